@@ -1,0 +1,1 @@
+"""One module per package source. Each installs into the shared cache."""

@@ -1,0 +1,19 @@
+"""Clients and linters. Each function installs its tool and returns the executable."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from .install import conda, pypi
+from .servers import SERVERS
+
+TOOLS: dict[str, Callable[[], Path]] = {
+    "buf": lambda: conda.install("buf", "buf=1.66.0") / "bin/buf",
+    "grpcurl": lambda: conda.install("grpcurl", "grpcurl=1.9.3") / "bin/grpcurl",
+    "shellcheck": lambda: conda.install("shellcheck", "shellcheck=0.11.0") / "bin/shellcheck",
+    "psql": lambda: SERVERS["postgres"].install() / "bin/psql",
+    "ruff": lambda: pypi.install("lint") / "bin/ruff",
+    "mypy": lambda: pypi.install("lint") / "bin/mypy",
+}
+
+# Large, and needed by benchmarks only.
+NOT_IN_ALL = {"datahub"}
