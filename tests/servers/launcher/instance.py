@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from .commands import Command
@@ -49,6 +49,8 @@ class Instance:
         self.kept = keep is not None
         self.folder = (keep or Path(tempfile.mkdtemp(prefix=f"tarn-{name}-"))).resolve()
         self.folder.mkdir(parents=True, exist_ok=True)
+        # Files that the server makes outside its folder.
+        self.strays: list[Path] = []
         self._log = self.folder / "server.log"
         self._log.write_text("")
         self._owner: pwd.struct_passwd | None = None
@@ -122,6 +124,9 @@ class Instance:
             except subprocess.TimeoutExpired:
                 os.killpg(self._process.pid, signal.SIGKILL)
                 self._process.wait()
+        for stray in self.strays:
+            with suppress(OSError):
+                stray.unlink()
         if not self.kept:
             shutil.rmtree(self.folder, ignore_errors=True)
 

@@ -13,6 +13,8 @@ TOOLS: dict[str, Callable[[], Path]] = {
     "psql": lambda: SERVERS["postgres"].install() / "bin/psql",
     "ruff": lambda: pypi.install("lint") / "bin/ruff",
     "mypy": lambda: pypi.install("lint") / "bin/mypy",
+    "python": lambda: pypi.install("clients") / "bin/python",
+    "datahub": lambda: pypi.install("datahub", "krb5=1.22.2") / "bin/datahub",
 }
 
 # Large, and needed by benchmarks only.

@@ -1,8 +1,21 @@
 """The servers, by the name given on the command line."""
 
 from .base import Server
+from .hive import Hive
+from .iceberg import Iceberg
+from .kafka import Kafka
+from .mysql import MariaDb, MySql
 from .postgres import Postgres
+from .seaweedfs import SeaweedFs
 
 SERVERS: dict[str, Server] = {
     "postgres": Postgres(),
+    "mysql": MySql(),
+    "mariadb": MariaDb(),
+    "hive2": Hive("hive2"),
+    "hive3": Hive("hive3"),
+    "hive4": Hive("hive4"),
+    "iceberg": Iceberg(),
+    "seaweedfs": SeaweedFs(),
+    "kafka": Kafka(),
 }
