@@ -1,0 +1,99 @@
+//! `tarn NOUN VERB`, with a module per noun.
+
+mod args;
+mod asset;
+mod asset_edits;
+mod catalog;
+mod change;
+mod connection;
+mod export;
+pub mod ingest;
+mod ingestion;
+mod metalake;
+mod model_version;
+mod provider;
+mod run;
+mod schema;
+
+use clap::Subcommand;
+use tarn_client::Client;
+
+use crate::{Format, failure::Result};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Save the ingestion in a file, run it and follow it
+    Ingest(ingest::Ingest),
+    /// Write the metalake's index as JSON Lines
+    Export,
+    /// Manage tenants
+    #[command(subcommand)]
+    Metalake(metalake::Verb),
+    /// Manage the endpoints and secrets that catalogs share
+    #[command(subcommand)]
+    Connection(connection::Verb),
+    /// Manage registered sources
+    #[command(subcommand)]
+    Catalog(catalog::Verb),
+    /// Work with a catalog's schemas
+    #[command(subcommand)]
+    Schema(schema::Verb),
+    /// Work with tables, views, volumes, filesets, topics, functions and models
+    #[command(subcommand)]
+    Asset(asset::Verb),
+    /// Work with a model's versions
+    #[command(subcommand)]
+    ModelVersion(model_version::Verb),
+    /// Show the kinds of source that the server can reach
+    #[command(subcommand)]
+    Provider(provider::Verb),
+    /// Manage saved discovery configurations
+    #[command(subcommand)]
+    Ingestion(ingestion::Verb),
+    /// Start, follow and inspect runs
+    #[command(subcommand)]
+    Run(run::Verb),
+    /// Read the change log
+    #[command(subcommand)]
+    Change(change::Verb),
+}
+
+impl Command {
+    pub(crate) async fn run(self, client: &Client, format: Format) -> Result {
+        match self {
+            Self::Ingest(arguments) => ingest::run(arguments, client, format).await,
+            Self::Export => export::run(client).await,
+            Self::Metalake(verb) => metalake::run(verb, client, format).await,
+            Self::Connection(verb) => connection::run(verb, client, format).await,
+            Self::Catalog(verb) => catalog::run(verb, client, format).await,
+            Self::Schema(verb) => schema::run(verb, client, format).await,
+            Self::Asset(verb) => asset::run(verb, client, format).await,
+            Self::ModelVersion(verb) => model_version::run(verb, client, format).await,
+            Self::Provider(verb) => provider::run(verb, client, format).await,
+            Self::Ingestion(verb) => ingestion::run(verb, client, format).await,
+            Self::Run(verb) => run::run(verb, client, format).await,
+            Self::Change(verb) => change::run(verb, client, format).await,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{CommandFactory, Parser};
+
+    use super::Command;
+    use crate::Options;
+
+    #[derive(Parser)]
+    struct Tarn {
+        #[command(flatten)]
+        _options: Options,
+        #[command(subcommand)]
+        _command: Command,
+    }
+
+    #[test]
+    fn flags_do_not_clash() {
+        Tarn::command().debug_assert();
+    }
+}

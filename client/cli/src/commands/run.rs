@@ -1,0 +1,78 @@
+//! `tarn run`.
+
+use clap::Subcommand;
+use futures::StreamExt;
+use tarn_client::Client;
+use tarn_proto::{CancelRunRequest, GetRunRequest, Run};
+
+use super::args::Limit;
+use crate::{Format, failure::Result, follow, output::note};
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Run a saved ingestion and follow it
+    Start {
+        ingestion: String,
+        /// Read every asset again, even where the source says that it has not changed
+        #[arg(long)]
+        full: bool,
+        /// Return as soon as the run is queued
+        #[arg(long)]
+        detach: bool,
+    },
+    /// List runs, newest first
+    List {
+        /// Only this ingestion's
+        ingestion: Option<String>,
+        #[command(flatten)]
+        limit: Limit,
+    },
+    /// Show a run's counts, warnings and problems
+    Get { run: String },
+    /// Wait for a run to end, and exit as `tarn ingest` would
+    Follow { run: String },
+    /// Stop a run. What it stored stays, and it removes nothing
+    Cancel { run: String },
+    /// List what a run covered, scope by scope
+    Scopes {
+        run: String,
+        /// Only scopes that were denied, failed, or had an asset fail
+        #[arg(long)]
+        problems: bool,
+    },
+}
+
+pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
+    match verb {
+        Verb::Start { ingestion, full, detach } => {
+            let run = follow::start(client, client.ingestion_name(&ingestion), full).await?;
+            if !detach {
+                return follow::to_verdict(client, &run, format).await;
+            }
+            format.one(&run)?;
+            note(format!("Follow it with {}.", follow::command_for(client, "follow", &run)));
+            Ok(())
+        }
+        Verb::List { ingestion, limit } => {
+            let parent =
+                ingestion.map_or_else(|| client.metalake_name(), |name| client.ingestion_name(&name));
+            let runs = client.list_runs(&parent).take(limit.count()).boxed();
+            format.list(runs).await
+        }
+        Verb::Get { run } => follow::report(client, &get(client, &run).await?, format).await,
+        Verb::Follow { run } => follow::to_verdict(client, &get(client, &run).await?, format).await,
+        Verb::Cancel { run } => {
+            let request = CancelRunRequest { name: client.run_name(&run) };
+            let cancelled = client.runs().cancel_run(request).await?.into_inner();
+            format.one(&cancelled)
+        }
+        Verb::Scopes { run, problems } => {
+            format.list(client.list_run_scopes(&client.run_name(&run), problems)).await
+        }
+    }
+}
+
+async fn get(client: &Client, run: &str) -> Result<Run> {
+    let reply = client.runs().get_run(GetRunRequest { name: client.run_name(run) }).await?;
+    Ok(reply.into_inner())
+}

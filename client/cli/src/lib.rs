@@ -1,0 +1,30 @@
+//! Tarn's client commands. They reach the server only through `tarn-client`.
+
+mod commands;
+mod config;
+mod failure;
+mod follow;
+mod options;
+mod output;
+
+use std::process::ExitCode;
+
+pub use commands::{Command, ingest::ingest_and_report};
+pub use failure::Failure;
+pub use options::Options;
+pub use output::Format;
+
+/// Runs one command, and reports a failure on standard error.
+pub async fn run(options: Options, command: Command) -> ExitCode {
+    let result = match options.connect() {
+        Ok(client) => command.run(&client, options.output).await,
+        Err(failure) => Err(failure),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.report(&options);
+            ExitCode::from(failure.exit_status())
+        }
+    }
+}

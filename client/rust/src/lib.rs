@@ -1,0 +1,17 @@
+//! The Rust SDK for Tarn: a [`Client`] with every gRPC service, and streams that hide paging.
+
+mod client;
+mod error;
+mod lists;
+pub mod local;
+mod names;
+mod streams;
+
+pub use client::{Client, ClientOptions, Credentials, Transport};
+pub use error::{Error, Result, Violation};
+pub use tarn_proto as proto;
+pub use tonic::{Code, Response, Status};
+
+/// Items that arrive over time. Nothing is asked of the server until the stream is polled, and the
+/// stream ends after its first error.
+pub type Items<T> = futures::stream::BoxStream<'static, Result<T>>;

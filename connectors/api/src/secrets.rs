@@ -1,0 +1,157 @@
+//! Finding secrets in properties, URLs and messages, and masking them.
+
+use std::{borrow::Cow, sync::LazyLock};
+
+use percent_encoding::percent_decode_str;
+use regex::{Captures, Regex};
+use tarn_proto::{MASK, Properties};
+
+use crate::{Provider, Settings};
+
+static SECRET_KEY: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?xi-u)
+        passw(or)?d | passphrase | secret | credential | authorization | jaas
+        | token($|[a-hj-rt-z0-9_.\-])       # not `tokenizer` or `max_tokens`
+        | (^|[_.\-])(pwd|sas)($|[_.\-])
+        | (access|api|private|account|shared|encryption|signing)[_.\-\ ]?key
+        | connection[_.\-]?string | user\.info";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// Each alternative captures the secret alone.
+static SECRET_IN_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?x)
+        ://[^/:@\s]*:([^\s/]+|[0-9]*[^0-9/\s,]\S*)@  # a password; one with a slash must not start like a port
+        | https?://([^/:@\s]+)@                      # a token in place of a user
+        | (?i-u:password|passwd|pwd|secret|token|signature|\bsig|accountkey|api_?key)=("[^"]*"|'[^']*'|[^&;\s]+)"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+fn captured<'a>(found: &Captures<'a>) -> Option<regex::Match<'a>> {
+    found.iter().skip(1).flatten().next()
+}
+
+pub fn looks_secret(key: &str) -> bool {
+    SECRET_KEY.is_match(key)
+}
+
+/// Masks passwords inside URLs and connection strings.
+pub fn mask_value(value: &str) -> Cow<'_, str> {
+    if !value.contains(['@', '=']) {
+        return Cow::Borrowed(value);
+    }
+    SECRET_IN_VALUE.replace_all(value, |found: &Captures<'_>| {
+        let whole = found.get_match().range();
+        let secret = captured(found).map_or(whole.clone(), |secret| secret.range());
+        [&value[whole.start..secret.start], MASK, &value[secret.end..whole.end]].concat()
+    })
+}
+
+pub fn mask_in_place(value: &mut String) {
+    if let Cow::Owned(masked) = mask_value(value) {
+        *value = masked;
+    }
+}
+
+/// A declared setting is secret if it says so. Any other key is judged by its looks.
+fn is_secret(provider: Option<&Provider>, key: &str) -> bool {
+    provider
+        .and_then(|provider| provider.setting(key))
+        .map_or_else(|| looks_secret(key), |setting| setting.secret)
+}
+
+/// A property's value as replies show it.
+pub fn masked<'a>(provider: Option<&Provider>, key: &str, value: &'a str) -> Cow<'a, str> {
+    if !value.is_empty() && is_secret(provider, key) { Cow::Owned(MASK.into()) } else { mask_value(value) }
+}
+
+pub fn mask_properties(provider: Option<&Provider>, properties: &mut Properties) {
+    for (key, value) in properties {
+        if let Cow::Owned(hidden) = masked(provider, key, value) {
+            *value = hidden;
+        }
+    }
+}
+
+/// Takes one connection's secrets out of messages, since sources echo them in errors.
+pub struct Redactor {
+    secrets: Vec<String>,
+}
+
+impl Redactor {
+    /// Anything shorter would mask parts of ordinary words, and so give itself away.
+    const SHORTEST: usize = 4;
+
+    pub fn new(provider: &Provider, settings: &Settings) -> Self {
+        let mut secrets = Vec::new();
+        for (key, value) in settings.iter() {
+            if is_secret(Some(provider), key) {
+                // `id:secret` pairs are sent in halves.
+                secrets.extend(
+                    [value.trim()]
+                        .into_iter()
+                        .chain(value.split_once(':').map(|pair| pair.1))
+                        .map(String::from),
+                );
+            }
+            for secret in SECRET_IN_VALUE.captures_iter(value).filter_map(|found| captured(&found)) {
+                secrets.extend([
+                    secret.as_str().into(),
+                    percent_decode_str(secret.as_str()).decode_utf8_lossy().into(),
+                ]);
+            }
+        }
+        secrets.retain(|secret: &String| secret.len() >= Self::SHORTEST);
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        Self { secrets }
+    }
+
+    pub fn redact(&self, message: &str) -> String {
+        let message =
+            self.secrets.iter().fold(message.to_owned(), |message, secret| message.replace(secret, MASK));
+        mask_value(&message).into_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_judged_by_their_looks() {
+        for key in
+            ["jdbc.password", "extra.fs.s3a.secret.key", "accessToken", "fs.azure.account.key.x", "db_pwd"]
+        {
+            assert!(looks_secret(key), "{key}");
+        }
+        for key in ["tokenizer", "max_tokens", "primary_key", "owner", "kansas", "partition.key"] {
+            assert!(!looks_secret(key), "{key}");
+        }
+    }
+
+    #[test]
+    fn passwords_inside_values_are_masked() {
+        for (value, expected) in [
+            ("postgres://u:p@ss@db:5432/shop", "postgres://u:******@db:5432/shop"),
+            ("s3a://KEY:se/cret@lake/t", "s3a://KEY:******@lake/t"),
+            ("https://abc123@example.org/x", "https://******@example.org/x"),
+            ("jdbc:mysql://db/x?user=u&Password=p1&a=b", "jdbc:mysql://db/x?user=u&Password=******&a=b"),
+            ("Login required password=\"a b\";", "Login required password=******;"),
+            ("https://a.example/c?sv=1&sig=abc", "https://a.example/c?sv=1&sig=******"),
+        ] {
+            assert_eq!(mask_value(value), expected);
+        }
+    }
+
+    #[test]
+    fn ordinary_locations_are_left_alone() {
+        for value in [
+            "abfss://box@account.dfs.core.windows.net/t",
+            "hdfs://node:8020/user/a@example.org/t",
+            "postgres://reader@db/shop",
+            "s3://lake/t/day=1",
+        ] {
+            assert_eq!(mask_value(value), value);
+        }
+    }
+}

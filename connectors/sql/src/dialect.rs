@@ -1,0 +1,55 @@
+use sqlparser::{
+    ast::Ident,
+    dialect::{
+        self, DatabricksDialect, GenericDialect, HiveDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect,
+        SparkSqlDialect,
+    },
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    Spark,
+    Hive,
+    Postgres,
+    MySql,
+    Sqlite,
+    /// Standard SQL, which serves for Trino and for dialects that have no grammar of their own.
+    Generic,
+}
+
+impl Dialect {
+    pub fn named(name: &str) -> Self {
+        match name.to_ascii_lowercase().as_str() {
+            "spark" | "databricks" => Self::Spark,
+            "hive" => Self::Hive,
+            "postgresql" | "postgres" => Self::Postgres,
+            "mysql" | "mariadb" => Self::MySql,
+            "sqlite" => Self::Sqlite,
+            _ => Self::Generic,
+        }
+    }
+
+    /// Whether a name must match in case, once [`crate::tables_read`] has folded what it should.
+    pub fn matches_case(self) -> bool {
+        self == Self::Postgres
+    }
+
+    /// The grammars to try, since none of them covers all that its engine accepts.
+    pub(crate) fn grammars(self) -> &'static [&'static dyn dialect::Dialect] {
+        match self {
+            Self::Spark => &[&SparkSqlDialect {}, &DatabricksDialect {}, &GenericDialect {}],
+            Self::Hive => &[&HiveDialect {}, &SparkSqlDialect {}, &GenericDialect {}],
+            Self::Postgres => &[&PostgreSqlDialect {}, &GenericDialect {}],
+            Self::MySql => &[&MySqlDialect {}, &GenericDialect {}],
+            Self::Sqlite => &[&SQLiteDialect {}, &GenericDialect {}],
+            Self::Generic => &[&GenericDialect {}, &PostgreSqlDialect {}],
+        }
+    }
+
+    pub(crate) fn fold(self, ident: &Ident) -> String {
+        match (self, ident.quote_style) {
+            (Self::Postgres, None) => ident.value.to_ascii_lowercase(),
+            _ => ident.value.clone(),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What a SQL text reads.
+
+mod dialect;
+mod reads;
+
+pub use dialect::Dialect;
+use sqlparser::{
+    ast::Statement,
+    parser::{Parser, ParserError},
+};
+
+pub const MAX_SQL_BYTES: usize = 1 << 20;
+const MAX_NESTING: usize = 128;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("it is longer than {} MiB", MAX_SQL_BYTES >> 20)]
+    TooLong,
+    #[error("it nests deeper than {MAX_NESTING}")]
+    TooDeep,
+    #[error("it is not one query")]
+    NotAQuery,
+    #[error("{0}")]
+    Syntax(String),
+}
+
+/// The tables and views that a query, or a `CREATE VIEW`, reads: each once, as the parts of its
+/// name, in the case that the dialect would look it up in.
+pub fn tables_read(sql: &str, dialect: Dialect) -> Result<Vec<Vec<String>>, Error> {
+    if sql.len() > MAX_SQL_BYTES {
+        return Err(Error::TooLong);
+    }
+    // `a + b + c + …` parses without recursion into a tree as deep as it is long, and dropping
+    // that tree does recurse. Stack that is never touched costs no memory.
+    let stack = 256 * 1024 + sql.len() * 256;
+    stacker::maybe_grow(stack, stack, || match parse(sql, dialect)?.as_slice() {
+        [Statement::Query(query)] => Ok(reads::tables(query, dialect)),
+        [Statement::CreateView(view)] => Ok(reads::tables(&view.query, dialect)),
+        _ => Err(Error::NotAQuery),
+    })
+}
+
+fn parse(sql: &str, dialect: Dialect) -> Result<Vec<Statement>, Error> {
+    let mut first_error = None;
+    for grammar in dialect.grammars() {
+        let parser = Parser::new(*grammar).with_recursion_limit(MAX_NESTING).try_with_sql(sql);
+        match parser.and_then(|mut parser| parser.parse_statements()) {
+            Ok(statements) => return Ok(statements),
+            Err(ParserError::RecursionLimitExceeded) => return Err(Error::TooDeep),
+            Err(ParserError::ParserError(message) | ParserError::TokenizerError(message)) => {
+                first_error.get_or_insert(message);
+            }
+        }
+    }
+    Err(Error::Syntax(first_error.unwrap_or_default().chars().take(300).collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(sql: &str, dialect: Dialect) -> Vec<String> {
+        tables_read(sql, dialect).unwrap().iter().map(|parts| parts.join("/")).collect()
+    }
+
+    #[test]
+    fn finds_tables_wherever_a_query_can_name_them() {
+        for (sql, expected) in [
+            ("SELECT * FROM a, s.b JOIN c.s.d ON true", &["a", "s/b", "c/s/d"][..]),
+            ("SELECT (SELECT max(x) FROM a) FROM b WHERE y IN (SELECT y FROM c)", &["a", "b", "c"]),
+            ("SELECT 1 FROM a UNION ALL SELECT 1 FROM (SELECT 1 FROM b) t JOIN a", &["a", "b"]),
+            ("SELECT 'FROM x', extract(year FROM d) /* JOIN y */ FROM `a.b`.`c d`", &["a.b/c d"]),
+            ("SELECT x.sku FROM shop.carts c LATERAL VIEW OUTER explode(c.skus) x AS sku", &["shop/carts"]),
+            ("SELECT * FROM range(10), a", &["a"]),
+            ("CREATE VIEW v AS SELECT * FROM a;", &["a"]),
+            ("SELECT 1", &[]),
+        ] {
+            assert_eq!(read(sql, Dialect::Spark), expected, "{sql}");
+        }
+    }
+
+    #[test]
+    fn a_cte_hides_a_table_only_where_it_is_in_scope() {
+        for (sql, expected) in [
+            ("WITH t AS (SELECT * FROM a) SELECT * FROM T", &["a"][..]),
+            ("WITH orders AS (SELECT * FROM orders) SELECT * FROM orders", &["orders"]),
+            ("WITH x AS (SELECT * FROM y), y AS (SELECT * FROM x) SELECT * FROM y", &["y"]),
+            ("WITH RECURSIVE r AS (SELECT 1 FROM a UNION ALL SELECT 1 FROM r) SELECT * FROM r", &["a"]),
+            ("SELECT * FROM (WITH t AS (SELECT 1) SELECT * FROM t) u, t", &["t"]),
+            ("WITH t AS (SELECT 1) SELECT * FROM s.t", &["s/t"]),
+        ] {
+            assert_eq!(read(sql, Dialect::Spark), expected, "{sql}");
+        }
+        assert_eq!(
+            read("WITH r AS (SELECT 1 FROM a UNION SELECT 1 FROM r) SELECT * FROM r", Dialect::Sqlite),
+            ["a"]
+        );
+    }
+
+    #[test]
+    fn case_follows_the_dialect() {
+        assert_eq!(
+            read(r#"SELECT * FROM Fin."Ledger", Ledger"#, Dialect::Postgres),
+            ["fin/Ledger", "ledger"]
+        );
+        assert_eq!(read("SELECT `Qty` FROM shop.`LineItems`", Dialect::MySql), ["shop/LineItems"]);
+    }
+
+    #[test]
+    fn what_cannot_be_analysed_is_an_error() {
+        assert!(matches!(tables_read("SELECT FROM FROM (", Dialect::Spark), Err(Error::Syntax(_))));
+        assert_eq!(tables_read("DROP TABLE t", Dialect::Spark), Err(Error::NotAQuery));
+        assert_eq!(tables_read(&" ".repeat(MAX_SQL_BYTES + 1), Dialect::Spark), Err(Error::TooLong));
+        assert_eq!(
+            tables_read(&format!("SELECT {}1", "(".repeat(5000)), Dialect::Spark),
+            Err(Error::TooDeep)
+        );
+    }
+
+    #[test]
+    fn a_very_long_expression_does_not_overflow_the_stack() {
+        assert_eq!(read(&format!("SELECT 1{} FROM a", "+1".repeat(100_000)), Dialect::Spark), ["a"]);
+    }
+}

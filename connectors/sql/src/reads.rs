@@ -1,0 +1,85 @@
+//! Walks a query for the tables in it, minding which names are its own CTEs.
+
+use std::{collections::HashSet, convert::Infallible, ops::ControlFlow};
+
+use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
+
+use crate::Dialect;
+
+pub fn tables(query: &Query, dialect: Dialect) -> Vec<Vec<String>> {
+    let mut walker = Walker { dialect, scopes: Vec::new(), seen: HashSet::new(), tables: Vec::new() };
+    let ControlFlow::Continue(()) = query.visit(&mut walker);
+    walker.tables
+}
+
+/// The CTEs of one query.
+#[derive(Default)]
+struct Scope {
+    visible: HashSet<String>,
+    /// Last first. Each becomes visible once the walk has left its body.
+    waiting: Vec<(String, *const Query)>,
+}
+
+struct Walker {
+    dialect: Dialect,
+    scopes: Vec<Scope>,
+    seen: HashSet<Vec<String>>,
+    tables: Vec<Vec<String>>,
+}
+
+impl Walker {
+    fn comparable(&self, name: String) -> String {
+        if self.dialect.matches_case() { name } else { name.to_lowercase() }
+    }
+
+    fn is_cte(&self, parts: &[String]) -> bool {
+        let [name] = parts else { return false };
+        let name = self.comparable(name.clone());
+        self.scopes.iter().any(|scope| scope.visible.contains(&name))
+    }
+}
+
+impl Visitor for Walker {
+    type Break = Infallible;
+
+    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<Infallible> {
+        let mut scope = Scope::default();
+        if let Some(with) = &query.with {
+            for cte in with.cte_tables.iter().rev() {
+                let name = self.comparable(self.dialect.fold(&cte.alias.name));
+                // SQLite needs no RECURSIVE for a CTE to see itself.
+                if with.recursive || self.dialect == Dialect::Sqlite {
+                    scope.visible.insert(name);
+                } else {
+                    scope.waiting.push((name, &raw const *cte.query));
+                }
+            }
+        }
+        self.scopes.push(scope);
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_query(&mut self, query: &Query) -> ControlFlow<Infallible> {
+        self.scopes.pop();
+        if let Some(outer) = self.scopes.last_mut() {
+            outer
+                .visible
+                .extend(outer.waiting.pop_if(|(_, body)| std::ptr::eq(*body, query)).map(|(name, _)| name));
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<Infallible> {
+        // With arguments it is a call to a table function.
+        if let TableFactor::Table { name, args: None, .. } = factor {
+            let parts: Option<Vec<_>> =
+                name.0.iter().map(|part| Some(self.dialect.fold(part.as_ident()?))).collect();
+            if let Some(parts) = parts.filter(|parts| !self.is_cte(parts))
+                && self.seen.insert(parts.clone())
+            {
+                self.tables.push(parts);
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,56 @@
+//! Authentication, ahead of every face.
+
+use std::net::IpAddr;
+
+use axum::{
+    extract::{Request, State},
+    middleware::Next,
+    response::Response,
+};
+use http::{HeaderMap, Uri, header, uri::Authority};
+use tarn_core::{Code, Core, Error, Result};
+
+use crate::status;
+
+fn is_public(path: &str) -> bool {
+    matches!(path, "/healthz" | "/readyz") || path.starts_with("/grpc.health.v1.Health/")
+}
+
+fn bearer_token(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// Without tokens, this is what keeps a web page that the user visits from calling the server.
+fn check_same_machine(uri: &Uri, headers: &HeaderMap) -> Result<()> {
+    let refuse = |message| Err(Error::new(Code::PermissionDenied, "NOT_LOCAL", message));
+    let sent = || Authority::try_from(headers.get(header::HOST)?.as_bytes()).ok();
+    let is_loopback = |host: &str| {
+        host.eq_ignore_ascii_case("localhost")
+            || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
+    };
+    let Some(host) = uri.authority().cloned().or_else(sent).filter(|authority| is_loopback(authority.host()))
+    else {
+        return refuse("with --no-auth, the Host must be localhost or a loopback address");
+    };
+    match headers.get(header::ORIGIN).map(|origin| Uri::try_from(origin.as_bytes())) {
+        None => Ok(()),
+        Some(Ok(origin)) if origin.authority() == Some(&host) => Ok(()),
+        Some(_) => refuse("with --no-auth, pages of other origins may not call the server"),
+    }
+}
+
+pub async fn admit(State(core): State<Core>, mut request: Request, next: Next) -> Response {
+    if is_public(request.uri().path()) {
+        return next.run(request).await;
+    }
+    let is_near =
+        if core.needs_token() { Ok(()) } else { check_same_machine(request.uri(), request.headers()) };
+    match is_near.and_then(|()| core.authenticate(bearer_token(request.headers()))) {
+        Ok(caller) => {
+            request.extensions_mut().insert(caller);
+            next.run(request).await
+        }
+        Err(error) => status::response(request.headers(), error),
+    }
+}

@@ -1,0 +1,157 @@
+//! Each RPC is the core function of the same name.
+
+use axum::Router;
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use tarn_core::{Caller, Code, Core, Error, Result};
+use tarn_grpc::{DESCRIPTOR_POOL, MAX_REQUEST_BYTES, *};
+use tarn_proto::*;
+use tonic::{Request, Response, Status, service::Routes};
+use tonic_health::ServingStatus;
+use tonic_web::GrpcWebLayer;
+
+use crate::status::of_error;
+
+struct Face(Core);
+
+fn open<T>(request: Request<T>) -> Result<(Caller, T), Status> {
+    let (_, mut extensions, message) = request.into_parts();
+    Ok((
+        extensions.remove().ok_or_else(|| Status::unauthenticated("the call did not pass authentication"))?,
+        message,
+    ))
+}
+
+macro_rules! services {
+    ($(
+        $module:ident::{$service:ident, $server:ident} {
+            $($method:ident($request:ty) -> $reply:ty;)*
+        }
+        $(+ streams { $($streaming:ident($streaming_request:ty) -> $stream:ident<$item:ty>;)* })?
+    )*) => {
+        $(
+            #[tonic::async_trait]
+            impl $module::$service for Face {
+                $(async fn $method(&self, request: Request<$request>) -> Result<Response<$reply>, Status> {
+                    let (caller, request) = open(request)?;
+                    self.0.$method(caller, request).await.map(Response::new).map_err(of_error)
+                })*
+                $($(
+                    type $stream = BoxStream<'static, Result<$item, Status>>;
+
+                    async fn $streaming(&self, request: Request<$streaming_request>) -> Result<Response<Self::$stream>, Status> {
+                        let (caller, request) = open(request)?;
+                        let replies = self.0.$streaming(caller, request).await.map_err(of_error)?;
+                        Ok(Response::new(replies.map_err(of_error).boxed()))
+                    }
+                )*)?
+            }
+        )*
+
+        fn routes(core: &Core) -> Routes {
+            Routes::default()$(.add_service($module::$server::new(Face(core.clone())).max_decoding_message_size(MAX_REQUEST_BYTES)))*
+        }
+    };
+}
+
+services! {
+    metalake_service_server::{MetalakeService, MetalakeServiceServer} {
+        list_metalakes(ListMetalakesRequest) -> ListMetalakesResponse;
+        get_metalake(GetMetalakeRequest) -> Metalake;
+        create_metalake(CreateMetalakeRequest) -> Metalake;
+        update_metalake(UpdateMetalakeRequest) -> Metalake;
+        rename_metalake(RenameMetalakeRequest) -> Metalake;
+        enable_metalake(EnableMetalakeRequest) -> Metalake;
+        disable_metalake(DisableMetalakeRequest) -> Metalake;
+        delete_metalake(DeleteMetalakeRequest) -> ();
+    }
+    connection_service_server::{ConnectionService, ConnectionServiceServer} {
+        list_connections(ListConnectionsRequest) -> ListConnectionsResponse;
+        get_connection(GetConnectionRequest) -> Connection;
+        create_connection(CreateConnectionRequest) -> Connection;
+        update_connection(UpdateConnectionRequest) -> Connection;
+        delete_connection(DeleteConnectionRequest) -> ();
+        test_connection(TestConnectionRequest) -> ConnectionStatus;
+    }
+    catalog_service_server::{CatalogService, CatalogServiceServer} {
+        list_catalogs(ListCatalogsRequest) -> ListCatalogsResponse;
+        get_catalog(GetCatalogRequest) -> Catalog;
+        create_catalog(CreateCatalogRequest) -> Catalog;
+        update_catalog(UpdateCatalogRequest) -> Catalog;
+        rename_catalog(RenameCatalogRequest) -> Catalog;
+        enable_catalog(EnableCatalogRequest) -> Catalog;
+        disable_catalog(DisableCatalogRequest) -> Catalog;
+        delete_catalog(DeleteCatalogRequest) -> ();
+        test_catalog(TestCatalogRequest) -> ConnectionStatus;
+    }
+    schema_service_server::{SchemaService, SchemaServiceServer} {
+        list_schemas(ListSchemasRequest) -> ListSchemasResponse;
+        get_schema(GetSchemaRequest) -> Schema;
+        create_schema(CreateSchemaRequest) -> Schema;
+        update_schema(UpdateSchemaRequest) -> Schema;
+        delete_schema(DeleteSchemaRequest) -> ();
+    }
+    asset_service_server::{AssetService, AssetServiceServer} {
+        list_assets(ListAssetsRequest) -> ListAssetsResponse;
+        get_asset(GetAssetRequest) -> Asset;
+        create_asset(CreateAssetRequest) -> Asset;
+        alter_asset(AlterAssetRequest) -> Asset;
+        delete_asset(DeleteAssetRequest) -> ();
+        list_partitions(ListPartitionsRequest) -> ListPartitionsResponse;
+        list_files(ListFilesRequest) -> ListFilesResponse;
+        list_model_versions(ListModelVersionsRequest) -> ListModelVersionsResponse;
+        get_model_version(GetModelVersionRequest) -> ModelVersion;
+        create_model_version(CreateModelVersionRequest) -> ModelVersion;
+        alter_model_version(AlterModelVersionRequest) -> ModelVersion;
+        delete_model_version(DeleteModelVersionRequest) -> ();
+    }
+    provider_service_server::{ProviderService, ProviderServiceServer} {
+        list_providers(ListProvidersRequest) -> ListProvidersResponse;
+        get_provider(GetProviderRequest) -> Provider;
+    }
+    ingestion_service_server::{IngestionService, IngestionServiceServer} {
+        list_ingestions(ListIngestionsRequest) -> ListIngestionsResponse;
+        get_ingestion(GetIngestionRequest) -> Ingestion;
+        create_ingestion(CreateIngestionRequest) -> Ingestion;
+        update_ingestion(UpdateIngestionRequest) -> Ingestion;
+        delete_ingestion(DeleteIngestionRequest) -> ();
+    }
+    + streams {
+        preview_ingestion(PreviewIngestionRequest) -> PreviewIngestionStream<PreviewIngestionResponse>;
+    }
+    run_service_server::{RunService, RunServiceServer} {
+        start_run(StartRunRequest) -> Run;
+        list_runs(ListRunsRequest) -> ListRunsResponse;
+        get_run(GetRunRequest) -> Run;
+        cancel_run(CancelRunRequest) -> Run;
+        list_run_scopes(ListRunScopesRequest) -> ListRunScopesResponse;
+    }
+    + streams {
+        watch_run(WatchRunRequest) -> WatchRunStream<Run>;
+    }
+    index_service_server::{IndexService, IndexServiceServer} {
+        list_changes(ListChangesRequest) -> ListChangesResponse;
+    }
+    + streams {
+        export_index(ExportIndexRequest) -> ExportIndexStream<ExportIndexResponse>;
+    }
+}
+
+pub async fn router(core: Core) -> Result<Router> {
+    let (reporter, health) = tonic_health::server::health_reporter();
+    for service in DESCRIPTOR_POOL.services() {
+        reporter.set_service_status(service.full_name(), ServingStatus::Serving).await;
+    }
+    let reflection = || {
+        tonic_reflection::server::Builder::configure()
+            .register_encoded_file_descriptor_set(DESCRIPTORS)
+            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
+            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
+    };
+    let failed =
+        |error: tonic_reflection::server::Error| Error::new(Code::Internal, "INTERNAL", error.to_string());
+    let routes = routes(&core)
+        .add_service(health)
+        .add_service(reflection().build_v1().map_err(failed)?)
+        .add_service(reflection().build_v1alpha().map_err(failed)?);
+    Ok(routes.prepare().into_axum_router().layer(GrpcWebLayer::new()))
+}

@@ -1,0 +1,28 @@
+//! The faces of a server. One port serves gRPC, gRPC-Web, JSON and plain HTTP, and none holds a rule.
+
+mod gate;
+mod grpc;
+mod json;
+mod observe;
+mod probes;
+mod status;
+
+use axum::{
+    Router,
+    middleware::{from_fn, from_fn_with_state},
+    routing::post,
+};
+use metrics_exporter_prometheus::PrometheusHandle;
+pub use observe::install_metrics;
+pub use probes::metrics_router;
+use tarn_core::{Core, Result};
+
+pub async fn router(core: Core, metrics: PrometheusHandle) -> Result<Router> {
+    let grpc = grpc::router(core.clone()).await?;
+    Ok(probes::router(core.clone())
+        .merge(metrics_router(metrics))
+        .route("/{service}/{method}", post(json::grpc_or_json).with_state(grpc))
+        .fallback(json::no_such_route)
+        .layer(from_fn_with_state(core, gate::admit))
+        .layer(from_fn(observe::observe)))
+}

@@ -1,0 +1,82 @@
+//! The folder that holds the embedded store and generated secrets.
+
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::Context;
+
+use crate::Misconfigured;
+
+pub struct DataDir(PathBuf);
+
+impl DataDir {
+    pub fn create(given: Option<&Path>) -> anyhow::Result<Self> {
+        let path = given.map(PathBuf::from).or_else(|| Some(dirs::data_local_dir()?.join("tarn")));
+        let path =
+            path.ok_or_else(|| Misconfigured("this user has no data folder; give --data-dir".into()))?;
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder
+            .recursive(true)
+            .create(&path)
+            .with_context(|| format!("cannot create the data directory {}", path.display()))?;
+        Ok(Self(path))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn database(&self) -> PathBuf {
+        self.0.join("tarn.db")
+    }
+
+    pub fn token_file(&self) -> PathBuf {
+        self.0.join("admin.token")
+    }
+
+    pub fn admin_token(&self) -> anyhow::Result<String> {
+        self.secret(&self.token_file(), || Ok(tarn_core::generate_token()?))
+    }
+
+    pub fn master_key(&self) -> anyhow::Result<String> {
+        let file = self.0.join("master.key");
+        self.secret(&file, || {
+            if self.database().exists() {
+                let message = format!(
+                    "the store is there but {} is not; restore it, or set TARN_MASTER_KEY",
+                    file.display()
+                );
+                return Err(Misconfigured(message).into());
+            }
+            Ok(tarn_core::MasterKey::generate()?)
+        })
+    }
+
+    fn secret(
+        &self,
+        file: &Path,
+        generate: impl FnOnce() -> anyhow::Result<String>,
+    ) -> anyhow::Result<String> {
+        match fs::read_to_string(file) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            read => {
+                return Ok(read.with_context(|| format!("cannot read {}", file.display()))?.trim().into());
+            }
+        }
+        let secret = generate()?;
+        let write = || {
+            // A temporary file is readable by its owner only, and takes its name only once it is whole.
+            let mut draft = tempfile::NamedTempFile::new_in(&self.0)?;
+            writeln!(draft, "{secret}")?;
+            draft.as_file().sync_all()?;
+            draft.persist_noclobber(file).map_err(|failure| failure.error)
+        };
+        write().with_context(|| format!("cannot write {}", file.display()))?;
+        Ok(secret)
+    }
+}

@@ -1,0 +1,89 @@
+//! The server's flags, and the variable that stands for each flag of every command.
+
+use std::{net::SocketAddr, path::PathBuf};
+
+use clap::{ArgAction, Args, Command, ValueEnum, builder::BoolishValueParser, value_parser};
+
+#[derive(Args)]
+pub struct ServeFlags {
+    /// The address to listen on. Port 0 picks a free port
+    #[arg(long, default_value = "127.0.0.1:8090", value_name = "HOST:PORT", value_parser = address)]
+    pub listen: SocketAddr,
+    /// Holds the embedded store, generated keys and managed data [default: tarn in the user's data folder]
+    #[arg(long, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// Keep the store in PostgreSQL, which several replicas can share
+    #[arg(long, value_name = "URL", hide_env_values = true)]
+    pub database_url: Option<String>,
+    /// A folder whose files catalogs may use. Repeat it, or separate folders with colons
+    #[arg(long, value_name = "DIR", value_delimiter = ':')]
+    pub allow_path: Vec<PathBuf>,
+    /// The administrator's token [default: generated into the data directory]
+    #[arg(long, value_name = "TOKEN", hide_env_values = true)]
+    pub admin_token: Option<String>,
+    /// The key that encrypts secrets: 32 bytes in base64 [default: generated into the data directory]
+    #[arg(long, value_name = "KEY", hide_env_values = true)]
+    pub master_key: Option<String>,
+    /// Let every caller in as the administrator. Only on a loopback address
+    #[arg(long)]
+    pub no_auth: bool,
+    /// Serve TLS with this PEM certificate chain
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    pub tls_cert: Option<PathBuf>,
+    /// The certificate's PEM private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    pub tls_key: Option<PathBuf>,
+    /// Also serve /metrics here, without a token
+    #[arg(long, value_name = "HOST:PORT", value_parser = address)]
+    pub metrics_listen: Option<SocketAddr>,
+    /// Let connectors use the cloud credentials of the server's own environment
+    #[arg(long)]
+    pub allow_ambient_credentials: bool,
+    /// How long a silent replica keeps a run before another takes it over
+    #[arg(long, default_value_t = 30, value_name = "SECONDS", value_parser = value_parser!(u64).range(2..=3600))]
+    pub lease_seconds: u64,
+    /// How long the change log keeps an entry
+    #[arg(long, default_value_t = 90, value_name = "DAYS", value_parser = value_parser!(u32).range(1..))]
+    pub change_retention_days: u32,
+    /// What to log, such as `debug` or `warn,tarn_core=debug` [default: info; for the demo, warn]
+    #[arg(long, value_name = "FILTER")]
+    pub log: Option<String>,
+    #[arg(long, value_enum, default_value_t = LogFormat::Text, value_name = "FORMAT")]
+    pub log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.replace("localhost:", "127.0.0.1:")
+        .parse()
+        .map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8090")
+}
+
+/// `--dry-run` of `tarn ingest` is `TARN_DRY_RUN`. The flags of `tarn NOUN VERB` carry both words,
+/// so that one variable cannot force every kind of delete.
+pub fn with_variables(root: Command) -> Command {
+    root.mut_subcommands(|command| {
+        let noun = command.get_name().to_owned();
+        name_variables(command, "tarn").mut_subcommands(|verb| {
+            let prefix = format!("tarn_{noun}_{}", verb.get_name());
+            name_variables(verb, &prefix).mut_args(|flag| flag.hide_env(true))
+        })
+    })
+}
+
+fn name_variables(command: Command, prefix: &str) -> Command {
+    command.mut_args(|flag| {
+        let Some(name) =
+            flag.get_long().map(|long| format!("{prefix}_{long}").replace('-', "_").to_uppercase())
+        else {
+            return flag;
+        };
+        let is_switch = matches!(flag.get_action(), ArgAction::SetTrue);
+        if is_switch { flag.value_parser(BoolishValueParser::new()) } else { flag }.env(name)
+    })
+}

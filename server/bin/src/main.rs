@@ -1,0 +1,67 @@
+//! The `tarn` binary: configuration and wiring.
+
+mod data_dir;
+mod demo;
+mod flags;
+mod logging;
+mod providers;
+mod server;
+
+use std::{io::Write, process::ExitCode};
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Every data catalog a team owns, behind one gRPC API.
+#[derive(Parser)]
+#[command(name = "tarn", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten, next_help_heading = "Client options")]
+    options: tarn_cli::Options,
+}
+
+#[derive(Subcommand)]
+#[allow(clippy::large_enum_variant)]
+enum Command {
+    /// Run the server
+    Serve(flags::ServeFlags),
+    /// Run a server with a sample shop in it, in a temporary folder
+    Demo(flags::ServeFlags),
+    #[command(flatten)]
+    Client(tarn_cli::Command),
+    /// Print a script that completes commands in your shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// A fault in what the operator asked for, and not in the world.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Misconfigured(String);
+
+fn exit(outcome: anyhow::Result<()>) -> ExitCode {
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    _ = writeln!(std::io::stderr(), "error: {error:#}");
+    ExitCode::from(if error.is::<Misconfigured>() { 2 } else { 1 })
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    let mut interface = flags::with_variables(Cli::command());
+    let cli = Cli::from_arg_matches(&interface.get_matches_mut()).unwrap_or_else(|error| error.exit());
+    match cli.command {
+        Command::Serve(flags) => exit(server::serve(flags).await),
+        Command::Demo(flags) => exit(demo::run(flags).await),
+        Command::Client(command) => tarn_cli::run(cli.options, command).await,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tarn", &mut script);
+            _ = std::io::stdout().write_all(&script);
+            ExitCode::SUCCESS
+        }
+    }
+}

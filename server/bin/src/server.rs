@@ -1,0 +1,200 @@
+//! Starting a server, and stopping it gracefully.
+
+use std::{
+    io::Write,
+    net::{SocketAddr, TcpListener},
+    path::PathBuf,
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, bail};
+use axum::Router;
+use axum_server::{
+    Handle,
+    accept::NoDelayAcceptor,
+    tls_rustls::{RustlsAcceptor, RustlsConfig},
+};
+use tarn_connector::HostPolicy;
+use tarn_core::{Core, MasterKey};
+use tarn_store::{Location, Store};
+use tokio::task::JoinHandle;
+
+use crate::{Misconfigured, data_dir::DataDir, flags::ServeFlags, logging, providers};
+
+/// How long calls in flight get to finish.
+const DRAIN: Duration = Duration::from_secs(10);
+
+pub struct Server {
+    pub url: String,
+    pub admin_token: Option<String>,
+    /// Whether the CLI on this machine finds the token by itself.
+    pub has_published_token: bool,
+    port: u16,
+    core: Core,
+    handle: Handle<SocketAddr>,
+    serving: JoinHandle<std::io::Result<()>>,
+    stop_signal: JoinHandle<()>,
+}
+
+fn misconfigured(error: impl ToString) -> Misconfigured {
+    Misconfigured(error.to_string())
+}
+
+pub async fn serve(flags: ServeFlags) -> anyhow::Result<()> {
+    logging::start(flags.log.as_deref().unwrap_or("info"), flags.log_format)?;
+    Server::start(flags).await?.run().await
+}
+
+/// Returns the token's file too, if it was generated.
+async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, Option<PathBuf>)> {
+    let data_dir = || DataDir::create(flags.data_dir.as_deref());
+    let (location, master_key) = match (&flags.database_url, &flags.master_key) {
+        (Some(url), Some(key)) => (Location::postgres(url).map_err(misconfigured)?, key.clone()),
+        (Some(_), None) => bail!(misconfigured(
+            "with --database-url, set TARN_MASTER_KEY; `openssl rand -base64 32` makes one"
+        )),
+        (None, key) => (
+            Location::sqlite(&data_dir()?.database()),
+            key.clone().map_or_else(|| data_dir()?.master_key(), Ok)?,
+        ),
+    };
+    let master_key = MasterKey::parse(&master_key).map_err(misconfigured)?;
+    let (admin_token, token_file) = match &flags.admin_token {
+        _ if flags.no_auth => (None, None),
+        Some(token) => (Some(token.trim().to_owned()), None),
+        None => (Some(data_dir()?.admin_token()?), Some(data_dir()?.token_file())),
+    };
+    if admin_token
+        .as_ref()
+        .is_some_and(|token| token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()))
+    {
+        bail!(misconfigured(
+            "the administrator's token must be printable ASCII without spaces, and not empty"
+        ));
+    }
+    // A replica that is given its secrets needs no disk.
+    let has_data_dir = flags.database_url.is_none() || flags.data_dir.is_some() || token_file.is_some();
+    let data_dir = has_data_dir.then(data_dir).transpose()?;
+    let host = HostPolicy::new(
+        data_dir.as_ref().map(DataDir::path),
+        &flags.allow_path,
+        flags.allow_ambient_credentials,
+    );
+    let options = tarn_core::Options {
+        providers: providers::ALL.to_vec(),
+        host: Arc::new(host.map_err(|error| misconfigured(format!("--allow-path {error}")))?),
+        master_key,
+        admin_token: admin_token.clone(),
+        lease: Duration::from_secs(flags.lease_seconds),
+        change_retention: Duration::from_secs(u64::from(flags.change_retention_days) * 86_400),
+    };
+    match Core::start(Store::open(location).await?, options).await {
+        Err(error) if error.reason == "WRONG_MASTER_KEY" => bail!(misconfigured(error)),
+        core => Ok((core?, admin_token, token_file)),
+    }
+}
+
+fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(address)
+        .with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))
+}
+
+fn spawn(
+    listener: TcpListener,
+    tls: Option<RustlsConfig>,
+    router: Router,
+    handle: &Handle<SocketAddr>,
+) -> std::io::Result<JoinHandle<std::io::Result<()>>> {
+    let (server, service) =
+        (axum_server::from_tcp(listener)?.handle(handle.clone()), router.into_make_service());
+    Ok(match tls {
+        Some(tls) => tokio::spawn(
+            server.acceptor(RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor::new())).serve(service),
+        ),
+        None => tokio::spawn(server.acceptor(NoDelayAcceptor::new()).serve(service)),
+    })
+}
+
+/// Listens from the moment that it is called.
+#[cfg(unix)]
+fn stop_signal() -> std::io::Result<JoinHandle<()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    Ok(tokio::spawn(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }))
+}
+
+#[cfg(not(unix))]
+fn stop_signal() -> std::io::Result<JoinHandle<()>> {
+    Ok(tokio::spawn(async { _ = tokio::signal::ctrl_c().await }))
+}
+
+impl Server {
+    pub async fn start(flags: ServeFlags) -> anyhow::Result<Self> {
+        if flags.no_auth && !flags.listen.ip().is_loopback() {
+            bail!(misconfigured(format!(
+                "--no-auth is accepted only on a loopback address, which {} is not",
+                flags.listen.ip()
+            )));
+        }
+        let tls = match flags.tls_cert.as_ref().zip(flags.tls_key.as_ref()) {
+            Some((chain, key)) => Some(RustlsConfig::from_pem_file(chain, key).await.map_err(|error| {
+                misconfigured(format!(
+                    "cannot use --tls-cert {} with --tls-key {}: {error}",
+                    chain.display(),
+                    key.display()
+                ))
+            })?),
+            None => None,
+        };
+        let listener = bind(flags.listen, "--listen")?;
+        let metrics_listener =
+            flags.metrics_listen.map(|address| bind(address, "--metrics-listen")).transpose()?;
+        let (address, metrics) = (listener.local_addr()?, tarn_api::install_metrics()?);
+        let (core, admin_token, token_file) = open_core(&flags).await?;
+
+        let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
+        let (handle, stop_signal) = (Handle::new(), stop_signal()?);
+        let serving = spawn(listener, tls, tarn_api::router(core.clone(), metrics.clone()).await?, &handle)?;
+        if let Some(listener) = metrics_listener {
+            tracing::info!("metrics on http://{}/metrics", listener.local_addr()?);
+            spawn(listener, None, tarn_api::metrics_router(metrics), &Handle::new())?;
+        }
+        tarn_client::local::withdraw(address.port());
+        let has_published_token = token_file.is_some_and(|file| {
+            tracing::info!("the administrator's token is in {}", file.display());
+            tarn_client::local::publish(address.port(), &file)
+                .inspect_err(|error| tracing::warn!(%error, "the CLI will need TARN_TOKEN"))
+                .is_ok()
+        });
+        _ = writeln!(std::io::stdout(), "listening on {url}");
+        Ok(Self {
+            url,
+            admin_token,
+            has_published_token,
+            port: address.port(),
+            core,
+            handle,
+            serving,
+            stop_signal,
+        })
+    }
+
+    /// Serves until SIGINT or SIGTERM.
+    pub async fn run(mut self) -> anyhow::Result<()> {
+        tokio::select! {
+            _ = self.stop_signal => {}
+            ended = &mut self.serving => return Ok(ended??),
+        }
+        tracing::info!("shutting down");
+        tarn_client::local::withdraw(self.port);
+        self.handle.graceful_shutdown(Some(DRAIN));
+        self.core.stop().await;
+        Ok(self.serving.await??)
+    }
+}

@@ -1,0 +1,50 @@
+//! A transaction, with the means to read what is encrypted in it.
+
+use std::ops::{Deref, DerefMut};
+
+use tarn_store::Tx;
+
+use crate::{Core, Result};
+
+pub(crate) struct Db<'a> {
+    tx: &'a mut Tx,
+    pub core: &'a Core,
+}
+
+impl Deref for Db<'_> {
+    type Target = Tx;
+
+    fn deref(&self) -> &Tx {
+        self.tx
+    }
+}
+
+impl DerefMut for Db<'_> {
+    fn deref_mut(&mut self) -> &mut Tx {
+        self.tx
+    }
+}
+
+/// Runs on a blocking thread, inside a transaction.
+pub(crate) trait Work<T>: FnOnce(&mut Db<'_>) -> Result<T> + Send + 'static {}
+
+impl<T, F: FnOnce(&mut Db<'_>) -> Result<T> + Send + 'static> Work<T> for F {}
+
+impl Core {
+    fn with_db<T, W: Work<T>>(&self, work: W) -> impl FnOnce(&mut Tx) -> Result<T> + Send + use<T, W> {
+        let core = self.clone();
+        move |tx| work(&mut Db { tx, core: &core })
+    }
+
+    pub(crate) async fn read<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
+        self.store.read(self.with_db(work)).await
+    }
+
+    pub(crate) async fn write<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
+        self.store.write(self.with_db(work)).await
+    }
+
+    pub(crate) async fn write_batch<T: Send + 'static>(&self, work: impl Work<T>) -> Result<T> {
+        self.store.write_batch(self.with_db(work)).await
+    }
+}

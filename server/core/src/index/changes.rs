@@ -1,0 +1,60 @@
+//! Reading and pruning the change log.
+
+use std::time::Duration;
+
+use tarn_proto::{Change, ListChangesRequest, ListChangesResponse, names::Collection, time};
+
+use crate::{
+    Caller, Core, Result,
+    paging::{Cursor, Pager},
+};
+
+const PRUNE_EVERY: Duration = Duration::from_secs(3600);
+const PRUNED_AT_ONCE: usize = 5000;
+
+impl Core {
+    pub async fn list_changes(
+        &self,
+        caller: Caller,
+        request: ListChangesRequest,
+    ) -> Result<ListChangesResponse> {
+        self.read(move |db| {
+            let metalake = db.parent(&caller, &request.parent)?;
+            let pager = Pager::new(("changes", metalake.id), request.page_size, &request.page_token)?;
+            let mut rows =
+                db.changes(metalake.id, pager.after.number.max(request.after_sequence), pager.limit())?;
+            let next_page_token = pager.cut(&mut rows, |row| Cursor::number(row.sequence));
+            let changes = rows.into_iter().map(|row| Change {
+                sequence: row.sequence,
+                change_time: Some(time::from_millis(row.change_time)),
+                r#type: row.change_type,
+                kind: row.kind,
+                object_id: row.object_id.to_string(),
+                full_name: row.full_name,
+                actor: row.actor,
+                run: row
+                    .run_id
+                    .map(|id| Collection::Runs.name(&metalake.name, &id.to_string()))
+                    .unwrap_or_default(),
+            });
+            Ok(ListChangesResponse { changes: changes.collect(), next_page_token })
+        })
+        .await
+    }
+
+    pub(crate) async fn prune_changes(self) {
+        let retention = i64::try_from(self.options.change_retention.as_millis()).unwrap_or(i64::MAX);
+        let prune = async {
+            loop {
+                let before = time::now_millis().saturating_sub(retention);
+                match self.write_batch(move |db| Ok(db.prune_changes(before, PRUNED_AT_ONCE as i64)?)).await {
+                    Ok(PRUNED_AT_ONCE) => continue,
+                    Ok(_) => {}
+                    Err(error) => tracing::warn!(%error, "cannot prune the change log"),
+                }
+                tokio::time::sleep(PRUNE_EVERY).await;
+            }
+        };
+        self.stopping.run_until_cancelled(prune).await;
+    }
+}

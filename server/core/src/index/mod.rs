@@ -1,0 +1,95 @@
+//! The index: what runs found, and the log of how it changed.
+
+mod changes;
+mod export;
+mod live;
+mod normalise;
+mod put;
+mod read;
+mod references;
+mod resolve;
+mod retire;
+
+use std::collections::HashMap;
+
+pub(crate) use normalise::{clean_asset, clean_schema, named_asset, named_schema};
+pub(crate) use put::{Entry, Outcome, Placement};
+pub(crate) use references::{Home, references_of};
+pub(crate) use retire::Retired;
+use tarn_connector::{Case, Provider};
+use tarn_proto::{AssetKind, ChangeType, names, time};
+use tarn_store::{ChangeRow, Id, NameKey, Object};
+
+use crate::{Caller, Result, db::Db};
+
+/// The kind and family of a schema's row. Other rows have an [`AssetKind`].
+pub(crate) const SCHEMA: i32 = 100;
+pub(crate) const CATALOG: i32 = AssetKind::Catalog as i32;
+pub(crate) const BUCKET: i32 = AssetKind::Bucket as i32;
+
+pub(crate) fn kind_numbers(kinds: &[AssetKind]) -> Vec<i32> {
+    kinds.iter().map(|&kind| kind.into()).collect()
+}
+
+pub(crate) fn kind_word(kind: i32) -> &'static str {
+    AssetKind::try_from(kind).map_or("schema", AssetKind::word)
+}
+
+pub(crate) fn family_of(kind: i32) -> i32 {
+    AssetKind::try_from(kind).map_or(kind, |kind| kind.family().into())
+}
+
+pub(crate) fn name_key(provider: &Provider, name: &str) -> NameKey {
+    NameKey::new(name, provider.case == Case::Sensitive)
+}
+
+/// Who a change to the index is logged under.
+#[derive(Clone)]
+pub(crate) struct Author {
+    pub metalake_id: Id,
+    pub caller: Caller,
+    pub run_id: Option<Id>,
+}
+
+impl Author {
+    pub fn person(caller: &Caller, metalake_id: Id) -> Self {
+        Self { metalake_id, caller: caller.clone(), run_id: None }
+    }
+
+    fn change(&self, change: ChangeType, object: &Object, full_name: String) -> ChangeRow {
+        ChangeRow {
+            metalake_id: self.metalake_id,
+            change_time: time::now_millis(),
+            change_type: change.into(),
+            kind: kind_word(object.kind).into(),
+            object_id: object.id,
+            full_name,
+            actor: self.caller.name().into(),
+            run_id: self.run_id,
+            ..ChangeRow::default()
+        }
+    }
+}
+
+/// Spells out the full names of rows, and reads each parent once.
+#[derive(Default)]
+pub(crate) struct FullNames(HashMap<Id, String>);
+
+impl FullNames {
+    pub fn of(&mut self, db: &mut Db<'_>, object: &Object) -> Result<String> {
+        // A schema's row holds its levels already joined.
+        let own = if matches!(object.kind, SCHEMA | BUCKET) {
+            object.name.clone()
+        } else {
+            names::full_name([&object.name])
+        };
+        if object.parent_id == object.metalake_id {
+            return Ok(own);
+        }
+        if !self.0.contains_key(&object.parent_id) {
+            let parent = db.object(object.parent_id)?.map(|parent| self.of(db, &parent)).transpose()?;
+            self.0.insert(object.parent_id, parent.unwrap_or_default());
+        }
+        Ok(format!("{}.{own}", self.0[&object.parent_id]))
+    }
+}

@@ -1,0 +1,127 @@
+//! Finding the far ends of edges, once both ends are in the index.
+
+use std::collections::HashMap;
+
+use prost::Message;
+use tarn_proto::{AssetKind, names};
+use tarn_store::{EdgeRow, Id, Object, ObjectState};
+
+use super::{SCHEMA, references::Target};
+use crate::{Result, db::Db, namespaces::Registration};
+
+/// What one read of unresolved edges gave.
+pub(crate) struct Resolutions {
+    pub found: Vec<(EdgeRow, Id)>,
+    /// Where the next read starts, if there is more.
+    pub next: Option<(Id, i32)>,
+}
+
+const EDGES_A_READ: usize = 1000;
+
+/// The one that is spelled exactly so, or else the only one that differs in case alone.
+fn pick<T>(
+    mut candidates: Vec<T>,
+    name_of: impl Fn(&T) -> &str,
+    name: &str,
+    matches_case: bool,
+) -> Option<T> {
+    match candidates.iter().position(|candidate| name_of(candidate) == name) {
+        Some(exact) => Some(candidates.swap_remove(exact)),
+        None if candidates.len() == 1 && !matches_case => candidates.pop(),
+        None => None,
+    }
+}
+
+struct Finder {
+    /// Each with its endpoint and its name in the source.
+    catalogs: HashMap<Id, (Registration, String, String)>,
+    schemas: HashMap<(Id, String, bool), Option<Id>>,
+}
+
+impl Finder {
+    /// The catalog and schema path that a reference made in `home` means.
+    fn place(&self, home: Id, target: &Target) -> Option<(Id, Vec<String>)> {
+        let (own, own_endpoint, own_name) = self.catalogs.get(&home)?;
+        let (catalog, path) = (&target.table.catalog, target.table.schema_path.clone());
+        if catalog.is_empty() || own_name.eq_ignore_ascii_case(catalog) {
+            return Some((home, path));
+        }
+        if own.provider.nested_schemas {
+            return Some((home, [vec![catalog.clone()], path].concat()));
+        }
+        let is_beside = |(other, endpoint, name): &&(Registration, String, String)| {
+            own.provider.has_many_catalogs()
+                && other.provider.name == own.provider.name
+                && endpoint == own_endpoint
+                && name.eq_ignore_ascii_case(catalog)
+        };
+        let mut beside: Vec<_> = self.catalogs.values().filter(is_beside).collect();
+        // Several Tarn catalogs can stand for one remote catalog. Prefer the one on the same connection.
+        beside.sort_by_key(|(other, ..)| {
+            (other.catalog.body.connection != own.catalog.body.connection, other.catalog.id)
+        });
+        pick(beside, |(.., name)| name, catalog, target.matches_case)
+            .map(|(other, ..)| (other.catalog.id, path))
+    }
+
+    fn find(&mut self, db: &mut Db<'_>, owner: &Object, target: &Target) -> Result<Option<Id>> {
+        let Some((catalog_id, path)) = self.place(owner.catalog_id, target) else { return Ok(None) };
+        let key = (catalog_id, names::full_name(path), target.matches_case);
+        if !self.schemas.contains_key(&key) {
+            self.schemas
+                .insert(key.clone(), active_child(db, catalog_id, SCHEMA, &key.1, target.matches_case)?);
+        }
+        let Some(schema_id) = self.schemas[&key] else { return Ok(None) };
+        active_child(db, schema_id, AssetKind::Table.into(), &target.table.table, target.matches_case)
+    }
+}
+
+fn active_child(
+    db: &mut Db<'_>,
+    parent_id: Id,
+    family: i32,
+    name: &str,
+    matches_case: bool,
+) -> Result<Option<Id>> {
+    if name.contains('\0') {
+        return Ok(None);
+    }
+    let mut namesakes = db.children_named(parent_id, &[&name.to_lowercase()])?;
+    namesakes.retain(|object| object.family == family && object.state == ObjectState::Active);
+    Ok(pick(namesakes, |object| &object.name, name, matches_case).map(|object| object.id))
+}
+
+impl Db<'_> {
+    pub fn resolutions(&mut self, metalake_id: Id, after: (Id, i32)) -> Result<Resolutions> {
+        let edges = self.unresolved_edges(metalake_id, after, EDGES_A_READ as i64)?;
+        let next =
+            edges.last().filter(|_| edges.len() == EDGES_A_READ).map(|last| (last.owner_id, last.ordinal));
+        let mut found = Vec::new();
+        if edges.is_empty() {
+            return Ok(Resolutions { found, next });
+        }
+        let owner_ids: Vec<Id> = edges.iter().map(|edge| edge.owner_id).collect();
+        let owners: HashMap<Id, Object> =
+            self.objects(&owner_ids)?.into_iter().map(|object| (object.id, object)).collect();
+        let described = |held: Registration| {
+            let name = if held.provider.has_many_catalogs() {
+                held.reference().remote_name
+            } else {
+                held.catalog.name.clone()
+            };
+            let endpoint = held.endpoint();
+            (held.catalog.id, (held, endpoint, name))
+        };
+        let mut finder = Finder {
+            catalogs: self.registrations(metalake_id)?.into_iter().map(described).collect(),
+            schemas: HashMap::new(),
+        };
+        for edge in edges {
+            let Some(owner) = owners.get(&edge.owner_id) else { continue };
+            if let Some(target_id) = finder.find(self, owner, &Target::decode(edge.reference.as_slice())?)? {
+                found.push((edge, target_id));
+            }
+        }
+        Ok(Resolutions { found, next })
+    }
+}

@@ -1,0 +1,76 @@
+//! Taking objects out of the index.
+
+use std::{collections::HashSet, ops::AddAssign};
+
+use tarn_proto::ChangeType;
+use tarn_store::{Id, MAX_KEYS, Object, ObjectState};
+
+use super::{Author, BUCKET, CATALOG, FullNames, SCHEMA};
+use crate::{Result, db::Db};
+
+/// How many assets left the index.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Retired(pub u64);
+
+impl AddAssign for Retired {
+    fn add_assign(&mut self, other: Self) {
+        self.0 += other.0;
+    }
+}
+
+impl Db<'_> {
+    /// Ends one ingestion's claims, or everyone's, on these objects and all beneath them. Those that
+    /// nobody claims any more go to `state`.
+    pub fn release(
+        &mut self,
+        author: &Author,
+        ids: &[Id],
+        ingestion_id: Option<Id>,
+        state: ObjectState,
+    ) -> Result<Retired> {
+        let mut retired = Retired::default();
+        for ids in ids.chunks(MAX_KEYS) {
+            let objects = self.objects(ids)?;
+            for parent in objects.iter().filter(|object| matches!(object.kind, CATALOG | SCHEMA)) {
+                let children: Vec<Id> = self.children(parent.id)?.iter().map(|child| child.id).collect();
+                retired += self.release(author, &children, ingestion_id, state)?;
+            }
+            self.delete_claims(ids, ingestion_id)?;
+            let claimed: HashSet<Id> = self.claims(ids)?.iter().map(|claim| claim.object_id).collect();
+            let is_leaving = |object: &Object| {
+                object.state == ObjectState::Active
+                    || (state == ObjectState::Removed && object.state != state)
+            };
+            let leaving: Vec<Object> = objects
+                .into_iter()
+                .filter(|object| is_leaving(object) && !claimed.contains(&object.id))
+                .collect();
+            retired += self.retire(author, &leaving, state)?;
+        }
+        Ok(retired)
+    }
+
+    fn retire(&mut self, author: &Author, objects: &[Object], state: ObjectState) -> Result<Retired> {
+        if objects.is_empty() {
+            return Ok(Retired::default());
+        }
+        let ids: Vec<Id> = objects.iter().map(|object| object.id).collect();
+        self.retire_objects(&ids, state)?;
+        self.delete_edges_of(&ids)?;
+        // An edge from a bucket needs no asset at that end.
+        let named_targets: Vec<Id> =
+            objects.iter().filter(|object| object.kind != BUCKET).map(|object| object.id).collect();
+        self.unresolve_edges_to(&named_targets)?;
+
+        let change = if state == ObjectState::Removed { ChangeType::Removed } else { ChangeType::OutOfScope };
+        let indexed: Vec<&Object> =
+            objects.iter().filter(|object| object.state == ObjectState::Active).collect();
+        let mut names = FullNames::default();
+        let changes = indexed
+            .iter()
+            .map(|object| Ok(author.change(change, object, names.of(self, object)?)))
+            .collect::<Result<_>>()?;
+        self.append_changes(changes)?;
+        Ok(Retired(indexed.iter().filter(|object| object.kind != SCHEMA).count() as u64))
+    }
+}

@@ -1,0 +1,181 @@
+//! Saved discovery configurations.
+
+mod bind;
+mod save;
+
+pub(crate) use bind::Bound;
+use prost::Message;
+use tarn_proto::{
+    Audit, Catalog, ChangeType, CreateIngestionRequest, DeleteIngestionRequest, GetIngestionRequest,
+    Ingestion, ListIngestionsRequest, ListIngestionsResponse, UpdateIngestionRequest, names::Collection,
+};
+use tarn_store::{Id, ObjectState};
+
+use crate::{
+    Caller, Core, Error, Result,
+    db::Db,
+    index::{Author, BUCKET, CATALOG},
+    namespaces::masked,
+    record::{Body, Record},
+};
+
+/// A source's connection settings are not here but in a connection, which its `connection` names.
+#[derive(Clone, PartialEq, Message)]
+pub(crate) struct SavedIngestion {
+    #[prost(message, required, tag = "1")]
+    pub ingestion: Ingestion,
+    /// The connections that were made for its sources.
+    #[prost(string, repeated, tag = "2")]
+    pub own_connections: Vec<String>,
+}
+
+impl Body for SavedIngestion {
+    const KIND: &'static str = "ingestion";
+
+    fn audit(&mut self) -> &mut Option<Audit> {
+        &mut self.ingestion.audit
+    }
+}
+
+impl Db<'_> {
+    /// The ingestion as it was given, with its secrets masked.
+    fn present_ingestion(&mut self, metalake: &str, record: Record<SavedIngestion>) -> Result<Ingestion> {
+        let sources = self.saved_sources(&record)?.into_iter().map(
+            |Bound { mut source, provider, connection, owns_connection }| {
+                match connection {
+                    Some(own) if owns_connection => {
+                        source.connection.clear();
+                        source.properties.extend(own.body.properties);
+                    }
+                    Some(shared) => source.connection = Collection::Connections.name(metalake, &shared.name),
+                    None => {}
+                }
+                source.properties = masked(provider, source.properties);
+                source
+            },
+        );
+        Ok(Ingestion {
+            name: Collection::Ingestions.name(metalake, &record.name),
+            id: record.id.to_string(),
+            etag: record.etag(),
+            sources: sources.collect(),
+            ..record.body.ingestion
+        })
+    }
+
+    /// Keeps ingestions that name a registered catalog pointing at it.
+    pub fn follow_catalog_rename(
+        &mut self,
+        caller: &Caller,
+        catalog: &Record<Catalog>,
+        old_name: &str,
+    ) -> Result<()> {
+        for mut record in self.all::<SavedIngestion>(catalog.metalake_id)? {
+            let naming = record
+                .body
+                .ingestion
+                .sources
+                .iter_mut()
+                .filter(|source| source.provider.is_empty() && source.catalog == old_name);
+            naming.for_each(|source| source.catalog.clone_from(&catalog.name));
+            self.save(caller, &mut record)?;
+        }
+        Ok(())
+    }
+
+    fn check_idle(&mut self, record: &Record<SavedIngestion>) -> Result<()> {
+        let Some(run) = self.active_run_of(record.id)? else { return Ok(()) };
+        let message = format!(
+            "ingestion {} is in run {1}; wait for it, or stop it with `tarn run cancel {1}`",
+            record.name, run.id
+        );
+        Err(Error::refused("RUN_ACTIVE", message))
+    }
+}
+
+impl Core {
+    pub async fn list_ingestions(
+        &self,
+        caller: Caller,
+        request: ListIngestionsRequest,
+    ) -> Result<ListIngestionsResponse> {
+        self.read(move |db| {
+            let metalake = db.parent(&caller, &request.parent)?;
+            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token)?;
+            let ingestions = page
+                .into_iter()
+                .map(|record| db.present_ingestion(&metalake.name, record))
+                .collect::<Result<_>>()?;
+            Ok(ListIngestionsResponse { ingestions, next_page_token })
+        })
+        .await
+    }
+
+    pub async fn get_ingestion(&self, caller: Caller, request: GetIngestionRequest) -> Result<Ingestion> {
+        self.read(move |db| {
+            let (metalake, record) = db.member(&caller, Collection::Ingestions, &request.name)?;
+            db.present_ingestion(&metalake.name, record)
+        })
+        .await
+    }
+
+    pub async fn create_ingestion(
+        &self,
+        caller: Caller,
+        request: CreateIngestionRequest,
+    ) -> Result<Ingestion> {
+        self.write(move |db| {
+            let metalake = db.parent(&caller, &request.parent)?;
+            let record = Record::new(metalake.id, request.ingestion_id, SavedIngestion::default());
+            let record =
+                db.save_ingestion(&caller, &metalake, record, request.ingestion.unwrap_or_default())?;
+            db.present_ingestion(&metalake.name, record)
+        })
+        .await
+    }
+
+    pub async fn update_ingestion(
+        &self,
+        caller: Caller,
+        request: UpdateIngestionRequest,
+    ) -> Result<Ingestion> {
+        let given = request.ingestion.unwrap_or_default();
+        let (metalake, name) = Collection::Ingestions.parse(&given.name)?;
+        self.write(move |db| {
+            let metalake = db.metalake(&caller, &metalake)?;
+            let record = match db.find(metalake.id, &name)? {
+                Some(record) => record,
+                None if request.allow_missing => Record::new(metalake.id, name, SavedIngestion::default()),
+                None => return Err(Error::not_found("ingestion", &name)),
+            };
+            record.check_etag(&given.etag)?;
+            let record = db.save_ingestion(&caller, &metalake, record, given)?;
+            db.present_ingestion(&metalake.name, record)
+        })
+        .await
+    }
+
+    pub async fn delete_ingestion(&self, caller: Caller, request: DeleteIngestionRequest) -> Result<()> {
+        self.write(move |db| {
+            let (metalake, record) =
+                db.member::<SavedIngestion>(&caller, Collection::Ingestions, &request.name)?;
+            record.check_etag(&request.etag)?;
+            db.check_idle(&record)?;
+            let roots: Vec<Id> = db
+                .known_children(metalake.id, &[CATALOG, BUCKET], record.id)?
+                .iter()
+                .map(|root| root.id)
+                .collect();
+            db.release(
+                &Author::person(&caller, metalake.id),
+                &roots,
+                Some(record.id),
+                ObjectState::OutOfScope,
+            )?;
+            db.purge_item(record.id)?;
+            db.log(&caller, &record, ChangeType::Removed)?;
+            db.remove_unused_connections(&caller, metalake.id, &record.body.own_connections)
+        })
+        .await
+    }
+}

@@ -1,0 +1,104 @@
+//! Saving an ingestion together with its connections.
+
+use tarn_proto::{Catalog, Connection, Ingestion, IngestionSource, Metalake};
+use tarn_store::Id;
+
+use super::{Bound, SavedIngestion};
+use crate::{Caller, Result, db::Db, record::Record};
+
+impl Db<'_> {
+    /// `record` has id 0 if it is new.
+    pub(super) fn save_ingestion(
+        &mut self,
+        caller: &Caller,
+        metalake: &Record<Metalake>,
+        mut record: Record<SavedIngestion>,
+        given: Ingestion,
+    ) -> Result<Record<SavedIngestion>> {
+        let bound = self.bind_sources(metalake, &record, given.sources)?;
+        let old_sources = std::mem::take(&mut record.body.ingestion.sources);
+        let old_connections = std::mem::take(&mut record.body.own_connections);
+        for Bound { mut source, connection, owns_connection, .. } in bound {
+            if let Some(mut connection) = connection.filter(|_| owns_connection) {
+                self.save_own_connection(caller, &record.name, &source, &mut connection)?;
+                source.connection.clone_from(&connection.name);
+                if let Some(old) = old_sources.iter().find(|old| old.connection == source.connection) {
+                    self.rename_registered(caller, metalake.id, old, &source)?;
+                }
+                record.body.own_connections.push(connection.name);
+            }
+            record.body.ingestion.sources.push(source);
+        }
+        record.body.ingestion.comment = given.comment;
+        if record.id == 0 { self.insert(caller, &mut record) } else { self.save(caller, &mut record) }?;
+        self.remove_unused_connections(caller, metalake.id, &old_connections)?;
+        Ok(record)
+    }
+
+    fn save_own_connection(
+        &mut self,
+        caller: &Caller,
+        ingestion: &str,
+        source: &IngestionSource,
+        connection: &mut Record<Connection>,
+    ) -> Result<()> {
+        if connection.id != 0 {
+            return self.save(caller, connection);
+        }
+        let stem = format!(
+            "{ingestion}-{}",
+            if source.catalog.is_empty() { &source.provider } else { &source.catalog }
+        );
+        connection.name.clone_from(&stem);
+        for number in 2.. {
+            if self.find::<Connection>(connection.metalake_id, &connection.name)?.is_none() {
+                break;
+            }
+            connection.name = format!("{stem}-{number}");
+        }
+        connection.body.comment = format!("Made for ingestion {ingestion}.");
+        self.insert(caller, connection)
+    }
+
+    /// A new `catalog` or `catalog_prefix` renames what the old one registered, if the name is free.
+    fn rename_registered(
+        &mut self,
+        caller: &Caller,
+        metalake_id: Id,
+        old: &IngestionSource,
+        new: &IngestionSource,
+    ) -> Result<()> {
+        for mut held in self
+            .registrations(metalake_id)?
+            .into_iter()
+            .filter(|held| held.catalog.body.connection == new.connection)
+        {
+            let remote_name = held.reference().remote_name;
+            let name_under = |source: &IngestionSource| {
+                format!("{}{}{remote_name}", source.catalog, source.catalog_prefix)
+            };
+            if held.catalog.name == name_under(old)
+                && self.find::<Catalog>(metalake_id, &name_under(new))?.is_none()
+            {
+                self.rename_catalog(caller, &mut held.catalog, name_under(new))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn remove_unused_connections(
+        &mut self,
+        caller: &Caller,
+        metalake_id: Id,
+        names: &[String],
+    ) -> Result<()> {
+        for name in names {
+            if let Some(connection) = self.find(metalake_id, name)?
+                && self.user_of(&connection)?.is_none()
+            {
+                self.remove_connection(caller, &connection)?;
+            }
+        }
+        Ok(())
+    }
+}

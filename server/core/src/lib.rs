@@ -1,0 +1,94 @@
+//! Tarn's rules. Every call takes the caller, so that no face can skip a check.
+
+mod access;
+mod db;
+mod discovery;
+mod error;
+mod index;
+mod ingestions;
+mod namespaces;
+mod paging;
+mod record;
+mod runs;
+mod shelf;
+mod vault;
+
+use std::{ops::Deref, sync::Arc, time::Duration};
+
+pub use access::{Caller, generate_token};
+pub use error::{Code, Error, Result, Violation};
+use tarn_connector::{HostPolicy, Provider, Shelf};
+use tarn_store::Store;
+use tokio::sync::watch;
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+pub use vault::MasterKey;
+
+/// The replies of a call that streams.
+pub type Replies<T> = futures::stream::BoxStream<'static, Result<T>>;
+
+pub struct Options {
+    pub providers: Vec<&'static Provider>,
+    pub host: Arc<HostPolicy>,
+    pub master_key: MasterKey,
+    /// Unset lets every caller in.
+    pub admin_token: Option<String>,
+    /// How long a silent replica keeps a run before another takes it over.
+    pub lease: Duration,
+    pub change_retention: Duration,
+}
+
+#[derive(Clone)]
+pub struct Core(Arc<Shared>);
+
+pub struct Shared {
+    options: Options,
+    store: Store,
+    shelf: Arc<dyn Shelf>,
+    connectors: namespaces::Connectors,
+    /// Ticks when this replica changes a run, so that waiting for one needs no fast polling.
+    run_changes: watch::Sender<()>,
+    stopping: CancellationToken,
+    background: TaskTracker,
+}
+
+impl Deref for Core {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Core {
+    /// Checks the key against the store, and starts the background work.
+    pub async fn start(store: Store, options: Options) -> Result<Self> {
+        let core = Self(Arc::new(Shared {
+            options,
+            shelf: Arc::new(shelf::StoreShelf(store.clone())),
+            store,
+            connectors: namespaces::Connectors::default(),
+            run_changes: watch::Sender::new(()),
+            stopping: CancellationToken::new(),
+            background: TaskTracker::new(),
+        }));
+        core.write(|db| if db.adopt_master_key()? { db.create_default_metalake() } else { Ok(()) }).await?;
+        core.background.spawn(core.clone().claim_runs());
+        core.background.spawn(core.clone().prune_changes());
+        Ok(core)
+    }
+
+    /// Succeeds if the server can take calls.
+    pub async fn check_ready(&self) -> Result<()> {
+        if self.stopping.is_cancelled() {
+            return Err(Error::stopping());
+        }
+        self.read(|db| Ok(db.meta("format").map(drop)?)).await
+    }
+
+    /// Ends the streams that wait on runs, and puts this replica's runs back in the queue.
+    pub async fn stop(&self) {
+        self.stopping.cancel();
+        self.background.close();
+        self.background.wait().await;
+    }
+}

@@ -1,0 +1,143 @@
+//! Checking a provider's settings, and keeping their secrets.
+
+use tarn_connector::{Context, Guarded, Provider, Settings, did_you_mean, secrets};
+use tarn_proto::{MASK, Properties};
+
+use crate::{Core, Error, Result, Violation};
+
+/// What to do with keys that the provider does not declare.
+#[derive(Clone, Copy)]
+pub(crate) enum Unknown {
+    Keep,
+    /// Holds the other keys that would have been right in that place, for the hint.
+    Refuse(&'static [&'static str]),
+}
+
+pub(super) fn proper_key<'a>(provider: &Provider, key: &'a str) -> &'a str {
+    provider.setting(key).map_or(key, |setting| setting.key)
+}
+
+pub(crate) fn masked(provider: Option<&Provider>, mut properties: Properties) -> Properties {
+    secrets::mask_properties(provider, &mut properties);
+    properties
+}
+
+pub(crate) fn endpoint_of(provider: &Provider, properties: &Properties) -> String {
+    let endpoint = Settings::resolve(provider, properties).map(|settings| (provider.endpoint)(&settings));
+    secrets::mask_value(&endpoint.unwrap_or_default()).into_owned()
+}
+
+/// Puts back the secrets that `new` has masked, unless it would send them somewhere else.
+/// `is_given` says whether the request named a key; one that it did not name was carried over.
+pub(crate) fn carry_secrets(
+    provider: &Provider,
+    old: &Properties,
+    new: &mut Properties,
+    is_given: impl Fn(&str) -> bool,
+) -> Result<()> {
+    let mut carried = Vec::new();
+    for (key, value) in new.iter_mut() {
+        let before = old.iter().find(|(held, _)| proper_key(provider, held) == proper_key(provider, key));
+        let hidden = before.map(|(_, before)| (before, secrets::masked(Some(provider), key, before)));
+        match hidden.filter(|(before, shown)| shown != *before) {
+            Some((before, shown)) if shown == *value || !is_given(key) => {
+                value.clone_from(before);
+                carried.push(key.clone());
+            }
+            _ if value.contains(MASK) => {
+                let problem = format!(
+                    "`{key}` holds the mask {MASK}, which stands for no saved value here; give the real value"
+                );
+                return Err(Error::invalid(format!("properties.{key}"), problem));
+            }
+            _ => {}
+        }
+    }
+    let destinations = |properties: &Properties| -> Properties {
+        let endpoints = properties
+            .iter()
+            .filter_map(|(key, value)| Some((provider.setting(key).filter(|it| it.endpoint)?.key, value)));
+        endpoints
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(key, value)| (key.into(), value.trim_end_matches('/').into()))
+            .collect()
+    };
+    match carried.first() {
+        Some(key) if destinations(old) != destinations(new) => Err(Error {
+            reason: "SECRET_REQUIRED",
+            ..Error::invalid(
+                format!("properties.{key}"),
+                format!("the endpoint changed, so `{key}` must be given again"),
+            )
+        }),
+        _ => Ok(()),
+    }
+}
+
+impl Core {
+    pub(crate) fn provider(&self, name: &str) -> Result<&'static Provider> {
+        let all = &self.options.providers;
+        all.iter().copied().find(|provider| provider.is_named(name)).ok_or_else(|| {
+            let hint = did_you_mean(
+                name,
+                all.iter().map(|provider| *provider.aliases.first().unwrap_or(&provider.name)),
+            );
+            let problem = if name.is_empty() {
+                "a provider is required".into()
+            } else {
+                format!("there is no provider `{name}`")
+            };
+            Error::invalid("provider", format!("{problem}. {hint}"))
+        })
+    }
+
+    pub(super) fn build_connector(
+        &self,
+        provider: &'static Provider,
+        settings: &Settings,
+    ) -> tarn_connector::Result<Guarded> {
+        Guarded::connect(provider, &Context { settings, host: &self.options.host, shelf: &self.shelf })
+    }
+
+    /// Finds all that is wrong with settings, without contacting the source.
+    pub(crate) fn check_settings(
+        &self,
+        provider: &'static Provider,
+        properties: &Properties,
+        unknown: Unknown,
+    ) -> Result<Guarded> {
+        let built = Settings::resolve(provider, properties)
+            .map_err(|error| Violation::new(format!("properties.{}", error.key), error.to_string()))
+            .and_then(|settings| {
+                self.build_connector(provider, &settings).map_err(|error| {
+                    let named = properties.keys().find(|key| error.message.contains(&format!("`{key}`")));
+                    Violation::new(
+                        named.map_or("properties".into(), |key| format!("properties.{key}")),
+                        error.message,
+                    )
+                })
+            });
+        let mut violations = Vec::new();
+        if let Unknown::Refuse(others) = unknown {
+            for key in properties.keys().filter(|key| provider.setting(key).is_none()) {
+                let hint = did_you_mean(
+                    key,
+                    provider.all_settings().map(|setting| setting.key).chain(others.iter().copied()),
+                );
+                violations.push(Violation::new(
+                    format!("properties.{key}"),
+                    format!("{} has no setting `{key}`. {hint}", provider.name),
+                ));
+            }
+        }
+        match built {
+            Ok(connector) => Error::check(violations).map(|()| connector),
+            Err(violation) => {
+                // A provider that refuses a key by name has more to say about it than a hint does.
+                violations.retain(|other| other.field != violation.field);
+                violations.push(violation);
+                Err(Error::violating(violations))
+            }
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! What metalakes, connections, catalogs and ingestions have in common in the store.
+
+use prost::Message;
+use tarn_proto::{Audit, ChangeType, ConnectionStatus, names, time};
+use tarn_store::{ChangeRow, Id, Resource};
+
+use crate::{
+    Caller, Code, Error, Result,
+    db::Db,
+    paging::{Cursor, Pager},
+};
+
+const LONGEST_NAME: usize = 255;
+const LARGEST_BODY: usize = 2 << 20;
+
+pub(crate) trait Body: Message + Default + Clone + PartialEq {
+    const KIND: &'static str;
+
+    fn audit(&mut self) -> &mut Option<Audit>;
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Record<T> {
+    pub id: Id,
+    /// 0 for a metalake.
+    pub metalake_id: Id,
+    pub name: String,
+    version: i64,
+    /// Holds secrets in the clear.
+    pub body: T,
+    pub status: Option<ConnectionStatus>,
+}
+
+impl<T: Body> Record<T> {
+    /// Not saved yet.
+    pub fn new(metalake_id: Id, name: impl Into<String>, body: T) -> Self {
+        Self { metalake_id, name: name.into(), body, ..Self::default() }
+    }
+
+    pub fn etag(&self) -> String {
+        format!("{}-{}", self.id, self.version)
+    }
+
+    /// An empty etag matches any.
+    pub fn check_etag(&self, etag: &str) -> Result<()> {
+        if etag.is_empty() || etag == self.etag() {
+            return Ok(());
+        }
+        let message = format!("{} {} has changed since it was read; read it again", T::KIND, self.name);
+        Err(Error::new(Code::Aborted, "ETAG_MISMATCH", message))
+    }
+}
+
+/// The rule for the names that people give.
+pub(crate) fn check_name(field: &str, name: &str) -> Result<()> {
+    let problem = if name.is_empty() {
+        "a name is required".into()
+    } else if name.len() > LONGEST_NAME {
+        format!("a name may be at most {LONGEST_NAME} bytes long")
+    } else if name.trim() != name || name.contains(char::is_control) {
+        format!("{name:?} cannot be a name: it has a control character, or a space at one end")
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(field, problem))
+}
+
+impl Db<'_> {
+    fn open<T: Body>(&self, mut row: Resource) -> Result<Record<T>> {
+        Ok(Record {
+            body: T::decode(self.core.options.master_key.open(row.id, &mut row.body)?)?,
+            status: row.status.as_deref().map(ConnectionStatus::decode).transpose()?,
+            id: row.id,
+            metalake_id: row.metalake_id,
+            name: row.name,
+            version: row.version,
+        })
+    }
+
+    fn seal<T: Body>(&self, record: &Record<T>) -> Result<Vec<u8>> {
+        if record.body.encoded_len() > LARGEST_BODY {
+            return Err(Error::invalid(
+                T::KIND,
+                format!("a {} may hold at most {} MiB", T::KIND, LARGEST_BODY >> 20),
+            ));
+        }
+        self.core.options.master_key.seal(record.id, record.body.encode_to_vec())
+    }
+
+    pub fn record<T: Body>(&mut self, id: Id) -> Result<Option<Record<T>>> {
+        self.resource(id)?.map(|row| self.open(row)).transpose()
+    }
+
+    pub fn find<T: Body>(&mut self, metalake_id: Id, name: &str) -> Result<Option<Record<T>>> {
+        if name.contains('\0') {
+            return Ok(None);
+        }
+        self.resource_named(metalake_id, T::KIND, name)?.map(|row| self.open(row)).transpose()
+    }
+
+    pub fn get<T: Body>(&mut self, metalake_id: Id, name: &str) -> Result<Record<T>> {
+        self.find(metalake_id, name)?.ok_or_else(|| Error::not_found(T::KIND, &names::full_name([name])))
+    }
+
+    pub fn all<T: Body>(&mut self, metalake_id: Id) -> Result<Vec<Record<T>>> {
+        self.resources(metalake_id, T::KIND, "", i64::MAX)?.into_iter().map(|row| self.open(row)).collect()
+    }
+
+    /// Returns a page and the next one's token.
+    pub fn page<T: Body>(
+        &mut self,
+        metalake_id: Id,
+        size: i32,
+        token: &str,
+    ) -> Result<(Vec<Record<T>>, String)> {
+        let pager = Pager::new((T::KIND, metalake_id), size, token)?;
+        let mut rows = self.resources(metalake_id, T::KIND, &pager.after.text, pager.limit())?;
+        let next = pager.cut(&mut rows, |row| Cursor::text(&row.name));
+        Ok((rows.into_iter().map(|row| self.open(row)).collect::<Result<_>>()?, next))
+    }
+
+    fn check_free<T: Body>(&mut self, metalake_id: Id, name: &str) -> Result<()> {
+        match self.resource_named(metalake_id, T::KIND, name)? {
+            Some(_) => Err(Error::new(
+                Code::AlreadyExists,
+                "ALREADY_EXISTS",
+                format!("{} {name} already exists", T::KIND),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn insert<T: Body>(&mut self, caller: &Caller, record: &mut Record<T>) -> Result<()> {
+        self.check_free::<T>(record.metalake_id, &record.name)?;
+        let (by, now) = (caller.name().to_owned(), Some(time::now()));
+        *record.body.audit() =
+            Some(Audit { creator: by.clone(), create_time: now, updater: by, update_time: now });
+        (record.id, record.version) = (self.new_ids(1)?, 1);
+        let row = Resource {
+            id: record.id,
+            metalake_id: record.metalake_id,
+            kind: T::KIND.into(),
+            name: record.name.clone(),
+            version: record.version,
+            body: self.seal(record)?,
+            status: None,
+        };
+        self.insert_resource(&row)?;
+        self.log(caller, record, ChangeType::Added)
+    }
+
+    /// Saves a changed name or body. If nothing changed, the etag stays too.
+    pub fn save<T: Body>(&mut self, caller: &Caller, record: &mut Record<T>) -> Result<()> {
+        let stored = self.record::<T>(record.id)?.ok_or_else(|| Error::not_found(T::KIND, &record.name))?;
+        let change = if stored.name != record.name {
+            self.check_free::<T>(record.metalake_id, &record.name)?;
+            ChangeType::Renamed
+        } else if stored.body != record.body {
+            ChangeType::Altered
+        } else {
+            return Ok(());
+        };
+        let audit = record.body.audit().get_or_insert_default();
+        (audit.updater, audit.update_time) = (caller.name().into(), Some(time::now()));
+        record.version = stored.version + 1;
+        let body = self.seal(record)?;
+        self.update_resource(record.id, &record.name, &body)?;
+        self.log(caller, record, change)
+    }
+
+    pub fn log<T: Body>(&mut self, caller: &Caller, record: &Record<T>, change: ChangeType) -> Result<()> {
+        Ok(self.append_changes(vec![ChangeRow {
+            metalake_id: if record.metalake_id == 0 { record.id } else { record.metalake_id },
+            change_time: time::now_millis(),
+            change_type: change.into(),
+            kind: T::KIND.into(),
+            object_id: record.id,
+            full_name: names::full_name([&record.name]),
+            actor: caller.name().into(),
+            ..ChangeRow::default()
+        }])?)
+    }
+
+    pub fn save_status(&mut self, id: Id, status: Option<&ConnectionStatus>) -> Result<()> {
+        Ok(self.set_resource_status(id, status.map(Message::encode_to_vec).as_deref())?)
+    }
+}

@@ -1,0 +1,119 @@
+//! Claiming runs, and seeing each one to its end.
+
+use std::{sync::Arc, time::Duration};
+
+use prost::Message;
+use tarn_proto::{Run, RunState};
+use tarn_store::RunRow;
+use tracing::Instrument;
+
+use super::{Lease, POLL_EVERY};
+use crate::{
+    Caller, Code, Core, Error, Result,
+    db::Db,
+    discovery::{self, Progress, Report},
+};
+
+/// How often progress is saved, which also renews the lease and notices a cancel.
+const SAVE_EVERY: Duration = Duration::from_millis(250);
+
+impl Db<'_> {
+    fn save_progress(&mut self, lease: Lease, progress: Progress) -> Result<RunRow> {
+        let row = RunRow {
+            lease_expiry: self.lease_expiry(),
+            body: progress.run.encode_to_vec(),
+            ..self.held_run(lease)?
+        };
+        self.update_run(&row)?;
+        self.insert_scopes(&progress.scope_rows(lease.run_id))?;
+        Ok(row)
+    }
+
+    /// `outcome` is unset if the server is stopping.
+    fn conclude(&mut self, lease: Lease, progress: Progress, outcome: Option<Result<()>>) -> Result<Run> {
+        let mut run = progress.run.clone();
+        let (verdict, why) = progress.verdict.clone();
+        let mut row = self.save_progress(lease, progress)?;
+        let state;
+        (state, run.message) = match outcome {
+            Some(Ok(())) => (verdict, why),
+            _ if row.cancel_requested => (RunState::Cancelled, String::new()),
+            Some(Err(error)) if error.code == Code::Internal => {
+                (RunState::Failed, "the server failed; its log has the cause".into())
+            }
+            Some(Err(error)) => (RunState::Failed, error.message),
+            None => (RunState::Queued, "waiting for a server: the last one shut down".into()),
+        };
+        run.set_state(state);
+        if state.has_ended() {
+            self.end_run(&mut row, run.clone())?;
+        } else {
+            self.unlock_catalogs(row.id)?;
+            self.update_run(&RunRow { lease_expiry: 0, body: run.encode_to_vec(), ..row })?;
+        }
+        Ok(run)
+    }
+}
+
+impl Core {
+    pub(crate) async fn claim_runs(self) {
+        let mut changes = self.run_changes.subscribe();
+        while !self.stopping.is_cancelled() {
+            match self.claim_one().await {
+                Ok(Some((lease, run))) => {
+                    let span = tracing::info_span!("run", id = lease.run_id, item = run.item);
+                    self.background.spawn(self.clone().hold(lease, run).instrument(span));
+                    continue;
+                }
+                Ok(None) => {}
+                Err(error) => tracing::warn!(%error, "cannot look for runs"),
+            }
+            self.stopping.run_until_cancelled(tokio::time::timeout(POLL_EVERY, changes.changed())).await;
+        }
+    }
+
+    async fn claim_one(&self) -> Result<Option<(Lease, Run)>> {
+        // A read first, so that an idle replica never takes the write lock.
+        let is_any = self.read(|db| Ok(db.claimable_run(tarn_proto::time::now_millis())?.is_some())).await?;
+        if is_any { self.write(|db| db.claim_run()).await } else { Ok(None) }
+    }
+
+    async fn hold(self, lease: Lease, run: Run) {
+        tracing::info!("run started");
+        self.run_changes.send_replace(());
+        let (caller, is_full) = (Caller::trusted(&run.creator), run.full);
+        let report = Arc::new(Report::new(run));
+        // A task of its own, so that a panic fails the run and does not strand it.
+        let mut work = tokio::spawn(
+            discovery::discover(self.clone(), lease, caller, is_full, report.clone()).in_current_span(),
+        );
+        let outcome = loop {
+            tokio::select! {
+                ended = &mut work => break Some(ended.map_err(Error::from).flatten()),
+                () = self.stopping.cancelled() => break None,
+                () = tokio::time::sleep(SAVE_EVERY) => {}
+            }
+            let progress = report.take_progress();
+            let saved = self.write_batch(move |db| db.save_progress(lease, progress)).await;
+            self.run_changes.send_replace(());
+            match saved {
+                Ok(row) if row.cancel_requested => break None,
+                Ok(_) => {}
+                Err(error) => break Some(Err(error)),
+            }
+        };
+        work.abort();
+        if let Some(Err(error)) = &outcome {
+            tracing::warn!(%error, "run stopped");
+        }
+        let progress = report.take_progress();
+        match self.write(move |db| db.conclude(lease, progress, outcome)).await {
+            Ok(run) => {
+                tracing::info!(state = run.state().as_str_name(), message = run.message, "run ended");
+                metrics::counter!("tarn_runs_total", "state" => run.state().as_str_name()).increment(1);
+            }
+            Err(error) => tracing::warn!(%error, "cannot record the run's end"),
+        }
+        self.run_changes.send_replace(());
+    }
+}

@@ -1,0 +1,69 @@
+//! What objects' definitions refer to.
+
+use diesel::prelude::*;
+
+use crate::{Id, Result, Tx, tables::edges};
+
+/// The target of an edge whose other end is not in the index.
+pub const UNRESOLVED: Id = 0;
+
+#[derive(Clone, Debug, PartialEq, Eq, Queryable, Insertable)]
+#[diesel(table_name = edges, treat_none_as_default_value = false)]
+pub struct EdgeRow {
+    /// The object whose definition gives the edge. The type says which way it points.
+    pub owner_id: Id,
+    pub ordinal: i32,
+    pub metalake_id: Id,
+    pub target_id: Id,
+    pub edge_type: i32,
+    pub evidence: i32,
+    /// How the definition names the target.
+    pub reference: Vec<u8>,
+}
+
+impl Tx {
+    pub fn edges_of(&mut self, owner_ids: &[Id]) -> Result<Vec<EdgeRow>> {
+        on_db!(self, |c| edges::table
+            .filter(edges::owner_id.eq_any(owner_ids))
+            .order((edges::owner_id, edges::ordinal))
+            .load(c))
+    }
+
+    /// In order of owner and ordinal, after the given pair.
+    pub fn unresolved_edges(
+        &mut self,
+        metalake_id: Id,
+        after: (Id, i32),
+        limit: i64,
+    ) -> Result<Vec<EdgeRow>> {
+        let page = edges::table
+            .filter(edges::target_id.eq(UNRESOLVED))
+            .filter(edges::owner_id.ge(after.0))
+            .filter(edges::owner_id.gt(after.0).or(edges::ordinal.gt(after.1)))
+            .filter(edges::metalake_id.eq(metalake_id))
+            .order((edges::owner_id, edges::ordinal))
+            .limit(limit);
+        on_db!(self, |c| page.load(c))
+    }
+
+    pub fn insert_edges(&mut self, rows: &[EdgeRow]) -> Result<()> {
+        insert_rows!(self, edges::table, rows)
+    }
+
+    pub fn resolve_edge(&mut self, edge: &EdgeRow, target_id: Id) -> Result<()> {
+        let row = edges::table.find((edge.owner_id, edge.ordinal));
+        on_db!(self, |c| diesel::update(row).set(edges::target_id.eq(target_id)).execute(c)).map(drop)
+    }
+
+    pub fn delete_edges_of(&mut self, owner_ids: &[Id]) -> Result<()> {
+        on_db!(self, |c| diesel::delete(edges::table.filter(edges::owner_id.eq_any(owner_ids))).execute(c))
+            .map(drop)
+    }
+
+    /// Makes edges look for their target anew.
+    pub fn unresolve_edges_to(&mut self, target_ids: &[Id]) -> Result<()> {
+        let rows = edges::table.filter(edges::target_id.eq_any(target_ids));
+        on_db!(self, |c| diesel::update(rows.clone()).set(edges::target_id.eq(UNRESOLVED)).execute(c))
+            .map(drop)
+    }
+}

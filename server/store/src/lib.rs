@@ -1,0 +1,58 @@
+//! Tarn's own database. One set of queries serves SQLite and PostgreSQL.
+//!
+//! Writes are serialised on both, so a transaction never races another, and the change log's
+//! sequence is the order of commits.
+
+/// Expands one diesel expression for each database.
+macro_rules! on_db {
+    ($tx:expr, |$connection:ident| $query:expr) => {
+        match &mut $tx.db {
+            $crate::db::Db::Sqlite($connection) => $query,
+            $crate::db::Db::Postgres { connection: $connection, .. } => $query,
+        }
+        .map_err($crate::Error::from)
+    };
+}
+
+/// Inserts many rows, in statements that stay under both databases' limits on parameters.
+macro_rules! insert_rows {
+    ($tx:expr, $table:expr, $rows:expr) => {
+        $rows.chunks($crate::ROWS_PER_INSERT).try_for_each(|rows| {
+            on_db!($tx, |c| diesel::insert_into($table).values(rows).execute(c)).map(drop)
+        })
+    };
+}
+
+mod changes;
+mod claims;
+mod db;
+mod edges;
+mod error;
+mod meta;
+mod migrate;
+mod objects;
+mod pool;
+mod purge;
+mod resources;
+mod runs;
+mod shelf;
+mod tables;
+
+pub use changes::ChangeRow;
+pub use claims::{Claim, Confirmation, Known};
+pub use db::{Location, Tx};
+pub use edges::{EdgeRow, UNRESOLVED};
+pub use error::{Error, Result};
+pub use migrate::FORMAT;
+pub use objects::{Definition, NameKey, Object, ObjectState, Position};
+pub use pool::Store;
+pub use resources::Resource;
+pub use runs::{RunRow, ScopeRow};
+
+/// Identifies a resource, an object or a run. Never reused.
+pub type Id = i64;
+
+/// The most ids or names that one query may be given.
+pub const MAX_KEYS: usize = 1000;
+
+const ROWS_PER_INSERT: usize = 500;

@@ -1,0 +1,32 @@
+//! Facts about the store itself, and its counters.
+
+use diesel::prelude::*;
+
+use crate::{
+    Id, Result, Tx,
+    tables::{counters, meta},
+};
+
+impl Tx {
+    pub fn meta(&mut self, key: &str) -> Result<Option<String>> {
+        on_db!(self, |c| meta::table.find(key).select(meta::value).first(c).optional())
+    }
+
+    pub fn set_meta(&mut self, key: &str, value: &str) -> Result<()> {
+        let insert = diesel::insert_into(meta::table).values((meta::key.eq(key), meta::value.eq(value)));
+        on_db!(self, |c| insert.on_conflict(meta::key).do_update().set(meta::value.eq(value)).execute(c))
+            .map(drop)
+    }
+
+    /// Reserves `count` ids in a row for resources or objects, and returns the first.
+    pub fn new_ids(&mut self, count: usize) -> Result<Id> {
+        self.advance("id", count)
+    }
+
+    pub(crate) fn advance(&mut self, counter: &str, count: usize) -> Result<i64> {
+        let update = diesel::update(counters::table.find(counter))
+            .set(counters::value.eq(counters::value + count as i64));
+        let last: i64 = on_db!(self, |c| update.returning(counters::value).get_result(c))?;
+        Ok(last - count as i64 + 1)
+    }
+}

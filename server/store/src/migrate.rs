@@ -1,0 +1,46 @@
+//! Creating and upgrading the tables.
+
+use crate::{Error, Result, Tx};
+
+struct Migration {
+    sql: &'static str,
+    /// The oldest format whose binaries can still use the store afterwards. Keeping it low is what
+    /// lets replicas be upgraded one by one, and rolled back.
+    oldest_usable_by: usize,
+}
+
+const MIGRATIONS: &[Migration] =
+    &[Migration { sql: include_str!("../migrations/0001_initial.sql"), oldest_usable_by: 1 }];
+
+/// The newest format that this binary knows.
+pub const FORMAT: usize = MIGRATIONS.len();
+
+fn for_sqlite(sql: &str) -> String {
+    sql.replace("BIGINT PRIMARY KEY", "INTEGER PRIMARY KEY")
+        .replace(" COLLATE \"C\"", "")
+        .replace("BYTEA", "BLOB")
+        .replace("/* WITHOUT ROWID */", "WITHOUT ROWID")
+}
+
+impl Tx {
+    pub(crate) fn migrate(&mut self) -> Result<()> {
+        self.execute("CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)")?;
+        let needed = self.format_number("oldest_usable_by")?;
+        if needed > FORMAT {
+            return Err(Error::TooNew { needed, known: FORMAT });
+        }
+        let applied = self.format_number("format")?;
+        for (index, migration) in MIGRATIONS.iter().enumerate().skip(applied) {
+            self.execute(&if self.is_sqlite() { for_sqlite(migration.sql) } else { migration.sql.into() })?;
+            self.set_meta("format", &(index + 1).to_string())?;
+            self.set_meta("oldest_usable_by", &migration.oldest_usable_by.to_string())?;
+            tracing::debug!(format = index + 1, "migrated the store");
+        }
+        Ok(())
+    }
+
+    fn format_number(&mut self, key: &str) -> Result<usize> {
+        let parse = |text: String| text.parse().map_err(|_| Error::Damaged(format!("its {key} is {text:?}")));
+        self.meta(key)?.map_or(Ok(0), parse)
+    }
+}

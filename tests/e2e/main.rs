@@ -1,0 +1,26 @@
+//! The built binary, used as people use it. `TARN_TEST_STORE=postgres` runs it all on PostgreSQL.
+
+#![allow(clippy::unwrap_used)]
+
+use std::time::Duration;
+
+use tarn_test_support::{Setup, Tarn};
+
+async fn setup() -> Setup {
+    Setup::new(env!("CARGO_BIN_EXE_tarn")).await
+}
+
+async fn start() -> Tarn {
+    setup().await.start(&[]).await
+}
+
+/// Waits for something that must happen. The limit only keeps a broken build from hanging.
+async fn eventually(what: &str, mut has_happened: impl AsyncFnMut() -> bool) {
+    for _ in 0..3000 {
+        if has_happened().await {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+    panic!("waited in vain until {what}");
+}

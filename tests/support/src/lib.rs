@@ -1,0 +1,15 @@
+//! Test servers, fakes and helpers that several test binaries share.
+
+#![allow(clippy::unwrap_used)]
+
+mod connect;
+mod export;
+mod real;
+mod shelf;
+mod tarn;
+pub mod unity;
+
+pub use connect::{all_assets, all_schemas, column, connect, schema_ref, serve, try_connect};
+pub use export::Export;
+pub use real::{RealServer, python, run_sql, tool};
+pub use tarn::{Output, Refusal, Setup, TOKEN, Tarn};

@@ -1,0 +1,99 @@
+//! Real servers and their own clients, through `tests/servers/serve.py`.
+
+use std::{
+    collections::BTreeMap,
+    io::{BufRead, BufReader},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+    sync::OnceLock,
+};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+
+fn in_tests(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+fn launcher() -> Command {
+    let mut command = Command::new("python3");
+    command.arg(in_tests("servers/serve.py"));
+    command
+}
+
+fn stdout_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// A server that stops when this is dropped, or when the process ends and so closes its stdin.
+pub struct RealServer {
+    facts: Value,
+    launcher: Child,
+}
+
+impl RealServer {
+    /// Blocks. A server that cannot start fails the test.
+    pub fn start(name: &str, variables: &[(&str, &str)]) -> Self {
+        let mut launcher = launcher()
+            .arg(name)
+            .envs(variables.iter().copied())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut line = String::new();
+        BufReader::new(launcher.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        let facts = serde_json::from_str(&line)
+            .unwrap_or_else(|_| panic!("{name} did not start; its log is on standard error"));
+        Self { facts, launcher }
+    }
+
+    /// Starts each server once for all the tests of a binary.
+    pub fn shared(name: &str) -> &'static Self {
+        static SERVERS: Mutex<BTreeMap<String, &'static OnceLock<RealServer>>> = Mutex::new(BTreeMap::new());
+        let slot = *SERVERS.lock().entry(name.into()).or_insert_with(|| Box::leak(Box::default()));
+        slot.get_or_init(|| Self::start(name, &[]))
+    }
+
+    /// The keys are in `tests/servers/README.md`.
+    pub fn get(&self, key: &str) -> String {
+        match &self.facts[key] {
+            Value::Null => panic!("the server has no {key}"),
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        }
+    }
+
+    /// For PostgreSQL: creates an empty database, and returns its URL.
+    pub async fn new_database(&self) -> String {
+        let (url, name) = (self.get("url"), format!("tarn_{}", fastrand::u64(..)));
+        run_sql(&url, &format!("CREATE DATABASE {name}")).await;
+        format!("{}/{name}", url.rsplit_once('/').unwrap().0)
+    }
+}
+
+/// Runs statements on the PostgreSQL database at `url`.
+pub async fn run_sql(url: &str, statements: &str) {
+    let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
+    tokio::spawn(connection);
+    client.batch_execute(statements).await.unwrap();
+}
+
+impl Drop for RealServer {
+    fn drop(&mut self) {
+        // Waiting closes its stdin first.
+        _ = self.launcher.wait();
+    }
+}
+
+/// The path of a pinned tool, which is installed if need be.
+pub fn tool(name: &str) -> PathBuf {
+    stdout_of(launcher().args(["--tool", name])).trim().into()
+}
+
+/// Runs a script of `tests/real/scripts` with the sources' own clients, and returns what it prints.
+pub fn python(script: &str, args: &[&str]) -> String {
+    stdout_of(Command::new(tool("python")).arg(in_tests("real/scripts").join(script)).args(args))
+}

@@ -1,0 +1,280 @@
+//! A `tarn serve` process, and the ways that users reach it.
+
+use std::{
+    fs::{self, File},
+    io::{BufRead, BufReader},
+    path::PathBuf,
+    process::{Child, Command, Stdio},
+    sync::Arc,
+    time::Duration,
+};
+
+use serde_json::Value;
+use tarn_client::{Client, ClientOptions};
+use tempfile::TempDir;
+use tokio::task::spawn_blocking;
+
+use crate::{Export, RealServer};
+
+pub const TOKEN: &str = "dummy-admin-token";
+const MASTER_KEY: &str = "AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=";
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub async fn of(mut command: Command) -> Self {
+        let output = spawn_blocking(move || command.stdin(Stdio::null()).output()).await.unwrap().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{self:#?}");
+        self
+    }
+
+    /// Standard error must hold this text.
+    #[track_caller]
+    pub fn saying(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "expected {text:?} in {self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:#?}"))
+    }
+}
+
+/// An error from the JSON face.
+#[derive(Debug)]
+pub struct Refusal {
+    /// The gRPC code's name, such as `NOT_FOUND`.
+    pub status: String,
+    pub reason: String,
+    pub message: String,
+}
+
+/// A store and a scratch folder, which any number of servers can be started on.
+#[derive(Clone)]
+pub struct Setup {
+    program: PathBuf,
+    folder: Arc<TempDir>,
+    /// Set if `TARN_TEST_STORE` is `postgres`.
+    pub database_url: Option<String>,
+}
+
+impl Setup {
+    pub async fn new(program: &str) -> Self {
+        _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
+        let folder = Arc::new(tempfile::tempdir().unwrap());
+        fs::create_dir(folder.path().join("files")).unwrap();
+        let database_url = match std::env::var("TARN_TEST_STORE").as_deref() {
+            Ok("postgres") => Some(RealServer::shared("postgres").new_database().await),
+            Ok("sqlite") | Err(_) => None,
+            Ok(other) => panic!("TARN_TEST_STORE is {other}, not sqlite or postgres"),
+        };
+        Self { program: program.into(), folder, database_url }
+    }
+
+    pub fn data_dir(&self) -> PathBuf {
+        self.folder.path().join("data")
+    }
+
+    /// A folder that the server may use.
+    pub fn files(&self) -> PathBuf {
+        self.folder.path().join("files")
+    }
+
+    /// The binary, with none of the caller's variables and a home of its own.
+    pub fn bare(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(&self.program);
+        command
+            .args(args)
+            .env_clear()
+            .env("HOME", self.folder.path())
+            .env("TMPDIR", self.folder.path())
+            .current_dir(self.files());
+        command
+    }
+
+    /// `tarn serve` on this store and a free port. Variables carry the settings, so flags override them.
+    pub fn serve(&self, flags: &[&str]) -> Command {
+        let mut command = self.bare(&["serve"]);
+        command.args(flags).env("TARN_DATA_DIR", self.data_dir()).env("TARN_ALLOW_PATH", self.files());
+        command.envs([
+            ("TARN_LISTEN", "127.0.0.1:0"),
+            ("TARN_ADMIN_TOKEN", TOKEN),
+            ("TARN_MASTER_KEY", MASTER_KEY),
+        ]);
+        command.envs(self.database_url.iter().map(|url| ("TARN_DATABASE_URL", url)));
+        command
+    }
+
+    pub async fn start(&self, flags: &[&str]) -> Tarn {
+        self.launch(self.serve(flags)).await
+    }
+
+    /// Starts a command that serves, and waits until it listens.
+    pub async fn launch(&self, mut command: Command) -> Tarn {
+        let log = self.folder.path().join(format!("{}.log", fastrand::u32(..)));
+        let mut process = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(File::create(&log).unwrap())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map_while(Result::ok);
+        let (first, stdout) = spawn_blocking(move || (lines.next(), lines)).await.unwrap();
+        let url = first
+            .as_deref()
+            .and_then(|line| line.strip_prefix("listening on "))
+            .unwrap_or_default()
+            .to_owned();
+        let tarn = Tarn {
+            setup: self.clone(),
+            url,
+            process,
+            log,
+            stdout: Box::new(stdout),
+            http: reqwest::Client::builder().no_proxy().build().unwrap(),
+        };
+        assert!(!tarn.url.is_empty(), "the server did not start: {first:?}");
+        tarn
+    }
+}
+
+/// Killed when it is dropped. A failing test prints its log.
+pub struct Tarn {
+    pub setup: Setup,
+    pub url: String,
+    /// The lines after `listening on`. Reading blocks.
+    pub stdout: Box<dyn Iterator<Item = String> + Send + Sync>,
+    pub http: reqwest::Client,
+    process: Child,
+    log: PathBuf,
+}
+
+impl Tarn {
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
+    }
+
+    /// Such as `TERM`, `KILL`, `STOP` or `CONT`.
+    pub fn signal(&self, name: &str) {
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -s {name} {}", self.pid())])
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+
+    /// Sends SIGTERM, and returns the exit status.
+    pub async fn stop(&mut self) -> Option<i32> {
+        self.signal("TERM");
+        loop {
+            match self.process.try_wait().unwrap() {
+                Some(status) => return status.code(),
+                None => tokio::time::sleep(Duration::from_millis(10)).await,
+            }
+        }
+    }
+
+    pub fn client(&self) -> Client {
+        Client::connect(ClientOptions {
+            url: self.url.clone(),
+            token: Some(TOKEN.into()),
+            ..ClientOptions::default()
+        })
+        .unwrap()
+    }
+
+    /// A client command that is aimed at this server.
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = self.setup.bare(args);
+        command.env("TARN_URL", &self.url).env("TARN_TOKEN", TOKEN);
+        command
+    }
+
+    pub async fn cli(&self, args: &[&str]) -> Output {
+        Output::of(self.command(args)).await
+    }
+
+    /// Runs a command whose arguments hold no spaces.
+    pub async fn run(&self, line: &str) -> Output {
+        self.cli(&line.split(' ').collect::<Vec<_>>()).await
+    }
+
+    /// As [`Self::run`], for a command that must succeed, with `-o json`.
+    pub async fn json(&self, line: &str) -> Value {
+        self.run(&format!("{line} -o json")).await.exits(0).json()
+    }
+
+    /// Saves `yaml` as `ingest.yaml`, and runs `tarn ingest` on it.
+    pub async fn ingest_with(&self, yaml: &str, flags: &[&str]) -> Output {
+        fs::write(self.setup.files().join("ingest.yaml"), yaml).unwrap();
+        self.cli(&[&["ingest", "-c", "ingest.yaml"], flags].concat()).await
+    }
+
+    /// Returns the run, which must end with this exit status.
+    pub async fn ingest(&self, yaml: &str, status: i32) -> Value {
+        self.ingest_with(yaml, &["-o", "json"]).await.exits(status).json()
+    }
+
+    pub async fn export(&self) -> Export {
+        Export::parse(&self.run("export").await.exits(0).stdout)
+    }
+
+    /// Calls a unary RPC such as `CatalogService/GetCatalog` through the JSON face.
+    pub async fn call(&self, method: &str, request: Value) -> Result<Value, Refusal> {
+        let response = self
+            .http
+            .post(format!("{}/tarn.v1.{method}", self.url))
+            .bearer_auth(TOKEN)
+            .json(&request)
+            .send()
+            .await
+            .unwrap();
+        let (is_success, body) = (response.status().is_success(), response.json::<Value>().await.unwrap());
+        let text =
+            |pointer: &str| body.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
+        if is_success {
+            Ok(body)
+        } else {
+            Err(Refusal {
+                status: text("/error/status"),
+                reason: text("/error/details/0/reason"),
+                message: text("/error/message"),
+            })
+        }
+    }
+}
+
+impl Drop for Tarn {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+        if std::thread::panicking() {
+            let log = self.log();
+            let lines: Vec<&str> = log.lines().collect();
+            eprintln!("the end of the server's log:\n{}", lines[lines.len().saturating_sub(12)..].join("\n"));
+        }
+    }
+}
