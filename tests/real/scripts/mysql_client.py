@@ -11,8 +11,9 @@ import pymysql
 
 def main() -> None:
     host, port, user, password, *statements = sys.argv[1:]
+    # MariaDB shows a binary default as raw bytes, which are not UTF-8.
     connection = pymysql.connect(
-        host=host, port=int(port), user=user, password=password, autocommit=True
+        host=host, port=int(port), user=user, password=password, autocommit=True, use_unicode=False
     )
     with connection, connection.cursor() as cursor:
         for statement in statements:
