@@ -25,6 +25,7 @@ impl AssetKind {
             Self::Function => "function",
             Self::Model => "model",
             Self::Bucket => "bucket",
+            Self::Job => "job",
         }
     }
 
@@ -112,7 +113,7 @@ impl RunState {
 impl Scope {
     /// Whether something that was asked for could not be read.
     pub fn has_problem(&self) -> bool {
-        self.failed > 0 || matches!(self.outcome(), ScopeOutcome::Denied | ScopeOutcome::Failed)
+        self.failed > 0 || matches!(self.outcome(), ScopeOutcome::Denied | ScopeOutcome::Failed | ScopeOutcome::Held)
     }
 
     /// What the scope lists, such as `tables and views of shop.sales`.

@@ -162,6 +162,8 @@ pub enum Collection {
     Ingestions,
     Runs,
     Buckets,
+    Jobs,
+    Webhooks,
 }
 
 impl Collection {
@@ -172,6 +174,8 @@ impl Collection {
             Self::Ingestions => ("ingestions", "metalakes/METALAKE/ingestions/INGESTION"),
             Self::Runs => ("runs", "metalakes/METALAKE/runs/RUN"),
             Self::Buckets => ("buckets", "metalakes/METALAKE/buckets/BUCKET"),
+            Self::Jobs => ("jobs", "metalakes/METALAKE/jobs/JOB"),
+            Self::Webhooks => ("webhooks", "metalakes/METALAKE/webhooks/WEBHOOK"),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tarn_grpc::{
-    asset_service_client::AssetServiceClient, catalog_service_client::CatalogServiceClient,
+schedule_service_client::ScheduleServiceClient,search_service_client::SearchServiceClient,lineage_service_client::LineageServiceClient,history_service_client::HistoryServiceClient,webhook_service_client::WebhookServiceClient,annotation_service_client::AnnotationServiceClient,explain_service_client::ExplainServiceClient,    asset_service_client::AssetServiceClient, catalog_service_client::CatalogServiceClient,
     connection_service_client::ConnectionServiceClient, index_service_client::IndexServiceClient,
     ingestion_service_client::IngestionServiceClient, metalake_service_client::MetalakeServiceClient,
     provider_service_client::ProviderServiceClient, run_service_client::RunServiceClient,
@@ -115,6 +115,13 @@ impl Client {
         ingestions: IngestionServiceClient,
         runs: RunServiceClient,
         index: IndexServiceClient,
+        schedules: ScheduleServiceClient,
+        search: SearchServiceClient,
+        lineage: LineageServiceClient,
+        history: HistoryServiceClient,
+        webhooks: WebhookServiceClient,
+        annotations: AnnotationServiceClient,
+        explain: ExplainServiceClient,
     }
 }
 

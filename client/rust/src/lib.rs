@@ -2,7 +2,11 @@
 
 mod client;
 mod error;
+mod history;
 mod lists;
+mod schedules;
+mod search;
+mod webhooks;
 pub mod local;
 mod names;
 mod streams;

@@ -13,10 +13,10 @@ use tonic::Code;
 
 use crate::{Client, Error, Items, Result};
 
-const PAGE_SIZE: i32 = 1000;
+pub(crate) const PAGE_SIZE: i32 = 1000;
 
 /// Asks `fetch` for one page after another. Only an empty token ends a list; an empty page does not.
-fn pages<T, F>(mut fetch: impl FnMut(String) -> F + Send + 'static) -> Items<T>
+pub(crate) fn pages<T, F>(mut fetch: impl FnMut(String) -> F + Send + 'static) -> Items<T>
 where
     T: Send + 'static,
     F: Future<Output = Result<(Vec<T>, String)>> + Send + 'static,
@@ -48,17 +48,18 @@ fn advance(token: &str, next_token: String) -> Result<String> {
 macro_rules! paged {
     ($service:expr, $method:ident, $items:ident, $request:ident { $($field:ident: $value:expr),* }) => {{
         let service = $service;
-        let first = $request { $($field: $value,)* page_size: PAGE_SIZE, page_token: String::new() };
-        pages(move |page_token| {
+        let first = $request { $($field: $value,)* page_size: $crate::lists::PAGE_SIZE, page_token: String::new() };
+        $crate::lists::pages(move |page_token| {
             let mut service = service.clone();
             let request = $request { page_token, ..first.clone() };
             async move {
                 let page = service.$method(request).await?.into_inner();
-                Ok::<_, Error>((page.$items, page.next_page_token))
+                Ok::<_, $crate::Error>((page.$items, page.next_page_token))
             }
         })
     }};
 }
+pub(crate) use paged;
 
 impl Client {
     pub fn list_metalakes(&self) -> Items<Metalake> {

@@ -10,7 +10,7 @@ use tonic::{Code, Response, Status, Streaming};
 
 use crate::{Client, Error, Items};
 
-fn replies<T: Send + 'static>(
+pub(crate) fn replies<T: Send + 'static>(
     call: impl Future<Output = Result<Response<Streaming<T>>, Status>> + Send + 'static,
 ) -> Items<T> {
     stream::once(call).map_ok(Response::into_inner).try_flatten().map_err(Error::from).boxed()

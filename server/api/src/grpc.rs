@@ -122,6 +122,7 @@ services! {
         start_run(StartRunRequest) -> Run;
         list_runs(ListRunsRequest) -> ListRunsResponse;
         get_run(GetRunRequest) -> Run;
+        approve_run(ApproveRunRequest) -> Run;
         cancel_run(CancelRunRequest) -> Run;
         list_run_scopes(ListRunScopesRequest) -> ListRunScopesResponse;
     }
@@ -129,10 +130,51 @@ services! {
         watch_run(WatchRunRequest) -> WatchRunStream<Run>;
     }
     index_service_server::{IndexService, IndexServiceServer} {
+        resolve_name(ResolveNameRequest) -> ObjectReference;
         list_changes(ListChangesRequest) -> ListChangesResponse;
     }
     + streams {
         export_index(ExportIndexRequest) -> ExportIndexStream<ExportIndexResponse>;
+    }
+    schedule_service_server::{ScheduleService, ScheduleServiceServer} {
+        list_schedules(ListSchedulesRequest) -> ListSchedulesResponse;
+        get_schedule(GetScheduleRequest) -> Schedule;
+        update_schedule(UpdateScheduleRequest) -> Schedule;
+        pause_schedule(PauseScheduleRequest) -> Schedule;
+        resume_schedule(ResumeScheduleRequest) -> Schedule;
+        delete_schedule(DeleteScheduleRequest) -> ();
+    }
+    search_service_server::{SearchService, SearchServiceServer} {
+        search_assets(SearchAssetsRequest) -> SearchAssetsResponse;
+    }
+    lineage_service_server::{LineageService, LineageServiceServer} {
+        get_lineage(GetLineageRequest) -> Lineage;
+        get_impact(GetImpactRequest) -> Impact;
+        create_edge(CreateEdgeRequest) -> Edge;
+        delete_edge(DeleteEdgeRequest) -> ();
+    }
+    history_service_server::{HistoryService, HistoryServiceServer} {
+        list_asset_history(ListAssetHistoryRequest) -> ListAssetHistoryResponse;
+        diff_run(DiffRunRequest) -> DiffRunResponse;
+    }
+    + streams {
+        watch_changes(WatchChangesRequest) -> WatchChangesStream<WatchChangesResponse>;
+    }
+    webhook_service_server::{WebhookService, WebhookServiceServer} {
+        list_webhooks(ListWebhooksRequest) -> ListWebhooksResponse;
+        get_webhook(GetWebhookRequest) -> Webhook;
+        create_webhook(CreateWebhookRequest) -> Webhook;
+        update_webhook(UpdateWebhookRequest) -> Webhook;
+        delete_webhook(DeleteWebhookRequest) -> ();
+    }
+    annotation_service_server::{AnnotationService, AnnotationServiceServer} {
+        get_annotations(GetAnnotationsRequest) -> Annotations;
+        update_annotations(UpdateAnnotationsRequest) -> Annotations;
+        declare_asset(DeclareAssetRequest) -> Asset;
+        undeclare_asset(UndeclareAssetRequest) -> ();
+    }
+    explain_service_server::{ExplainService, ExplainServiceServer} {
+        explain_name(ExplainNameRequest) -> Explanation;
     }
 }
 

@@ -4,6 +4,7 @@ mod gate;
 mod grpc;
 mod json;
 mod observe;
+mod openlineage;
 mod probes;
 mod status;
 
@@ -21,6 +22,7 @@ pub async fn router(core: Core, metrics: PrometheusHandle) -> Result<Router> {
     let grpc = grpc::router(core.clone()).await?;
     Ok(probes::router(core.clone())
         .merge(metrics_router(metrics))
+        .merge(openlineage::router(core.clone()))
         .route("/{service}/{method}", post(json::grpc_or_json).with_state(grpc))
         .fallback(json::no_such_route)
         .layer(from_fn_with_state(core, gate::admit))

@@ -1,6 +1,13 @@
 //! Tarn's rules. Every call takes the caller, so that no face can skip a check.
 
 mod access;
+mod annotations;
+mod explain;
+mod history;
+mod lineage;
+mod schedules;
+mod search;
+mod webhooks;
 mod db;
 mod discovery;
 mod error;
@@ -35,6 +42,7 @@ pub struct Options {
     /// How long a silent replica keeps a run before another takes it over.
     pub lease: Duration,
     pub change_retention: Duration,
+    pub run_retention: Duration,
 }
 
 #[derive(Clone)]
@@ -74,6 +82,9 @@ impl Core {
         core.write(|db| if db.adopt_master_key()? { db.create_default_metalake() } else { Ok(()) }).await?;
         core.background.spawn(core.clone().claim_runs());
         core.background.spawn(core.clone().prune_changes());
+        core.background.spawn(core.clone().prune_runs());
+        core.background.spawn(core.clone().fire_schedules());
+        core.background.spawn(core.clone().deliver_webhooks());
         Ok(core)
     }
 

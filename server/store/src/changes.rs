@@ -19,6 +19,8 @@ pub struct ChangeRow {
     pub run_id: Option<Id>,
     /// The definition that the change replaced.
     pub previous: Option<Vec<u8>>,
+    /// Set for a rename.
+    pub previous_full_name: String,
 }
 
 impl Tx {

@@ -23,6 +23,13 @@ macro_rules! insert_rows {
     };
 }
 
+pub mod annotations;
+pub mod history;
+pub mod lineage;
+pub mod schedules;
+pub mod search;
+pub mod staged;
+pub mod webhooks;
 mod changes;
 mod claims;
 mod db;

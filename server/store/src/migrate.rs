@@ -3,14 +3,21 @@
 use crate::{Error, Result, Tx};
 
 struct Migration {
-    sql: &'static str,
+    /// For both databases.
+    shared: &'static [&'static str],
+    sqlite_only: &'static str,
+    postgres_only: &'static str,
     /// The oldest format whose binaries can still use the store afterwards. Keeping it low is what
     /// lets replicas be upgraded one by one, and rolled back.
     oldest_usable_by: usize,
 }
 
-const MIGRATIONS: &[Migration] =
-    &[Migration { sql: include_str!("../migrations/0001_initial.sql"), oldest_usable_by: 1 }];
+const MIGRATIONS: &[Migration] = &[Migration {
+    shared: &[include_str!("../migrations/0001/index.sql"),include_str!("../migrations/0001/annotations.sql"),include_str!("../migrations/0001/lineage.sql"),include_str!("../migrations/0001/schedules.sql"),include_str!("../migrations/0001/webhooks.sql"),],
+    sqlite_only: include_str!("../migrations/0001/search_sqlite.sql"),
+    postgres_only: include_str!("../migrations/0001/search_postgres.sql"),
+    oldest_usable_by: 1,
+}];
 
 /// The newest format that this binary knows.
 pub const FORMAT: usize = MIGRATIONS.len();
@@ -31,7 +38,8 @@ impl Tx {
         }
         let applied = self.format_number("format")?;
         for (index, migration) in MIGRATIONS.iter().enumerate().skip(applied) {
-            self.execute(&if self.is_sqlite() { for_sqlite(migration.sql) } else { migration.sql.into() })?;
+            let shared = migration.shared.concat();
+            self.execute(&if self.is_sqlite() { for_sqlite(&shared) + migration.sqlite_only } else { shared + migration.postgres_only })?;
             self.set_meta("format", &(index + 1).to_string())?;
             self.set_meta("oldest_usable_by", &migration.oldest_usable_by.to_string())?;
             tracing::debug!(format = index + 1, "migrated the store");

@@ -3,6 +3,7 @@
 use diesel::{
     backend::Backend,
     deserialize::{self, FromSql, FromSqlRow},
+    dsl::sql,
     expression::AsExpression,
     prelude::*,
     serialize::{self, Output, ToSql},
@@ -105,6 +106,10 @@ pub struct Object {
     /// What a run says about it, even when it has not changed.
     pub warning: String,
     pub observe_time: i64,
+    /// A hash of `native_id`, or 0 if there is none.
+    pub native_key: i64,
+    /// A hash of the storage location, or 0 if there is none.
+    pub location_key: i64,
 }
 
 impl Object {
@@ -169,6 +174,18 @@ impl Tx {
             .order((objects::name_key, objects::case_key, objects::family))
             .limit(limit);
         on_db!(self, |c| page.clone().load(c))
+    }
+
+    /// In any state and any metalake. Hashes can collide, so compare what they stand for.
+    pub fn objects_by_native_key(&mut self, keys: &[i64]) -> Result<Vec<Object>> {
+        let indexed = objects::table.filter(sql::<Bool>("native_key <> 0"));
+        on_db!(self, |c| indexed.clone().filter(objects::native_key.eq_any(keys)).load(c))
+    }
+
+    /// As [`Self::objects_by_native_key`].
+    pub fn objects_by_location_key(&mut self, keys: &[i64]) -> Result<Vec<Object>> {
+        let indexed = objects::table.filter(sql::<Bool>("location_key <> 0"));
+        on_db!(self, |c| indexed.clone().filter(objects::location_key.eq_any(keys)).load(c))
     }
 
     /// Every child, in any state.

@@ -15,6 +15,9 @@ impl Tx {
             let children: Vec<Id> = on_db!(self, |c| children.clone().load(c))?;
             self.purge_objects(&children)?;
             self.delete_definitions(ids)?;
+            self.purge_annotations(ids)?;
+            self.purge_lineage(ids)?;
+            self.purge_search(ids)?;
             self.delete_claims(ids, None)?;
             self.delete_edges_of(ids)?;
             self.unresolve_edges_to(ids)?;
@@ -40,6 +43,7 @@ impl Tx {
 
     /// Deletes an item and its runs, none of which may be active.
     pub fn purge_item(&mut self, id: Id) -> Result<()> {
+        self.purge_schedule(id)?;
         let own_runs = runs::table.filter(runs::item_id.eq(id));
         let scopes = run_scopes::table.filter(run_scopes::run_id.eq_any(own_runs.select(runs::id)));
         on_db!(self, |c| diesel::delete(scopes).execute(c))?;
@@ -55,6 +59,8 @@ impl Tx {
         let scopes = run_scopes::table.filter(run_scopes::run_id.eq_any(own_runs.select(runs::id)));
         let shelves = shelf::table.filter(shelf::catalog_id.eq_any(own_resources.select(resources::id)));
         self.purge_objects(&[id])?;
+        self.purge_schedules_of_metalake(id)?;
+        self.purge_webhooks_of_metalake(id)?;
         on_db!(self, |c| diesel::delete(shelves).execute(c))?;
         on_db!(self, |c| diesel::delete(scopes).execute(c))?;
         on_db!(self, |c| diesel::delete(own_runs).execute(c))?;

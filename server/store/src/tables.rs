@@ -44,6 +44,8 @@ diesel::table! {
         last_column_id -> BigInt,
         warning -> Text,
         observe_time -> BigInt,
+        native_key -> BigInt,
+        location_key -> BigInt,
     }
 }
 
@@ -98,6 +100,7 @@ diesel::table! {
         actor -> Text,
         run_id -> Nullable<BigInt>,
         previous -> Nullable<Binary>,
+        previous_full_name -> Text,
     }
 }
 

@@ -1,6 +1,17 @@
 //! `tarn NOUN VERB`, with a module per noun.
 
 mod args;
+mod declare;
+mod run_diff;
+mod search;
+mod lineage;
+mod impact;
+mod history;
+mod explain;
+mod annotation;
+mod edge;
+mod schedule;
+mod webhook;
 mod asset;
 mod asset_edits;
 mod catalog;
@@ -26,6 +37,28 @@ pub enum Command {
     Ingest(ingest::Ingest),
     /// Write the metalake's index as JSON Lines
     Export,
+    /// Find assets by name, comment or column
+    Search(search::Arguments),
+    /// Show what an asset comes from, and what comes from it
+    Lineage(lineage::Arguments),
+    /// List what a change to an asset would break
+    Impact(impact::Arguments),
+    /// Show how an asset has changed
+    History(history::Arguments),
+    /// Say why a name is in the index, or missing from it
+    Explain(explain::Arguments),
+    /// Describe assets and columns, and link them to pages
+    #[command(subcommand)]
+    Annotation(annotation::Verb),
+    /// Add and remove lineage by hand
+    #[command(subcommand)]
+    Edge(edge::Verb),
+    /// Make ingestions run by themselves
+    #[command(subcommand)]
+    Schedule(schedule::Verb),
+    /// Send changes to other systems
+    #[command(subcommand)]
+    Webhook(webhook::Verb),
     /// Manage tenants
     #[command(subcommand)]
     Metalake(metalake::Verb),
@@ -63,6 +96,15 @@ impl Command {
         match self {
             Self::Ingest(arguments) => ingest::run(arguments, client, format).await,
             Self::Export => export::run(client).await,
+            Self::Search(given) => search::run(given, client, format).await,
+            Self::Lineage(given) => lineage::run(given, client, format).await,
+            Self::Impact(given) => impact::run(given, client, format).await,
+            Self::History(given) => history::run(given, client, format).await,
+            Self::Explain(given) => explain::run(given, client, format).await,
+            Self::Annotation(given) => annotation::run(given, client, format).await,
+            Self::Edge(given) => edge::run(given, client, format).await,
+            Self::Schedule(given) => schedule::run(given, client, format).await,
+            Self::Webhook(given) => webhook::run(given, client, format).await,
             Self::Metalake(verb) => metalake::run(verb, client, format).await,
             Self::Connection(verb) => connection::run(verb, client, format).await,
             Self::Catalog(verb) => catalog::run(verb, client, format).await,

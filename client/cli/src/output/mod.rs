@@ -1,5 +1,6 @@
 //! Results on standard output: tables for people, JSON or YAML for scripts.
 
+pub mod diffs;
 mod assets;
 mod providers;
 mod registry;

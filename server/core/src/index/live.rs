@@ -31,11 +31,11 @@ impl Db<'_> {
     }
 
     /// In any state, here and below.
-    pub(super) fn schema_object(&mut self, held: &Registration, path: &[String]) -> Result<Option<Object>> {
+    pub fn schema_object(&mut self, held: &Registration, path: &[String]) -> Result<Option<Object>> {
         Ok(self.child(held.catalog.id, SCHEMA, &name_key(held.provider, &names::full_name(path)))?)
     }
 
-    pub(super) fn asset_object(&mut self, held: &Registration, name: &AssetName) -> Result<Option<Object>> {
+    pub fn asset_object(&mut self, held: &Registration, name: &AssetName) -> Result<Option<Object>> {
         let Some(schema) = self.schema_object(held, &name.schema.path)? else { return Ok(None) };
         Ok(self.child(schema.id, name.kind.family().into(), &name_key(held.provider, &name.name))?)
     }

@@ -3,6 +3,8 @@
 mod changes;
 mod export;
 mod live;
+mod locate;
+mod moves;
 mod normalise;
 mod put;
 mod read;
@@ -14,11 +16,12 @@ use std::collections::HashMap;
 
 pub(crate) use normalise::{clean_asset, clean_schema, named_asset, named_schema};
 pub(crate) use put::{Entry, Outcome, Placement};
-pub(crate) use references::{Home, references_of};
+pub(crate) use references::{Home, Target, bucket_of, references_of};
 pub(crate) use retire::Retired;
 use tarn_connector::{Case, Provider};
 use tarn_proto::{AssetKind, ChangeType, names, time};
 use tarn_store::{ChangeRow, Id, NameKey, Object};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Caller, Result, db::Db};
 
@@ -26,6 +29,26 @@ use crate::{Caller, Result, db::Db};
 pub(crate) const SCHEMA: i32 = 100;
 pub(crate) const CATALOG: i32 = AssetKind::Catalog as i32;
 pub(crate) const BUCKET: i32 = AssetKind::Bucket as i32;
+
+pub(crate) const JOB: i32 = AssetKind::Job as i32;
+
+/// The ingestion id of a claim that no run makes or ends: a person's, or a reporting job's.
+pub(crate) const DECLARED: Id = 0;
+
+/// For `Object::native_key`.
+pub(crate) fn native_key(native_id: &str) -> i64 {
+    if native_id.is_empty() { 0 } else { xxh3_64(native_id.as_bytes()) as i64 }
+}
+
+/// For `Object::location_key`. Every spelling of one place gives the same.
+pub(crate) fn location_key(location: &str) -> i64 {
+    let location = location.trim_end_matches('/');
+    let path = || location.splitn(4, '/').nth(3).unwrap_or_default();
+    match bucket_of(location) {
+        Some(bucket) => native_key(&format!("{bucket}/{}", path())),
+        None => native_key(location.strip_prefix("file:").map_or(location, |rest| rest.strip_prefix("//").unwrap_or(rest))),
+    }
+}
 
 pub(crate) fn kind_numbers(kinds: &[AssetKind]) -> Vec<i32> {
     kinds.iter().map(|&kind| kind.into()).collect()
@@ -56,7 +79,7 @@ impl Author {
         Self { metalake_id, caller: caller.clone(), run_id: None }
     }
 
-    fn change(&self, change: ChangeType, object: &Object, full_name: String) -> ChangeRow {
+    pub fn change(&self, change: ChangeType, object: &Object, full_name: String) -> ChangeRow {
         ChangeRow {
             metalake_id: self.metalake_id,
             change_time: time::now_millis(),
@@ -78,7 +101,7 @@ pub(crate) struct FullNames(HashMap<Id, String>);
 impl FullNames {
     pub fn of(&mut self, db: &mut Db<'_>, object: &Object) -> Result<String> {
         // A schema's row holds its levels already joined.
-        let own = if matches!(object.kind, SCHEMA | BUCKET) {
+        let own = if matches!(object.kind, SCHEMA | BUCKET | JOB) {
             object.name.clone()
         } else {
             names::full_name([&object.name])

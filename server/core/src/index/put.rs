@@ -176,7 +176,7 @@ impl Db<'_> {
         Ok(self.append_changes(rows.changes)?)
     }
 
-    pub(super) fn bodies(&mut self, ids: &[Id]) -> Result<HashMap<Id, Vec<u8>>> {
+    pub fn bodies(&mut self, ids: &[Id]) -> Result<HashMap<Id, Vec<u8>>> {
         let rows = if ids.is_empty() { Vec::new() } else { self.definitions(ids)? };
         Ok(rows.into_iter().map(|row| (row.object_id, row.body)).collect())
     }

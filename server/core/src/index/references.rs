@@ -109,7 +109,7 @@ fn qualify(mut table: TableReference, view: &ViewDefinition, home: &Home<'_>) ->
     table
 }
 
-fn bucket_of(location: &str) -> Option<String> {
+pub(crate) fn bucket_of(location: &str) -> Option<String> {
     let (scheme, rest) = location.split_once("://")?;
     let authority = rest.split('/').next()?;
     let (user, host) = authority.rsplit_once('@').unwrap_or(("", authority));

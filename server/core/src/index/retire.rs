@@ -5,7 +5,7 @@ use std::{collections::HashSet, ops::AddAssign};
 use tarn_proto::ChangeType;
 use tarn_store::{Id, MAX_KEYS, Object, ObjectState};
 
-use super::{Author, BUCKET, CATALOG, FullNames, SCHEMA};
+use super::{Author, CATALOG, FullNames, SCHEMA};
 use crate::{Result, db::Db};
 
 /// How many assets left the index.
@@ -57,10 +57,7 @@ impl Db<'_> {
         let ids: Vec<Id> = objects.iter().map(|object| object.id).collect();
         self.retire_objects(&ids, state)?;
         self.delete_edges_of(&ids)?;
-        // An edge from a bucket needs no asset at that end.
-        let named_targets: Vec<Id> =
-            objects.iter().filter(|object| object.kind != BUCKET).map(|object| object.id).collect();
-        self.unresolve_edges_to(&named_targets)?;
+        self.refresh_search(&ids)?;
 
         let change = if state == ObjectState::Removed { ChangeType::Removed } else { ChangeType::OutOfScope };
         let indexed: Vec<&Object> =

@@ -36,8 +36,12 @@ CREATE TABLE objects (
     fingerprint BIGINT NOT NULL,
     last_column_id BIGINT NOT NULL,
     warning TEXT NOT NULL,
-    observe_time BIGINT NOT NULL
+    observe_time BIGINT NOT NULL,
+    native_key BIGINT NOT NULL,
+    location_key BIGINT NOT NULL
 );
+CREATE INDEX objects_by_native_key ON objects (native_key) WHERE native_key <> 0;
+CREATE INDEX objects_by_location_key ON objects (location_key) WHERE location_key <> 0;
 CREATE UNIQUE INDEX objects_by_name ON objects (parent_id, name_key, case_key, family);
 
 -- What the source said. Apart from `objects`, so that an unchanged run never reads it.
@@ -91,8 +95,11 @@ CREATE TABLE changes (
     full_name TEXT NOT NULL,
     actor TEXT NOT NULL,
     run_id BIGINT,
-    previous BYTEA
+    previous BYTEA,
+    previous_full_name TEXT NOT NULL
 );
+CREATE INDEX changes_by_object ON changes (object_id, sequence);
+CREATE INDEX changes_by_run ON changes (run_id, sequence);
 CREATE INDEX changes_by_metalake ON changes (metalake_id, sequence);
 
 -- `active_item_id` is the item's id until the run ends, so that an item never overlaps itself.
@@ -116,6 +123,17 @@ CREATE TABLE run_scopes (
     body BYTEA NOT NULL,
     PRIMARY KEY (run_id, ordinal)
 ) /* WITHOUT ROWID */;
+
+-- Assets whose name and native id disagree with the index, until their run can tell why.
+CREATE TABLE staged (
+    run_id BIGINT NOT NULL,
+    parent_id BIGINT NOT NULL,
+    family INTEGER NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    native_key BIGINT NOT NULL,
+    body BYTEA NOT NULL,
+    PRIMARY KEY (run_id, parent_id, family, name)
+);
 
 -- By name, since a run locks a catalog before it knows whether it will register it.
 CREATE TABLE catalog_locks (
