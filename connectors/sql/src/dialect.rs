@@ -1,5 +1,5 @@
 use sqlparser::{
-    ast::Ident,
+    ast::{Ident, ObjectName, Table, With},
     dialect::{
         self, DatabricksDialect, GenericDialect, HiveDialect, MySqlDialect, PostgreSqlDialect, SQLiteDialect,
         SparkSqlDialect,
@@ -51,5 +51,25 @@ impl Dialect {
             (Self::Postgres, None) => ident.value.to_ascii_lowercase(),
             _ => ident.value.clone(),
         }
+    }
+
+    /// None if a part is computed, as in `IDENTIFIER('t')`.
+    pub(crate) fn fold_name(self, name: &ObjectName) -> Option<Vec<String>> {
+        name.0.iter().map(|part| Some(self.fold(part.as_ident()?))).collect()
+    }
+
+    /// The name in `TABLE s.t`.
+    pub(crate) fn fold_table(self, table: &Table) -> Vec<String> {
+        table.schema_name.iter().chain(&table.table_name).map(|part| self.fold(part)).collect()
+    }
+
+    /// Whether the CTEs of one `WITH` see themselves and each other. SQLite needs no `RECURSIVE`.
+    pub(crate) fn is_recursive(self, with: &With) -> bool {
+        with.recursive || self == Self::Sqlite
+    }
+
+    /// Whether `a.b` can be the field `b` of the column `a`.
+    pub(crate) fn has_dotted_fields(self) -> bool {
+        matches!(self, Self::Spark | Self::Hive | Self::Generic)
     }
 }

@@ -1,11 +1,13 @@
 //! What a SQL text reads.
 
+mod columns;
 mod dialect;
 mod reads;
 
+pub use columns::{ColumnLineage, ColumnsOf, OutputColumn, SourceColumn, column_lineage};
 pub use dialect::Dialect;
 use sqlparser::{
-    ast::Statement,
+    ast::{Query, Statement, ViewColumnDef},
     parser::{Parser, ParserError},
 };
 
@@ -18,6 +20,10 @@ pub enum Error {
     TooLong,
     #[error("it nests deeper than {MAX_NESTING}")]
     TooDeep,
+    #[error("it has too many columns and references to trace")]
+    TooComplex,
+    #[error("columns cannot be traced through {0}")]
+    Untraceable(&'static str),
     #[error("it is not one query")]
     NotAQuery,
     #[error("{0}")]
@@ -27,6 +33,15 @@ pub enum Error {
 /// The tables and views that a query, or a `CREATE VIEW`, reads: each once, as the parts of its
 /// name, in the case that the dialect would look it up in.
 pub fn tables_read(sql: &str, dialect: Dialect) -> Result<Vec<Vec<String>>, Error> {
+    with_query(sql, dialect, |query, _| Ok(reads::tables(query, dialect)))
+}
+
+/// Gives `analyse` the query and, for a `CREATE VIEW`, its column list.
+fn with_query<T>(
+    sql: &str,
+    dialect: Dialect,
+    analyse: impl FnOnce(&Query, &[ViewColumnDef]) -> Result<T, Error>,
+) -> Result<T, Error> {
     if sql.len() > MAX_SQL_BYTES {
         return Err(Error::TooLong);
     }
@@ -34,8 +49,8 @@ pub fn tables_read(sql: &str, dialect: Dialect) -> Result<Vec<Vec<String>>, Erro
     // that tree does recurse. Stack that is never touched costs no memory.
     let stack = 256 * 1024 + sql.len() * 256;
     stacker::maybe_grow(stack, stack, || match parse(sql, dialect)?.as_slice() {
-        [Statement::Query(query)] => Ok(reads::tables(query, dialect)),
-        [Statement::CreateView(view)] => Ok(reads::tables(&view.query, dialect)),
+        [Statement::Query(query)] => analyse(query, &[]),
+        [Statement::CreateView(view)] => analyse(&view.query, &view.columns),
         _ => Err(Error::NotAQuery),
     })
 }
@@ -95,6 +110,13 @@ mod tests {
             read("WITH r AS (SELECT 1 FROM a UNION SELECT 1 FROM r) SELECT * FROM r", Dialect::Sqlite),
             ["a"]
         );
+    }
+
+    #[test]
+    fn finds_tables_that_are_named_outside_from() {
+        assert_eq!(read("SELECT x FROM a UNION ALL TABLE s.b", Dialect::Postgres), ["a", "s/b"]);
+        assert_eq!(read("WITH t AS (SELECT x FROM a) TABLE t", Dialect::Postgres), ["a"]);
+        assert_eq!(read("SELECT x FROM a WHERE x IN b", Dialect::Sqlite), ["a", "b"]);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, convert::Infallible, ops::ControlFlow};
 
-use sqlparser::ast::{Query, TableFactor, Visit, Visitor};
+use sqlparser::ast::{Expr, InTarget, Query, SetExpr, TableFactor, Visit, Visitor};
 
 use crate::Dialect;
 
@@ -37,6 +37,26 @@ impl Walker {
         let name = self.comparable(name.clone());
         self.scopes.iter().any(|scope| scope.visible.contains(&name))
     }
+
+    fn read(&mut self, parts: Option<Vec<String>>) {
+        if let Some(parts) = parts.filter(|parts| !self.is_cte(parts))
+            && self.seen.insert(parts.clone())
+        {
+            self.tables.push(parts);
+        }
+    }
+
+    /// `TABLE t`, which the visitor has no call for.
+    fn read_bare_tables(&mut self, body: &SetExpr) {
+        let mut pending = vec![body];
+        while let Some(body) = pending.pop() {
+            match body {
+                SetExpr::SetOperation { left, right, .. } => pending.extend([&**right, &**left]),
+                SetExpr::Table(table) => self.read(Some(self.dialect.fold_table(table))),
+                _ => {}
+            }
+        }
+    }
 }
 
 impl Visitor for Walker {
@@ -47,8 +67,7 @@ impl Visitor for Walker {
         if let Some(with) = &query.with {
             for cte in with.cte_tables.iter().rev() {
                 let name = self.comparable(self.dialect.fold(&cte.alias.name));
-                // SQLite needs no RECURSIVE for a CTE to see itself.
-                if with.recursive || self.dialect == Dialect::Sqlite {
+                if self.dialect.is_recursive(with) {
                     scope.visible.insert(name);
                 } else {
                     scope.waiting.push((name, &raw const *cte.query));
@@ -60,6 +79,7 @@ impl Visitor for Walker {
     }
 
     fn post_visit_query(&mut self, query: &Query) -> ControlFlow<Infallible> {
+        self.read_bare_tables(&query.body);
         self.scopes.pop();
         if let Some(outer) = self.scopes.last_mut() {
             outer
@@ -72,13 +92,14 @@ impl Visitor for Walker {
     fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<Infallible> {
         // With arguments it is a call to a table function.
         if let TableFactor::Table { name, args: None, .. } = factor {
-            let parts: Option<Vec<_>> =
-                name.0.iter().map(|part| Some(self.dialect.fold(part.as_ident()?))).collect();
-            if let Some(parts) = parts.filter(|parts| !self.is_cte(parts))
-                && self.seen.insert(parts.clone())
-            {
-                self.tables.push(parts);
-            }
+            self.read(self.dialect.fold_name(name));
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn post_visit_expr(&mut self, expr: &Expr) -> ControlFlow<Infallible> {
+        if let Expr::In { target: InTarget::Table { name, args: None }, .. } = expr {
+            self.read(self.dialect.fold_name(name));
         }
         ControlFlow::Continue(())
     }

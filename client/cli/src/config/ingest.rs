@@ -1,12 +1,15 @@
 //! `ingest.yaml` as an `Ingestion`. Only its shape is checked here; the server judges the settings.
 
+mod schedule;
+
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
+    str::FromStr,
 };
 
 use tarn_client::Client;
-use tarn_proto::{ExternalLink, Filter, Ingestion, IngestionSource, NameList};
+use tarn_proto::{ExternalLink, Filter, Ingestion, IngestionSource, NameList, Schedule};
 
 use super::{
     Problem, env, located, read_text,
@@ -22,6 +25,7 @@ pub struct IngestFile {
     name: String,
     comment: String,
     sources: Vec<IngestionSource>,
+    schedule: Option<Schedule>,
     /// The line of each field, under the path that the server's violations use.
     lines: HashMap<String, usize>,
 }
@@ -35,15 +39,16 @@ impl IngestFile {
         let root = yaml::parse(text).map_err(|problem| located(path, vec![problem]))?;
         let mut reader = Reader { lookup, lines: HashMap::new(), problems: Vec::new() };
         let mut name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let (mut comment, mut sources) = (String::new(), Vec::new());
+        let (mut comment, mut sources, mut schedule) = (String::new(), Vec::new(), None);
         for (key, node) in reader.entries(&root, "") {
             match key {
                 "name" => name = reader.text(node, "name"),
                 "comment" => comment = reader.text(node, "comment"),
                 "runs" => sources = reader.list(node, "sources", Reader::source),
+                "schedule" => schedule = Some(reader.schedule(node)),
                 // A place to define what the runs refer to.
                 _ if node.has_anchor || key.starts_with("x-") => {}
-                _ => reader.unknown_key(key, node, &["name", "comment", "runs"]),
+                _ => reader.unknown_key(key, node, &["name", "comment", "runs", "schedule"]),
             }
         }
         if sources.is_empty() && reader.problems.is_empty() {
@@ -52,7 +57,7 @@ impl IngestFile {
         if !reader.problems.is_empty() {
             return Err(located(path, reader.problems));
         }
-        Ok(Self { path: path.to_owned(), name, comment, sources, lines: reader.lines })
+        Ok(Self { path: path.to_owned(), name, comment, sources, schedule, lines: reader.lines })
     }
 
     pub fn name(&self) -> &str {
@@ -64,6 +69,7 @@ impl IngestFile {
             name: client.ingestion_name(&self.name),
             comment: self.comment.clone(),
             sources: self.sources.clone(),
+            schedule: self.schedule.clone(),
             ..Ingestion::default()
         }
     }
@@ -138,6 +144,12 @@ impl Reader {
                 "filter" => source.filter = Some(self.filter(node, &path)),
                 "tags" => source.tags = self.list(node, &path, Self::text),
                 "external_links" => source.external_links = self.list(node, &path, Self::link),
+                "hold_removals_above" => {
+                    source.hold_removals_above = self.number(node, &path, "a share from 0 to 1, such as 0.5");
+                }
+                "hold_removals_min_assets" => {
+                    source.hold_removals_min_assets = self.number(node, &path, "a whole number, such as 5");
+                }
                 _ if holds_a_map(node) => {
                     let hint = hint(key, &NESTED_KEYS);
                     self.refuse(node, format!("`{key}` cannot hold keys of its own; {hint}"));
@@ -228,6 +240,20 @@ impl Reader {
                 None
             }
         }
+    }
+
+    fn number<T: FromStr>(&mut self, node: &Node, field: &str, expected: &str) -> Option<T> {
+        self.parsed(node, field, |text| text.parse().map_err(|_| format!("expected {expected}")))
+    }
+
+    fn parsed<T>(
+        &mut self,
+        node: &Node,
+        field: &str,
+        parse: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Option<T> {
+        let text = self.try_text(node, field)?;
+        parse(&text).map_err(|description| self.refuse(node, description)).ok()
     }
 
     fn mark(&mut self, node: &Node, field: &str) {

@@ -1,5 +1,6 @@
 //! The files that people write.
 
+pub mod cadence;
 pub mod env;
 mod ingest;
 mod message;

@@ -1,3 +1,5 @@
+use tarn_proto::{SchedulePreset, schedule::Cadence};
+
 use super::*;
 
 const CLEAN: &str = r#"name: lakehouse
@@ -83,6 +85,31 @@ fn the_name_defaults_to_the_file_stem() {
 }
 
 #[test]
+fn a_schedule_is_one_value_or_a_map() {
+    let schedule = |text: &str| parse(&format!("schedule: {text}\nruns:\n- p:\n")).unwrap().schedule.unwrap();
+    let interval = |seconds| Cadence::Interval(prost_types::Duration { seconds, nanos: 0 });
+    for (text, expected) in [
+        ("Daily", Cadence::Preset(SchedulePreset::Daily.into())),
+        ("{preset: weekdays}", Cadence::Preset(SchedulePreset::Weekdays.into())),
+        ("1h 30m", interval(5400)),
+        ("{interval: 2d}", interval(172_800)),
+        ("30 2 * * *", Cadence::Cron("30 2 * * *".into())),
+        ("'@monthly'", Cadence::Cron("@monthly".into())),
+    ] {
+        assert_eq!(schedule(text), Schedule { cadence: Some(expected), ..Schedule::default() }, "{text}");
+    }
+    let whole = schedule("{cron: '0 0 9 ? * 2', time_zone: Asia/Tokyo, paused: true}");
+    assert_eq!((whole.time_zone.as_str(), whole.paused), ("Asia/Tokyo", Some(true)));
+}
+
+#[test]
+fn hold_settings_are_not_the_providers() {
+    let source = sources("runs:\n- p: {hold_removals_above: 0.25, hold_removals_min_assets: 10}").remove(0);
+    assert_eq!((source.hold_removals_above, source.hold_removals_min_assets), (Some(0.25), Some(10)));
+    assert!(source.properties.is_empty());
+}
+
+#[test]
 fn violations_find_their_line_or_the_nearest_around_it() {
     let file = parse(CLEAN).unwrap();
     for (field, line) in [
@@ -112,6 +139,12 @@ fn mistakes_are_refused_with_their_line_and_a_hint() {
         ("runs:\n- p:\n    a: ${env:UNSET}\n", ":3: the environment variable UNSET is not set"),
         ("runs:\n- p:\n    filters: {include: x}\n", "did you mean `filter`?"),
         ("runs:\n- p:\n    include_models: maybe\n", ":3: expected true or false"),
+        ("runs:\n- p:\n    hold_removals_above: half\n", ":3: expected a share from 0 to 1"),
+        ("runs:\n- p:\n    hold_removals_min_assets: -1\n", ":3: expected a whole number"),
+        ("schedule: dialy\n", ":1: expected hourly, daily, weekdays or weekly"),
+        ("schedule:\n  interval: 1 month\n", ":2: expected an interval"),
+        ("schedule:\n  preset: daily\n  interval: 1h\n", ":3: give only one of"),
+        ("schedule:\n  timezone: UTC\n", ":2: unknown key `timezone`; did you mean `time_zone`?"),
         ("runs: [{p: {}}]\n---\nname: b\n", ":3: a second YAML document"),
     ] {
         let refusal = refusal(text);

@@ -1,0 +1,86 @@
+//! Turning slots into runs.
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    time::Duration,
+};
+
+use prost::Message;
+use tarn_proto::{Metalake, Run, Schedule, Trigger, time};
+use tarn_store::{Id, schedules::ScheduleRow};
+
+use super::timetable::Timetable;
+use crate::{Caller, Core, Result, db::Db, ingestions::SavedIngestion};
+
+/// Well under the shortest interval, so that no slot is passed over for want of looking.
+const POLL_EVERY: Duration = Duration::from_millis(400);
+
+impl Db<'_> {
+    fn may_fire_in(&mut self, metalake_id: Id) -> Result<bool> {
+        Ok(self.record::<Metalake>(metalake_id)?.is_some_and(|metalake| metalake.body.in_use))
+    }
+
+    /// The items whose slot has come and has nothing to wait for.
+    fn items_to_fire(&mut self) -> Result<Vec<Id>> {
+        let (mut in_use, mut items) = (HashMap::<Id, bool>::new(), Vec::new());
+        for (metalake_id, item_id) in self.due_schedules(time::now_millis())? {
+            let may_fire = match in_use.entry(metalake_id) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(unknown) => *unknown.insert(self.may_fire_in(metalake_id)?),
+            };
+            if may_fire && self.active_run_of(item_id)?.is_none() {
+                items.push(item_id);
+            }
+        }
+        Ok(items)
+    }
+
+    /// Checks all again, since another replica may have come first. Writes are serialised and the
+    /// row moves on together with the run that is queued, so only one finds the slot due.
+    fn fire_slot(&mut self, item_id: Id) -> Result<bool> {
+        let now = time::now_millis();
+        let Some(row) = self.schedule_row(item_id)? else { return Ok(false) };
+        let Some(slot) = row.due_time.filter(|slot| *slot <= now) else { return Ok(false) };
+        if !self.may_fire_in(row.metalake_id)? || self.active_run_of(item_id)?.is_some() {
+            return Ok(false);
+        }
+        let Some(item) = self.record::<SavedIngestion>(item_id)? else { return Ok(false) };
+        let schedule = Schedule::decode(row.body.as_slice())?;
+        let due_time = Timetable::of(&schedule)?.next(slot, now);
+        self.put_schedule(&ScheduleRow { due_time, last_slot_time: Some(slot), ..row })?;
+        let run = Run {
+            trigger: Trigger::Schedule.into(),
+            slot_time: Some(time::from_millis(slot)),
+            ..Run::default()
+        };
+        self.queue_item(&Caller::trusted(schedule.audit.unwrap_or_default().updater), &item, run)?;
+        Ok(true)
+    }
+}
+
+impl Core {
+    pub(crate) async fn fire_schedules(self) {
+        while !self.stopping.is_cancelled() {
+            // A read first, so that an idle replica never takes the write lock.
+            match self.read(|db| db.items_to_fire()).await {
+                Ok(items) => self.fire_slots(items).await,
+                Err(error) => tracing::warn!(%error, "cannot look for schedules"),
+            }
+            self.stopping.run_until_cancelled(tokio::time::sleep(POLL_EVERY)).await;
+        }
+    }
+
+    /// A transaction each, so that one that fails does not hold back the others.
+    async fn fire_slots(&self, items: Vec<Id>) {
+        for item_id in items {
+            if self.stopping.is_cancelled() {
+                return;
+            }
+            match self.write(move |db| db.fire_slot(item_id)).await {
+                Ok(true) => self.run_changes.send_replace(()),
+                Ok(false) => {}
+                Err(error) => tracing::warn!(%error, item_id, "cannot start a scheduled run"),
+            }
+        }
+    }
+}

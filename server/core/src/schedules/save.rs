@@ -1,0 +1,116 @@
+//! Checking, storing and removing an item's schedule.
+
+use prost::Message;
+use tarn_proto::{Audit, ChangeType, Schedule, names, time};
+use tarn_store::{ChangeRow, schedules::ScheduleRow};
+
+use super::{Item, etag_of, present, timetable::Timetable};
+use crate::{Caller, Code, Error, Result, db::Db};
+
+/// Its violations are under `schedule.`.
+pub(crate) fn check_schedule(schedule: &Schedule) -> Result<()> {
+    let check = |timetable: Timetable| match timetable.first(time::now_millis()) {
+        Some(_) => Ok(()),
+        None => Err(Error::invalid("cron", "the cron expression matches no time to come")),
+    };
+    Timetable::of(schedule).and_then(check).map_err(|error| error.within("schedule"))
+}
+
+/// An empty etag matches any.
+pub(super) fn check_etag(item: &Item, row: Option<&ScheduleRow>, etag: &str) -> Result<()> {
+    if etag.is_empty() || row.is_some_and(|row| etag_of(row) == etag) {
+        return Ok(());
+    }
+    let message = format!("the schedule of {} has changed since it was read; read it again", item.name);
+    Err(Error::new(Code::Aborted, "ETAG_MISMATCH", message))
+}
+
+impl Db<'_> {
+    /// The schedule, if it was set through the item.
+    pub fn schedule_of_item(&mut self, metalake: &str, item: &Item) -> Result<Option<Schedule>> {
+        let row = self.schedule_row(item.id)?.filter(|row| row.is_from_item);
+        row.map(|row| present(metalake, &item.name, &row)).transpose()
+    }
+
+    /// `None` removes a schedule only if it was set through the item, which must be saved already.
+    pub fn set_schedule_of_item(&mut self, caller: &Caller, item: &Item, given: Option<Schedule>) -> Result<()> {
+        let old = self.schedule_row(item.id)?;
+        match given {
+            Some(given) => {
+                // A copy of another item brings that one's etag, and overwrites nothing.
+                if old.is_some() {
+                    check_etag(item, old.as_ref(), &given.etag)?;
+                }
+                self.save_schedule(caller, item, old, given, true).map(drop)
+            }
+            None if old.is_some_and(|row| row.is_from_item) => self.remove_schedule(caller, item),
+            None => Ok(()),
+        }
+    }
+
+    /// Saving the same times again keeps the slot that is due, so that a file which is applied more
+    /// often than its interval still fires.
+    pub(super) fn save_schedule(
+        &mut self,
+        caller: &Caller,
+        item: &Item,
+        old: Option<ScheduleRow>,
+        given: Schedule,
+        is_from_item: bool,
+    ) -> Result<ScheduleRow> {
+        let change = if old.is_some() { ChangeType::Altered } else { ChangeType::Added };
+        let mut row = old.unwrap_or_else(|| ScheduleRow {
+            item_id: item.id,
+            metalake_id: item.metalake_id,
+            ..ScheduleRow::default()
+        });
+        let before = Schedule::decode(row.body.as_slice())?;
+        let mut schedule = Schedule {
+            cadence: given.cadence,
+            time_zone: given.time_zone,
+            paused: Some(given.paused.unwrap_or(before.paused())),
+            audit: before.audit.clone(),
+            ..Schedule::default()
+        };
+        let has_new_times = change == ChangeType::Added
+            || schedule.cadence != before.cadence
+            || schedule.time_zone != before.time_zone;
+        if has_new_times {
+            check_schedule(&schedule)?;
+        }
+        // A pause alone does not take a schedule away from its item.
+        row.is_from_item = is_from_item || (row.is_from_item && !has_new_times);
+        if schedule != before {
+            let (by, now) = (caller.name(), Some(time::now()));
+            let created = Audit { creator: by.into(), create_time: now, ..Audit::default() };
+            let audit = before.audit.unwrap_or(created);
+            schedule.audit = Some(Audit { updater: by.into(), update_time: now, ..audit });
+            row.due_time =
+                if schedule.paused() { None } else { Timetable::of(&schedule)?.first(time::now_millis()) };
+            // An id, so that the etag of a deleted schedule never matches its successor.
+            row.version = self.new_ids(1)?;
+            row.body = schedule.encode_to_vec();
+            self.log_schedule(caller, item, change)?;
+        }
+        self.put_schedule(&row)?;
+        Ok(row)
+    }
+
+    pub(super) fn remove_schedule(&mut self, caller: &Caller, item: &Item) -> Result<()> {
+        self.purge_schedule(item.id)?;
+        self.log_schedule(caller, item, ChangeType::Removed)
+    }
+
+    fn log_schedule(&mut self, caller: &Caller, item: &Item, change: ChangeType) -> Result<()> {
+        Ok(self.append_changes(vec![ChangeRow {
+            metalake_id: item.metalake_id,
+            change_time: time::now_millis(),
+            change_type: change.into(),
+            kind: "schedule".into(),
+            object_id: item.id,
+            full_name: names::full_name([&item.name]),
+            actor: caller.name().into(),
+            ..ChangeRow::default()
+        }])?)
+    }
+}
