@@ -2,6 +2,12 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod contract;
+mod discovery;
+mod estate;
+mod namespaces;
+mod server;
+
 use std::time::Duration;
 
 use tarn_test_support::{Setup, Tarn};

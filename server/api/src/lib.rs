@@ -21,7 +21,7 @@ pub async fn router(core: Core, metrics: PrometheusHandle) -> Result<Router> {
     let grpc = grpc::router(core.clone()).await?;
     Ok(probes::router(core.clone())
         .merge(metrics_router(metrics))
-        .route("/{service}/{method}", post(json::grpc_or_json).with_state(grpc))
+        .route("/{service}/{method}", post(json::grpc_or_json).fallback(json::no_such_route).with_state(grpc))
         .fallback(json::no_such_route)
         .layer(from_fn_with_state(core, gate::admit))
         .layer(from_fn(observe::observe)))

@@ -31,8 +31,21 @@ impl DataDir {
         &self.0
     }
 
-    pub fn database(&self) -> PathBuf {
+    fn database(&self) -> PathBuf {
         self.0.join("tarn.db")
+    }
+
+    /// Creates the file for its owner alone. SQLite gives its other files the same mode.
+    pub fn private_database(&self) -> anyhow::Result<PathBuf> {
+        let (file, mut options) = (self.database(), fs::OpenOptions::new());
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        options
+            .create(true)
+            .append(true)
+            .open(&file)
+            .with_context(|| format!("cannot open {}", file.display()))?;
+        Ok(file)
     }
 
     pub fn token_file(&self) -> PathBuf {

@@ -54,10 +54,10 @@ async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, 
         (Some(_), None) => bail!(misconfigured(
             "with --database-url, set TARN_MASTER_KEY; `openssl rand -base64 32` makes one"
         )),
-        (None, key) => (
-            Location::sqlite(&data_dir()?.database()),
-            key.clone().map_or_else(|| data_dir()?.master_key(), Ok)?,
-        ),
+        (None, key) => {
+            let key = key.clone().map_or_else(|| data_dir()?.master_key(), Ok)?;
+            (Location::sqlite(&data_dir()?.private_database()?), key)
+        }
     };
     let master_key = MasterKey::parse(&master_key).map_err(misconfigured)?;
     let (admin_token, token_file) = match &flags.admin_token {
@@ -84,7 +84,7 @@ async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, 
     let options = tarn_core::Options {
         providers: providers::ALL.to_vec(),
         host: Arc::new(host.map_err(|error| misconfigured(format!("--allow-path {error}")))?),
-        master_key,
+        master_key: Arc::new(master_key),
         admin_token: admin_token.clone(),
         lease: Duration::from_secs(flags.lease_seconds),
         change_retention: Duration::from_secs(u64::from(flags.change_retention_days) * 86_400),

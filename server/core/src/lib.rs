@@ -29,7 +29,7 @@ pub type Replies<T> = futures::stream::BoxStream<'static, Result<T>>;
 pub struct Options {
     pub providers: Vec<&'static Provider>,
     pub host: Arc<HostPolicy>,
-    pub master_key: MasterKey,
+    pub master_key: Arc<MasterKey>,
     /// Unset lets every caller in.
     pub admin_token: Option<String>,
     /// How long a silent replica keeps a run before another takes it over.
@@ -63,8 +63,8 @@ impl Core {
     /// Checks the key against the store, and starts the background work.
     pub async fn start(store: Store, options: Options) -> Result<Self> {
         let core = Self(Arc::new(Shared {
+            shelf: Arc::new(shelf::StoreShelf { store: store.clone(), key: options.master_key.clone() }),
             options,
-            shelf: Arc::new(shelf::StoreShelf(store.clone())),
             store,
             connectors: namespaces::Connectors::default(),
             run_changes: watch::Sender::new(()),

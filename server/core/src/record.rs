@@ -131,6 +131,11 @@ impl Db<'_> {
     }
 
     pub fn insert<T: Body>(&mut self, caller: &Caller, record: &mut Record<T>) -> Result<()> {
+        self.insert_unlogged(caller, record)?;
+        self.log(caller, record, ChangeType::Added)
+    }
+
+    pub fn insert_unlogged<T: Body>(&mut self, caller: &Caller, record: &mut Record<T>) -> Result<()> {
         self.check_free::<T>(record.metalake_id, &record.name)?;
         let (by, now) = (caller.name().to_owned(), Some(time::now()));
         *record.body.audit() =
@@ -145,8 +150,7 @@ impl Db<'_> {
             body: self.seal(record)?,
             status: None,
         };
-        self.insert_resource(&row)?;
-        self.log(caller, record, ChangeType::Added)
+        Ok(self.insert_resource(&row)?)
     }
 
     /// Saves a changed name or body. If nothing changed, the etag stays too.

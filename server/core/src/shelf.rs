@@ -1,13 +1,25 @@
 //! The store, as the shelf of providers that keep their metadata in Tarn.
 
+use std::sync::Arc;
+
 use tarn_connector::{Error, Result, Shelf, ShelfTx, async_trait};
 use tarn_store::{Id, Store, Tx};
 
-pub(crate) struct StoreShelf(pub Store);
+use crate::MasterKey;
 
-struct OneCatalog<'a>(&'a mut Tx, Id);
+/// Values are encrypted, since properties may hold secrets.
+pub(crate) struct StoreShelf {
+    pub store: Store,
+    pub key: Arc<MasterKey>,
+}
 
-fn failed(error: tarn_store::Error) -> Error {
+struct OneCatalog<'a> {
+    tx: &'a mut Tx,
+    id: Id,
+    key: &'a MasterKey,
+}
+
+fn failed(error: impl ToString) -> Error {
     Error::unavailable(error.to_string())
 }
 
@@ -28,34 +40,43 @@ impl Shelf for StoreShelf {
         writes: bool,
         work: Box<dyn for<'a> FnOnce(&'a mut dyn ShelfTx) -> Result<()> + Send>,
     ) -> Result<()> {
+        let key = self.key.clone();
         let run = move |tx: &mut Tx| {
             if writes && tx.resource(catalog_id)?.is_none() {
                 return Err(Undo(Error::not_found("the catalog has been deleted")));
             }
-            work(&mut OneCatalog(tx, catalog_id)).map_err(Undo)
+            work(&mut OneCatalog { tx, id: catalog_id, key: &key }).map_err(Undo)
         };
-        if writes { self.0.write(run).await } else { self.0.read(run).await }.map_err(|undo| undo.0)
+        if writes { self.store.write(run).await } else { self.store.read(run).await }.map_err(|undo| undo.0)
+    }
+}
+
+impl OneCatalog<'_> {
+    fn open(&self, mut sealed: Vec<u8>) -> Result<Vec<u8>> {
+        self.key.open(self.id, &mut sealed).map(<[u8]>::to_vec).map_err(failed)
     }
 }
 
 impl ShelfTx for OneCatalog<'_> {
     fn get(&mut self, folder: &str, name: &str) -> Result<Option<Vec<u8>>> {
-        self.0.shelf_get(self.1, folder, name).map_err(failed)
+        self.tx.shelf_get(self.id, folder, name).map_err(failed)?.map(|sealed| self.open(sealed)).transpose()
     }
 
     fn list(&mut self, folder: &str, after: &str, limit: usize) -> Result<Vec<(String, Vec<u8>)>> {
-        self.0.shelf_list(self.1, folder, after, i64::try_from(limit).unwrap_or(i64::MAX)).map_err(failed)
+        let entries = self.tx.shelf_list(self.id, folder, after, i64::try_from(limit).unwrap_or(i64::MAX));
+        entries.map_err(failed)?.into_iter().map(|(name, sealed)| Ok((name, self.open(sealed)?))).collect()
     }
 
     fn put(&mut self, folder: &str, name: &str, value: &[u8]) -> Result<()> {
-        self.0.shelf_put(self.1, folder, name, value).map_err(failed)
+        let sealed = self.key.seal(self.id, value.into()).map_err(failed)?;
+        self.tx.shelf_put(self.id, folder, name, &sealed).map_err(failed)
     }
 
     fn delete(&mut self, folder: &str, name: &str) -> Result<()> {
-        self.0.shelf_delete(self.1, folder, name).map_err(failed)
+        self.tx.shelf_delete(self.id, folder, name).map_err(failed)
     }
 
     fn delete_tree(&mut self, folder: &str) -> Result<()> {
-        self.0.shelf_delete_tree(self.1, folder).map_err(failed)
+        self.tx.shelf_delete_tree(self.id, folder).map_err(failed)
     }
 }

@@ -61,8 +61,7 @@ impl Crawl {
             verdict = Verdict::HoldsKept;
         } else if !target.kept.initialized() && !is_unseen {
             self.report.count(|counts| counts.filtered += 1);
-            self.leave_scope(Some(target.at.id).filter(|id| is_whole && *id != 0).into_iter().collect())
-                .await?;
+            self.note_unkept(Some(target.at.id).filter(|id| is_whole && *id != 0));
         }
         if !is_unseen {
             self.tell(|| vec![decision(AssetKind::Catalog, full_name, &verdict)]).await;
@@ -120,6 +119,11 @@ impl Crawl {
             .into_iter()
             .map(|known| (known.name.clone(), known))
             .collect())
+    }
+
+    /// A schema or catalog in which nothing passed. It stays until what it lost has been removed.
+    fn note_unkept(&self, id: Option<Id>) {
+        self.indexer().into_iter().for_each(|indexer| indexer.unkept.lock().extend(id));
     }
 
     /// Gives up objects that a rule now leaves out.
@@ -223,7 +227,7 @@ impl Crawl {
         {
             self.keep_schema(&branch).await?;
         } else if is_whole && !branch.kept.initialized() {
-            self.leave_scope(known_id.into_iter().collect()).await?;
+            self.note_unkept(known_id);
         }
         Ok(is_whole)
     }

@@ -1,10 +1,13 @@
 //! A run's way into the store. Its tasks' writes are gathered into batches, each under its lease.
 
-use std::sync::Arc;
+use std::{
+    collections::{HashMap, hash_map::Entry::Vacant},
+    sync::Arc,
+};
 
 use parking_lot::Mutex;
 use tarn_connector::{Provider, Reach, common};
-use tarn_proto::{Asset, Catalog};
+use tarn_proto::{Asset, AssetKind, Catalog};
 use tarn_store::{Confirmation, Id, Known, MAX_KEYS, NameKey, ObjectState};
 use tokio::sync::{mpsc, oneshot};
 
@@ -12,7 +15,7 @@ use super::{Plan, Roots, Source, entries::Prints, plan::Origin, roots::Target};
 use crate::{
     Caller, Core, Error, Result,
     db::{Db, Work},
-    index::{Author, Entry, Outcome, Placement, Retired},
+    index::{Author, Entry, Outcome, Placement, Retired, SCHEMA, kind_numbers},
     namespaces::READ_ONLY,
     record::Record,
     runs::Lease,
@@ -37,6 +40,8 @@ pub(super) struct Indexer {
     pub core: Core,
     pub lease: Lease,
     pub is_full: bool,
+    /// Schemas and catalogs that the filter no longer keeps, each after what it holds.
+    pub unkept: Arc<Mutex<Vec<Id>>>,
     author: Author,
     jobs: mpsc::UnboundedSender<Job>,
     confirmations: Arc<Mutex<Vec<Confirmation>>>,
@@ -74,6 +79,20 @@ impl Db<'_> {
         })
     }
 
+    /// Leaves out the objects of catalogs that take no writes.
+    fn in_catalogs_in_use(&mut self, ids: &[Id]) -> Result<Vec<Id>> {
+        let (mut writable, mut is_in_use) = (Vec::new(), HashMap::from([(0, true)]));
+        for ids in ids.chunks(MAX_KEYS) {
+            for object in self.objects(ids)? {
+                if let Vacant(unknown) = is_in_use.entry(object.catalog_id) {
+                    unknown.insert(self.refusal_of(object.catalog_id)?.is_none());
+                }
+                writable.extend(is_in_use[&object.catalog_id].then_some(object.id));
+            }
+        }
+        Ok(writable)
+    }
+
     fn register(&mut self, caller: &Caller, metalake_id: Id, target: &Target) -> Written<Id> {
         let source = &target.source;
         let (0, Origin::Connection { connection, .. }) = (target.at.id, &source.origin) else {
@@ -106,7 +125,9 @@ impl Db<'_> {
             ..Catalog::default()
         };
         let mut catalog = Record::new(metalake_id, &target.name, body);
-        self.insert_catalog(caller, &mut catalog).map(|()| Ok(catalog.id))
+        // The run logs it as added when it indexes it.
+        self.insert_unlogged(caller, &mut catalog)?;
+        self.add_catalog_object(&catalog).map(|()| Ok(catalog.id))
     }
 }
 
@@ -121,7 +142,15 @@ impl Indexer {
         let (jobs, queue) = mpsc::unbounded_channel();
         let author = Author { metalake_id: lease.metalake_id, caller, run_id: Some(lease.run_id) };
         (
-            Self { core: core.clone(), lease, is_full, author, jobs, confirmations: Arc::default() },
+            Self {
+                core: core.clone(),
+                lease,
+                is_full,
+                author,
+                jobs,
+                confirmations: Arc::default(),
+                unkept: Arc::default(),
+            },
             write_batches(core, lease, queue),
         )
     }
@@ -212,7 +241,24 @@ impl Indexer {
             return Ok(Retired::default());
         }
         let (author, ingestion_id) = (self.author.clone(), self.lease.item_id);
-        self.write(ROWS_A_BATCH, move |db| db.release(&author, &ids, Some(ingestion_id), state)).await
+        self.write(ROWS_A_BATCH, move |db| {
+            let ids = db.in_catalogs_in_use(&ids)?;
+            db.release(&author, &ids, Some(ingestion_id), state)
+        })
+        .await
+    }
+
+    /// Gives up the schemas and catalogs that were not kept, unless they still hold something.
+    pub async fn release_unkept(&self) -> Result<Retired> {
+        let mut retired = Retired::default();
+        let kinds = [kind_numbers(&AssetKind::IN_SCHEMA), vec![SCHEMA]].concat();
+        let unkept = std::mem::take(&mut *self.unkept.lock());
+        for id in unkept {
+            if self.known(id, kinds.clone()).await?.is_empty() {
+                retired += self.release(vec![id], ObjectState::OutOfScope).await?;
+            }
+        }
+        Ok(retired)
     }
 
     /// Notes that a parent's children were all as the index has them, at `time` or later.

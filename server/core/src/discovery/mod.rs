@@ -62,7 +62,7 @@ impl Crawl {
         roots.targets.iter().for_each(|target| tasks.spawn(self.clone().catalog(target.clone())));
         self.buckets(&roots.buckets).await?;
         tasks.finish().await?;
-        if self.report.has_read_anything() {
+        if !self.report.has_failed() {
             plan.sources
                 .iter()
                 .flat_map(|source| source.filter.idle_patterns())

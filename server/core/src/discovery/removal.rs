@@ -99,7 +99,10 @@ pub(super) async fn remove_what_is_gone(
             fate,
         });
     }
-    apply(indexer, report, cases).await
+    apply(indexer, report, cases).await?;
+    let left = indexer.release_unkept().await?;
+    report.count(|counts| counts.out_of_scope += left.0);
+    Ok(())
 }
 
 async fn ask(target: &Target, parent: &str, object: Object) -> Case {

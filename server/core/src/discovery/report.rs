@@ -127,8 +127,9 @@ impl Report {
         self.0.lock().has_read_anything = true;
     }
 
-    pub(super) fn has_read_anything(&self) -> bool {
-        self.0.lock().has_read_anything
+    pub(super) fn has_failed(&self) -> bool {
+        let tally = self.0.lock();
+        tally.problems > 0 && !tally.has_read_anything
     }
 
     pub fn take_progress(&self) -> Progress {

@@ -36,7 +36,8 @@ impl Core {
                 db.draft_catalog(&metalake, &request.catalog_id, request.catalog.unwrap_or_default())?;
             carry_secrets(draft.provider, &Properties::new(), &mut draft.catalog.body.properties, |_| true)?;
             draft.settle(db.core)?;
-            db.insert_catalog(&caller, &mut draft.catalog)?;
+            db.insert(&caller, &mut draft.catalog)?;
+            db.add_catalog_object(&draft.catalog)?;
             Ok(draft.present(&metalake.name))
         })
         .await
@@ -121,7 +122,9 @@ impl Core {
             let saved = db
                 .find::<Catalog>(metalake.id, &name.catalog)?
                 .filter(|saved| saved.body.provider == draft.provider.name);
-            let saved = saved.map(|saved| saved.body.properties).unwrap_or_default();
+            let saved = saved.map(|saved| db.registration(saved)).transpose()?;
+            saved.iter().try_for_each(|saved| saved.check_in_use())?;
+            let saved = saved.map(|saved| saved.catalog.body.properties).unwrap_or_default();
             carry_secrets(draft.provider, &saved, &mut draft.catalog.body.properties, |_| true)?;
             draft.settle(db.core).map(|()| draft)
         });

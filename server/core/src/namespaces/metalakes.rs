@@ -166,7 +166,8 @@ impl Core {
         caller: Caller,
         request: DisableMetalakeRequest,
     ) -> Result<Metalake> {
-        self.change_metalake(caller, &request.name, |mut record| {
+        self.change_metalake(caller, &request.name, |record| {
+            let mut record = record.in_use()?;
             record.body.in_use = false;
             Ok(record)
         })

@@ -159,11 +159,6 @@ impl Db<'_> {
         self.registration(catalog)
     }
 
-    pub fn insert_catalog(&mut self, caller: &Caller, catalog: &mut Record<Catalog>) -> Result<()> {
-        self.insert(caller, catalog)?;
-        self.add_catalog_object(catalog)
-    }
-
     pub fn rename_catalog(
         &mut self,
         caller: &Caller,

@@ -105,7 +105,7 @@ impl Core {
         if source.held.is_read_only() {
             let name = &name.catalog;
             let message = format!(
-                "catalog {name} is read-only; allow changes with `tarn catalog update {name} --set {READ_ONLY}=false`"
+                "catalog {name} is read-only; allow changes with `tarn catalog update {name} -p {READ_ONLY}=false`"
             );
             return Err(Error::refused("CATALOG_READ_ONLY", message));
         }

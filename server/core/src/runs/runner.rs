@@ -109,7 +109,7 @@ impl Core {
         let progress = report.take_progress();
         match self.write(move |db| db.conclude(lease, progress, outcome)).await {
             Ok(run) => {
-                tracing::info!(state = run.state().as_str_name(), message = run.message, "run ended");
+                tracing::info!(state = run.state().as_str_name(), why = run.message, "run ended");
                 metrics::counter!("tarn_runs_total", "state" => run.state().as_str_name()).increment(1);
             }
             Err(error) => tracing::warn!(%error, "cannot record the run's end"),

@@ -1,0 +1,82 @@
+//! `tarn demo`, the first thing that a newcomer runs.
+
+use std::fs;
+
+use tarn_test_support::{Export, Output, Tarn};
+
+use crate::setup;
+
+/// The server, and what it printed.
+async fn demo() -> (Tarn, Vec<String>) {
+    let setup = setup().await;
+    let mut tarn = setup.launch(setup.bare(&["demo", "--listen", "127.0.0.1:0"])).await;
+    let printed = tarn.stdout.by_ref().take_while(|line| !line.starts_with("Serving on")).collect();
+    (tarn, printed)
+}
+
+/// Runs a command as the demo suggests: with the URL, and no token.
+async fn suggested(tarn: &Tarn, args: &[&str]) -> Output {
+    let mut command = tarn.command(args);
+    command.env_remove("TARN_TOKEN");
+    Output::of(command).await.exits(0)
+}
+
+#[tokio::test]
+async fn the_demo_discovers_keys_and_views_on_views_and_prints_them() {
+    let (tarn, printed) = demo().await;
+    let export = Export::parse(&suggested(&tarn, &["export"]).await.stdout);
+
+    assert_eq!(export.assets.len(), 13);
+    for name in export.names().iter().filter(|name| name.contains('.')) {
+        assert!(printed.iter().any(|line| line.contains(name.as_str())), "{name} is not in {printed:#?}");
+    }
+    assert_eq!(
+        export.edges_of("FOREIGN_KEY"),
+        [
+            "shop.main.order_lines -> shop.main.orders",
+            "shop.main.order_lines -> shop.main.products",
+            "shop.main.orders -> shop.main.customers",
+            "warehouse.main.stock -> warehouse.main.depots",
+        ]
+    );
+    assert_eq!(
+        export.edges_of("VIEW_OF"),
+        [
+            "shop.main.customer_value -> shop.main.revenue_by_country",
+            "shop.main.customers -> shop.main.customer_value",
+            "shop.main.order_lines -> shop.main.order_totals",
+            "shop.main.order_totals -> shop.main.customer_value",
+            "shop.main.orders -> shop.main.order_totals",
+            "shop.main.products -> shop.main.order_totals",
+            "warehouse.main.depots -> warehouse.main.restock_plan",
+            "warehouse.main.low_stock -> warehouse.main.restock_plan",
+            "warehouse.main.stock -> warehouse.main.low_stock",
+        ]
+    );
+}
+
+#[tokio::test]
+async fn every_command_that_the_demo_suggests_works() {
+    let (tarn, printed) = demo().await;
+    assert!(printed.contains(&format!("  export TARN_URL={}", tarn.url)), "{printed:#?}");
+
+    let commands: Vec<&str> =
+        printed.iter().filter_map(|line| line.trim().strip_prefix(env!("CARGO_BIN_EXE_tarn"))).collect();
+    assert!(commands.len() >= 3, "{printed:#?}");
+    for line in commands {
+        let output = suggested(&tarn, &line.split_whitespace().collect::<Vec<_>>()).await;
+        assert!(!output.stdout.is_empty(), "{line}");
+    }
+}
+
+#[tokio::test]
+async fn the_demo_builds_real_databases_and_removes_them_when_it_stops() {
+    let (mut tarn, _) = demo().await;
+    let shop = suggested(&tarn, &["catalog", "get", "shop", "-o", "json"]).await.json();
+    let file = shop["endpoint"].as_str().unwrap();
+    assert_eq!(shop["provider"], "sqlite");
+    assert!(fs::read(file).unwrap().starts_with(b"SQLite format 3"));
+
+    assert_eq!(tarn.stop().await, Some(0));
+    assert!(!fs::exists(file).unwrap());
+}
