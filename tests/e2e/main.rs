@@ -2,7 +2,16 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod annotations;
 mod contract;
+mod explain;
+mod history;
+mod lineage;
+mod schedules;
+mod search;
+mod tpc;
+mod trust;
+mod webhooks;
 mod discovery;
 mod estate;
 mod namespaces;
