@@ -1,6 +1,9 @@
 //! `tarn export`. Users' scripts depend on these records: add fields, but never rename one.
 
-use std::io::{self, Write};
+use std::{
+    collections::BTreeMap,
+    io::{self, Write},
+};
 
 use futures::{StreamExt, TryStreamExt};
 use serde::Serialize;
@@ -8,6 +11,7 @@ use serde_json::{Map, Value};
 use tarn_client::Client;
 use tarn_proto::{Asset, Edge, EdgeEnd, ExportIndexResponse, IndexEntry, metadata};
 
+use super::lineage::edge_type;
 use crate::{Failure, failure::Result, output::text::word};
 
 /// Making JSON is the slow part, so a few batches are rendered at once. Their order is kept.
@@ -27,6 +31,13 @@ struct AssetRecord<'a> {
     columns_omitted: bool,
     unresolved_references: &'a [String],
     warnings: &'a [String],
+    /// What people wrote. The source's words are `metadata.comment` and each column's `description`.
+    #[serde(skip_serializing_if = "str::is_empty")]
+    description: &'a str,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    column_descriptions: &'a BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    declared: bool,
 }
 
 #[derive(Serialize)]
@@ -47,6 +58,8 @@ struct EdgeRecord<'a> {
     to_id: &'a str,
     evidence: String,
     columns: Vec<ColumnPair<'a>>,
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    indirect_columns: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -99,6 +112,9 @@ fn write_asset(out: &mut Vec<u8>, asset: &Asset) -> serde_json::Result<()> {
         columns_omitted: asset.columns_omitted,
         unresolved_references: &index.unresolved_references,
         warnings: &asset.warnings,
+        description: &index.description,
+        column_descriptions: &index.column_descriptions,
+        declared: index.declared,
     };
     serde_json::to_writer(out, &record)
 }
@@ -108,13 +124,14 @@ fn write_edge(out: &mut Vec<u8>, edge: &Edge) -> serde_json::Result<()> {
     let (from, to) = (edge.from.as_ref().unwrap_or(&absent), edge.to.as_ref().unwrap_or(&absent));
     let record = EdgeRecord {
         record: "edge",
-        edge_type: edge.r#type().as_str_name().trim_start_matches("EDGE_TYPE_"),
+        edge_type: edge_type(edge.r#type()),
         from: &from.full_name,
         to: &to.full_name,
         from_id: &from.id,
         to_id: &to.id,
         evidence: word(edge.evidence()),
         columns: edge.columns.iter().map(|pair| ColumnPair { from: &pair.from, to: &pair.to }).collect(),
+        indirect_columns: &edge.indirect_columns,
     };
     serde_json::to_writer(out, &record)
 }
