@@ -1,0 +1,66 @@
+"""Reports one run of the job `etl/daily_totals` with OpenLineage's own client.
+
+Usage: openlineage_client.py URL TOKEN NAMESPACE INPUT OUTPUT
+
+The job makes OUTPUT's `total` from INPUT's `amount`, and filters on INPUT's `status`.
+"""
+
+import sys
+from datetime import datetime, timezone
+
+from openlineage.client import OpenLineageClient
+from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
+from openlineage.client.facet_v2 import column_lineage_dataset as lineage
+from openlineage.client.transport.http import (
+    ApiKeyTokenProvider,
+    HttpCompression,
+    HttpConfig,
+    HttpTransport,
+)
+from openlineage.client.uuid import generate_new_uuid
+
+PRODUCER = "https://example.com/tarn-tests"
+
+
+def column_lineage(namespace: str, source: str) -> lineage.ColumnLineageDatasetFacet:
+    def used(field: str, kind: str, subtype: str) -> lineage.InputField:
+        return lineage.InputField(namespace, source, field, [lineage.Transformation(kind, subtype)])
+
+    return lineage.ColumnLineageDatasetFacet(
+        fields={"total": lineage.Fields([used("amount", "DIRECT", "AGGREGATION")])},
+        dataset=[used("status", "INDIRECT", "FILTER")],
+    )
+
+
+def main() -> None:
+    url, token, namespace, source, target = sys.argv[1:]
+    run, job = Run(str(generate_new_uuid())), Job("etl", "daily_totals")
+
+    def emit(
+        state: RunState,
+        inputs: list[InputDataset],
+        outputs: list[OutputDataset],
+        compression: HttpCompression | None,
+    ) -> None:
+        auth = ApiKeyTokenProvider({"api_key": token})
+        transport = HttpTransport(HttpConfig(url=url, auth=auth, compression=compression))
+        event = RunEvent(
+            eventType=state,
+            eventTime=datetime.now(timezone.utc).isoformat(),
+            run=run,
+            job=job,
+            producer=PRODUCER,
+            inputs=inputs,
+            outputs=outputs,
+        )
+        OpenLineageClient(transport=transport).emit(event)
+
+    # As with Spark, no one event of the run says everything.
+    emit(RunState.START, [InputDataset(namespace, source)], [], None)
+    output = OutputDataset(namespace, target, {"columnLineage": column_lineage(namespace, source)})
+    emit(RunState.RUNNING, [], [output], HttpCompression.GZIP)
+    emit(RunState.COMPLETE, [], [], None)
+
+
+if __name__ == "__main__":
+    main()
