@@ -57,7 +57,9 @@ def main() -> None:
 
     # As with Spark, no one event of the run says everything.
     emit(RunState.START, [InputDataset(namespace, source)], [], None)
-    output = OutputDataset(namespace, target, {"columnLineage": column_lineage(namespace, source)})
+    output = OutputDataset(
+        namespace, target, facets={"columnLineage": column_lineage(namespace, source)}
+    )
     emit(RunState.RUNNING, [], [output], HttpCompression.GZIP)
     emit(RunState.COMPLETE, [], [], None)
 

@@ -1,0 +1,70 @@
+//! What a change would break.
+
+use serde_json::json;
+
+use super::{Lake, NOTHING, SHOP, Sqlite, impacted};
+
+#[tokio::test]
+async fn impact_has_readers_and_foreign_key_children_but_no_parents() {
+    let db = Sqlite::with(SHOP).await;
+    let impact = db.json("impact db.main.buyers").await;
+    assert_eq!(impacted(&impact)[..2], ["1 mails", "1 orders"]);
+    assert!(impacted(&impact).contains(&"2 report".to_owned()), "{impact:#}");
+    assert_eq!(impact["assets"][1]["edge_type"], "EDGE_TYPE_FOREIGN_KEY");
+    assert_eq!(impact["assets"][1]["via"]["full_name"], "db.main.buyers");
+    assert_eq!(impacted(&db.json("impact db.main.orders").await), ["1 big", "1 mails", "2 report"]);
+}
+
+#[tokio::test]
+async fn a_columns_impact_is_what_selects_filters_joins_or_refers_to_it() {
+    let db = Sqlite::with(SHOP).await;
+    let selected = db.json("impact db.main.orders --column total").await;
+    assert_eq!(impacted(&selected), ["1 big", "2 report"]);
+    assert_eq!(selected["assets"][1]["columns"], json!(["doubled"]));
+    assert_eq!(impacted(&db.json("impact db.main.buyers --column email").await), ["1 mails", "2 report"]);
+    assert_eq!(impacted(&db.json("impact db.main.orders --column note").await), NOTHING);
+
+    let compared = db.json("impact db.main.orders --column buyer").await;
+    assert_eq!(impacted(&compared), ["1 big", "1 mails", "2 report"]);
+    assert_eq!(compared["assets"][0]["columns"], json!([]));
+
+    let key = db.json("impact db.main.buyers --column id").await;
+    assert_eq!(impacted(&key)[..2], ["1 mails", "1 orders"]);
+    assert_eq!(key["assets"][1]["columns"], json!(["buyer"]));
+}
+
+#[tokio::test]
+async fn impact_is_a_table_for_people() {
+    let db = Sqlite::with(SHOP).await;
+    let lines = db.lines("impact db.main.orders --column total").await;
+    let rows: Vec<String> = lines.iter().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let expected = [
+        "NAME KIND DEPTH EDGE VIA COLUMNS",
+        "db.main.big view 1 VIEW_OF db.main.orders total",
+        "db.main.report view 2 VIEW_OF db.main.big doubled",
+    ];
+    assert_eq!(rows, expected);
+    let none = db.tarn.run("impact db.main.report").await.exits(0).saying("Nothing in the index depends on it");
+    assert_eq!(none.stdout, "");
+}
+
+#[tokio::test]
+async fn a_reader_whose_columns_are_not_known_is_listed_as_uncertain() {
+    let lake = Lake::new().await;
+    lake.unity.seed_shop();
+    lake.discover(&["shop", "analytics"]).await;
+    // The source says what `refunds` reads, but gives no SQL.
+    let line = "impact shop.sales.returns --column details";
+    let impact = lake.tarn.json(line).await;
+    assert_eq!(impacted(&impact), ["1 analytics.reports.refunds"]);
+    assert_eq!(impact["assets"][0]["uncertain"], true);
+    assert!(lake.tarn.run(line).await.exits(0).stdout.contains("(unknown)"));
+}
+
+#[tokio::test]
+async fn a_dropped_table_still_shows_what_it_broke() {
+    let db = Sqlite::with("CREATE TABLE t (id int); CREATE VIEW v AS SELECT id FROM t").await;
+    db.change("DROP TABLE t").await;
+    assert_eq!(impacted(&db.json("impact db.main.t").await), ["1 v"]);
+    assert_eq!(db.lines("lineage db.main.t --downstream").await[0], "Downstream of db.main.t (table, removed)");
+}
