@@ -28,7 +28,7 @@ pub(super) fn updated(old: &Webhook, given: Webhook, paths: &[String]) -> Result
     let is_named = |field: &str| named.iter().any(|name| *name == "*" || *name == field);
     let has_secret = is_named("secret") && given.secret != MASK;
     let mut new = overlaid(old, given, is_named);
-    if new.url == mask_value(&old.url).as_ref() {
+    if new.url == mask_value(&old.url) {
         new.url.clone_from(&old.url);
     }
     if !has_secret {
