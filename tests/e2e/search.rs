@@ -47,11 +47,6 @@ async fn page(tarn: &Tarn, mut request: Value) -> Value {
     tarn.call("SearchService/SearchAssets", request).await.unwrap()
 }
 
-/// A field of a reply, in whichever of protobuf's two spellings it has.
-fn field<'a>(reply: &'a Value, snake: &str, camel: &str) -> &'a Value {
-    reply.get(snake).unwrap_or(&reply[camel])
-}
-
 #[tokio::test]
 async fn names_rank_before_columns_and_comments_on_any_page_size() {
     let (tarn, unity) = indexed(&[
@@ -73,10 +68,10 @@ async fn names_rank_before_columns_and_comments_on_any_page_size() {
     let mut token = json!("");
     for name in ranked {
         let reply = page(&tarn, json!({"query": "order", "page_size": 1, "page_token": token})).await;
-        assert_eq!(field(&reply["results"][0]["asset"], "full_name", "fullName"), name);
-        token = field(&reply, "next_page_token", "nextPageToken").clone();
+        assert_eq!(reply["results"][0]["asset"]["full_name"], name);
+        token = reply["next_page_token"].clone();
     }
-    assert_eq!(token.as_str().unwrap_or_default(), "");
+    assert_eq!(token, "");
 
     let shown = tarn.run("search order --limit 4").await.exits(0).saying("Showing 4 of 5 matches");
     let last: Vec<&str> = shown.stdout.lines().last().unwrap().split_whitespace().collect();
@@ -159,6 +154,12 @@ async fn filters_narrow_and_facets_count() {
         counts.join(" "),
         "kind:table=2 kind:view=1 provider:unitycatalog=3 catalog:us=2 catalog:eu=1 tag:gold=3 tag:Tier 1=1"
     );
+
+    // The other ingestion keeps the table in the index, but not the tag.
+    let narrowed = "catalogs: [eu], tags: [\"Tier 1\"], filter: {exclude: [orders]}";
+    tarn.ingest(&config("private", &unity, narrowed), 0).await;
+    assert_eq!(found(&tarn, "kind:table tag:\"tier 1\"").await, "people");
+    assert_eq!(found(&tarn, "orders").await, "orders");
 }
 
 #[tokio::test]
@@ -185,6 +186,53 @@ async fn search_follows_the_index() {
     let request = json!({"parent": "metalakes/other", "query": "orders"});
     let reply = tarn.call("SearchService/SearchAssets", request).await.unwrap();
     assert_eq!(reply["results"][0], Value::Null);
+}
+
+#[tokio::test]
+async fn descriptions_are_found_through_runs_renames_and_returns() {
+    let (tarn, unity) = indexed(&[("c.s.other", &["id"])]).await;
+    let create = |name: &str, column: &str| {
+        unity.put("table", name, json!({"table_id": "00000000-0000-4000-8000-00000000abcd"}));
+        unity.table(name, &[("id", "string"), (column, "string")]);
+    };
+    let describe = async |table: &str, mut annotations: Value| {
+        annotations["name"] = json!(format!("metalakes/default/catalogs/c/schemas/s/tables/{table}/annotations"));
+        tarn.call("AnnotationService/UpdateAnnotations", json!({"annotations": annotations})).await.unwrap();
+    };
+    create("c.s.ledger", "fax");
+    discover(&tarn, &unity).await;
+    describe("ledger", json!({"description": "Quarterly revenue", "column_descriptions": {"id": "Voucher"}})).await;
+    assert_eq!(found(&tarn, "quarter voucher").await, "ledger");
+
+    create("c.s.ledger", "phone");
+    discover(&tarn, &unity).await;
+    assert_eq!(found(&tarn, "quarter voucher phone").await, "ledger");
+
+    unity.remove("table", "c.s.ledger");
+    create("c.s.journal", "phone");
+    discover(&tarn, &unity).await;
+    assert_eq!(found(&tarn, "journal quarter").await, "journal");
+    assert_eq!(found(&tarn, "ledger").await, "");
+
+    unity.remove("table", "c.s.journal");
+    discover(&tarn, &unity).await;
+    assert_eq!(found(&tarn, "quarter").await, "");
+    create("c.s.journal", "phone");
+    discover(&tarn, &unity).await;
+    assert_eq!(found(&tarn, "quarter").await, "journal");
+
+    describe("journal", json!({"description": "Yearly revenue"})).await;
+    assert_eq!(found(&tarn, "quarter").await, "");
+    assert_eq!(found(&tarn, "yearly voucher").await, "journal");
+}
+
+#[tokio::test]
+async fn the_fields_of_a_struct_count_as_columns() {
+    let (tarn, unity) = indexed(&[("c.s.plain", &["address"])]).await;
+    unity.table("c.s.nested", &[("addresses", "array<struct<zip_code:string>>")]);
+    discover(&tarn, &unity).await;
+    assert_eq!(found(&tarn, "column:zip_code").await, "nested");
+    assert_eq!(found(&tarn, "column:element").await, "");
 }
 
 #[tokio::test]
