@@ -2,7 +2,10 @@
 
 use diesel::prelude::*;
 
-use crate::{Id, Result, Tx, tables::changes};
+use crate::{
+    Id, Result, Tx,
+    tables::{changes, counters},
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Queryable, Insertable)]
 #[diesel(table_name = changes, treat_none_as_default_value = false)]
@@ -39,14 +42,8 @@ impl Tx {
         on_db!(self, |c| later.order(changes::sequence).limit(limit).load(c))
     }
 
-    /// Deletes up to `limit` of the oldest changes that were made before `time`, and says how many.
-    pub fn prune_changes(&mut self, time: i64, limit: i64) -> Result<usize> {
-        let oldest = changes::table
-            .select((changes::sequence, changes::change_time))
-            .order(changes::sequence)
-            .limit(limit);
-        let oldest: Vec<(i64, i64)> = on_db!(self, |c| oldest.load(c))?;
-        let Some((last, _)) = oldest.iter().take_while(|(_, made)| *made < time).last() else { return Ok(0) };
-        on_db!(self, |c| diesel::delete(changes::table.filter(changes::sequence.le(last))).execute(c))
+    /// The sequence of the newest change of any metalake, even if it is no longer kept.
+    pub fn last_sequence(&mut self) -> Result<i64> {
+        on_db!(self, |c| counters::table.find("change").select(counters::value).first(c))
     }
 }

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use tarn_proto::{Change, ListChangesRequest, ListChangesResponse, names::Collection, time};
+use tarn_proto::{ListChangesRequest, ListChangesResponse, time};
 
 use crate::{
     Caller, Core, Result,
+    history::change_of,
     paging::{Cursor, Pager},
 };
 
@@ -24,19 +25,7 @@ impl Core {
             let mut rows =
                 db.changes(metalake.id, pager.after.number.max(request.after_sequence), pager.limit())?;
             let next_page_token = pager.cut(&mut rows, |row| Cursor::number(row.sequence));
-            let changes = rows.into_iter().map(|row| Change {
-                sequence: row.sequence,
-                change_time: Some(time::from_millis(row.change_time)),
-                r#type: row.change_type,
-                kind: row.kind,
-                object_id: row.object_id.to_string(),
-                full_name: row.full_name,
-                actor: row.actor,
-                run: row
-                    .run_id
-                    .map(|id| Collection::Runs.name(&metalake.name, &id.to_string()))
-                    .unwrap_or_default(),
-            });
+            let changes = rows.into_iter().map(|row| change_of(&metalake.name, row));
             Ok(ListChangesResponse { changes: changes.collect(), next_page_token })
         })
         .await
