@@ -125,9 +125,11 @@ async fn with_native_ids_a_rename_is_known_and_never_guessed() {
     )
     .await;
 
-    let diffs = diff(&tarn, &ingest(&tarn, &yaml).await).await;
-    let persons = about(&diffs, "crm.public.persons");
-    assert_eq!(change(persons).previous_full_name, "crm.public.people");
+    let mut diffs = diff(&tarn, &ingest(&tarn, &yaml).await).await;
+    diffs.retain(|diff| change(diff).full_name == "crm.public.persons");
+    assert_eq!(types(&diffs), ["Renamed", "Altered"]);
+    assert_eq!(change(&diffs[0]).previous_full_name, "crm.public.people");
+    let persons = &diffs[1];
     assert_eq!(
         differences(persons),
         [
