@@ -53,6 +53,7 @@ def sources(sql: str, tables: Tables) -> list[list[str]]:
         schema=dict(tables),
         validate_qualify_columns=False,
     )
+    assert isinstance(query, exp.Query)
     # sqlglot finds an output by its name, and some queries use a name twice.
     names = [f"output_{position}" for position in range(len(query.selects))]
     for item, name in zip(query.selects, names, strict=True):

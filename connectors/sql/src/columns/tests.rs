@@ -236,6 +236,26 @@ fn case_follows_the_dialect() {
 }
 
 #[test]
+fn definitions_as_the_engines_store_them() {
+    check(
+        MySql,
+        "select `s`.`a`.`other` AS `k`,count(0) AS `n` from (`s`.`a` join `b` `t` \
+         on((`s`.`a`.`id` = `t`.`id`))) group by `s`.`a`.`other`",
+        "k=s.a.other n= | b.id,s.a.id",
+    );
+    check(
+        Postgres,
+        " SELECT (other)::text AS k\n   FROM ONLY s.a\n  WHERE (id = ANY (ARRAY[1, 2]));",
+        "k=s.a.other | s.a.id",
+    );
+    check(
+        Hive,
+        "SELECT `k` AS `m` FROM (SELECT `carts`.`addr`.`city` AS `k` FROM `shop`.`carts`) `v`",
+        "m=shop.carts.addr",
+    );
+}
+
+#[test]
 fn unknown_tables_and_columns_are_not_guessed() {
     everywhere("SELECT a.gone, lost FROM a", "gone=a.gone lost=");
     everywhere("SELECT x, k FROM a, u", "x=a.x k=u.k");
