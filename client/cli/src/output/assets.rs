@@ -1,11 +1,15 @@
 //! How schemas and what they hold look.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
-use tarn_proto::{Asset, Column, FileEntry, IndexEntry, ModelVersion, Partition, Schema, metadata};
+use tarn_proto::{
+    Annotations, Asset, Column, ExternalLink, FileEntry, IndexEntry, ModelVersion, Partition, Schema, metadata,
+};
 
 use super::{
     Facts, Show, table_of,
-    text::{fact, marks, printable, properties, time},
+    text::{fact, marks, printable, properties, table, time, word},
 };
 
 /// Metadata that the row, the properties or a section shows already.
@@ -15,13 +19,32 @@ const SHOWN_ELSEWHERE: [&str; 6] =
 fn index_facts(entry: Option<&IndexEntry>) -> Facts {
     let Some(entry) = entry else { return Vec::new() };
     let mut facts = vec![
+        fact("description", &entry.description),
         fact("id", &entry.id),
+        fact("declared", if entry.declared { "yes" } else { "" }),
         fact("observed", time(entry.observe_time)),
         fact("tags", entry.tags.join(", ")),
         fact("unresolved", entry.unresolved_references.join(", ")),
     ];
-    facts.extend(entry.external_links.iter().map(|link| fact("link", format!("{} {}", link.name, link.url))));
+    facts.extend(link_facts(&entry.external_links));
     facts
+}
+
+fn link_facts(links: &[ExternalLink]) -> Facts {
+    links.iter().map(|link| fact("link", format!("{} {}", link.name, link.url))).collect()
+}
+
+/// With a cell for people's descriptions, if there are any.
+fn column_table(asset: &Asset) -> String {
+    let Some(entry) = asset.index.as_ref().filter(|entry| !entry.column_descriptions.is_empty()) else {
+        return table_of(&asset.columns);
+    };
+    let rows = asset.columns.iter().map(|column| {
+        let mut row = column.row();
+        row.push(entry.column_descriptions.get(&column.name).cloned().unwrap_or_default());
+        row
+    });
+    table(&[Column::HEADER, &["DESCRIPTION"][..]].concat(), rows)
 }
 
 fn plain(value: &Value) -> String {
@@ -71,7 +94,7 @@ impl Show for Asset {
     fn sections(&self) -> Vec<String> {
         let mut sections = Vec::new();
         if !self.columns.is_empty() {
-            sections.push(table_of(&self.columns));
+            sections.push(column_table(self));
         }
         let facts = metadata::of_asset(self);
         for key in ["view_definition", "routine_definition"] {
@@ -80,6 +103,39 @@ impl Show for Asset {
             }
         }
         sections
+    }
+}
+
+impl Show for Annotations {
+    const HEADER: &'static [&'static str] = &["NAME", "STATE", "DESCRIPTION", "COMMENT"];
+
+    fn row(&self) -> Vec<String> {
+        let object = self.object.clone().unwrap_or_default();
+        let state = word(object.state());
+        vec![object.full_name, state, self.description.clone(), self.comment.clone()]
+    }
+
+    fn more_facts(&self) -> Facts {
+        let mut facts = link_facts(&self.external_links);
+        if let Some(audit) = &self.audit {
+            facts.push(fact("updated", format!("{} by {}", time(audit.update_time), audit.updater)));
+        }
+        facts.push(fact("etag", &self.etag));
+        facts
+    }
+
+    fn sections(&self) -> Vec<String> {
+        let (descriptions, comments) = (&self.column_descriptions, &self.column_comments);
+        let columns: BTreeSet<&String> = descriptions.keys().chain(comments.keys()).collect();
+        if columns.is_empty() {
+            return Vec::new();
+        }
+        let rows = columns.into_iter().map(|name| {
+            let [description, comment] =
+                [descriptions, comments].map(|texts| texts.get(name).cloned().unwrap_or_default());
+            vec![name.clone(), description, comment]
+        });
+        vec![table(&["COLUMN", "DESCRIPTION", "COMMENT"], rows)]
     }
 }
 

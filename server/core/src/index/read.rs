@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use prost::Message;
 use tarn_proto::{
-    Asset, AssetKind, IndexEntry, ListAssetsResponse, ListSchemasResponse, Schema,
+    Asset, AssetKind, Column, IndexEntry, ListAssetsResponse, ListSchemasResponse, Schema,
     names::{AssetName, CatalogName, SchemaName},
     time,
 };
 use tarn_store::{Id, NameKey, Object, ObjectState, Position, UNRESOLVED};
 
-use super::{SCHEMA, kind_numbers, named_asset, named_schema, references::Target};
+use super::{DECLARED, JOB, SCHEMA, kind_numbers, named_asset, named_schema, references::Target};
 use crate::{
     Caller, Code, Error, Result,
     db::Db,
@@ -38,6 +38,21 @@ fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) 
     }
 }
 
+/// A stored definition.
+trait Defined: Message + Default {
+    fn columns(&self) -> &[Column] {
+        &[]
+    }
+}
+
+impl Defined for Schema {}
+
+impl Defined for Asset {
+    fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+}
+
 impl Db<'_> {
     fn catalog_in_use(&mut self, caller: &Caller, name: &CatalogName) -> Result<Registration> {
         let held = self.catalog(caller, name)?;
@@ -62,7 +77,7 @@ impl Db<'_> {
     }
 
     /// Each sibling's definition and index entry. One that vanished meanwhile is left out.
-    fn load<'a, T: Message + Default>(
+    fn load<'a, T: Defined>(
         &mut self,
         siblings: &'a [Object],
     ) -> Result<Vec<(&'a Object, T, IndexEntry)>> {
@@ -74,6 +89,7 @@ impl Db<'_> {
             .chunk_by(|left, right| left.object_id == right.object_id)
             .map(|own| (own[0].object_id, own))
             .collect();
+        let mut annotations = self.notes_of(&ids)?;
         let mut loaded = Vec::with_capacity(siblings.len());
         for object in siblings {
             let Some(body) = bodies.get(&object.id) else { continue };
@@ -81,6 +97,7 @@ impl Db<'_> {
                 (IndexEntry { id: object.id.to_string(), ..IndexEntry::default() }, object.observe_time);
             for claim in claims.get(&object.id).copied().unwrap_or_default() {
                 let marks = IndexEntry::decode(claim.marks.as_slice())?;
+                entry.declared |= claim.ingestion_id == DECLARED && object.kind != JOB;
                 add_new(&mut entry.tags, marks.tags);
                 add_new(&mut entry.external_links, marks.external_links);
                 let confirmed = confirmations
@@ -90,7 +107,13 @@ impl Db<'_> {
                     .max(confirmed.filter(|_| claim.missed_by_run.is_none()).map_or(0, |it| it.confirm_time));
             }
             entry.observe_time = Some(time::from_millis(observed));
-            loaded.push((object, T::decode(body.as_slice())?, entry));
+            let definition = T::decode(body.as_slice())?;
+            if let Some(notes) = annotations.remove(&object.id) {
+                entry.column_descriptions = notes.by_column_name(definition.columns());
+                entry.description = notes.description;
+                add_new(&mut entry.external_links, notes.links);
+            }
+            loaded.push((object, definition, entry));
         }
         Ok(loaded)
     }

@@ -1,0 +1,68 @@
+//! Assets that are in the index on a person's word.
+
+use prost::Message;
+use tarn_proto::{
+    Asset, DeclareAssetRequest, UndeclareAssetRequest,
+    names::{self, AssetName, SchemaName},
+};
+
+use crate::{
+    Caller, Core, Error, Result,
+    index::{Author, DECLARED},
+    namespaces::check_definition,
+};
+
+const LARGEST_DECLARATION: usize = 1 << 20;
+const LONGEST_SCHEMA_NAME: usize = 1024;
+
+fn check(schema: &SchemaName, asset: &Asset) -> Result<()> {
+    if names::full_name(&schema.path).len() > LONGEST_SCHEMA_NAME {
+        let problem = format!("a schema's name may be at most {LONGEST_SCHEMA_NAME} bytes long");
+        return Err(Error::invalid("parent", problem));
+    }
+    if asset.encoded_len() > LARGEST_DECLARATION {
+        let problem = format!("a declared asset may hold at most {} MiB", LARGEST_DECLARATION >> 20);
+        return Err(Error::invalid("asset", problem));
+    }
+    check_definition(asset)
+}
+
+/// Without what only a source or Tarn may say. A native id would pass it off as a renamed asset.
+fn as_declared(given: Asset) -> Asset {
+    let Asset { kind, short_name, comment, owner, properties, storage_location, mut columns, detail, .. } = given;
+    for column in &mut columns {
+        column.native_id.clear();
+        column.id = 0;
+    }
+    Asset { kind, short_name, comment, owner, properties, storage_location, columns, detail, ..Asset::default() }
+}
+
+impl Core {
+    pub async fn declare_asset(&self, caller: Caller, request: DeclareAssetRequest) -> Result<Asset> {
+        let schema = SchemaName::parse(&request.parent)?;
+        let asset = as_declared(request.asset.unwrap_or_default());
+        self.write(move |db| {
+            let held = db.catalog(&caller, &schema.catalog)?;
+            held.check_in_use()?;
+            check(&schema, &asset)?;
+            let (author, kind) = (Author::person(&caller, held.catalog.metalake_id), asset.kind());
+            let object = db.declare(&author, &held, &schema.path, asset)?;
+            db.indexed_asset(&caller, &schema.asset(kind, object.name))
+        })
+        .await
+    }
+
+    pub async fn undeclare_asset(&self, caller: Caller, request: UndeclareAssetRequest) -> Result<()> {
+        let name = AssetName::parse(&request.name)?;
+        self.write(move |db| {
+            let (metalake, object) = db.locate(&caller, &request.name)?;
+            if db.claims(&[object.id])?.iter().all(|claim| claim.ingestion_id != DECLARED) {
+                let message =
+                    format!("{} is not declared; `tarn explain` says where it comes from", name.full_name());
+                return Err(Error::refused("NOT_DECLARED", message));
+            }
+            db.undeclare(&Author::person(&caller, metalake.id), &object)
+        })
+        .await
+    }
+}
