@@ -85,8 +85,8 @@ fn missed(db: &mut Db<'_>, subject: &Subject, ingestion: &str, run_id: Id) -> Re
     let found = match hold {
         Some(scope) => {
             let message = format!(
-                "Run {run_id} of ingestion {ingestion} found {noun} gone, with so much else of {} that the \
-                 removal is held. `tarn run approve {run_id}` checks again and applies it.",
+                "Run {run_id} of ingestion {ingestion} did not list {noun}, and so much of {} is missing that \
+                 its removal is held. `tarn run approve {run_id}` checks again and applies it.",
                 scope.target
             );
             finding(FindingType::Held, message)
