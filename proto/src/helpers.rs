@@ -120,6 +120,7 @@ impl Scope {
     pub fn describe(&self) -> String {
         let kinds: Vec<String> = self.kinds().map(|kind| format!("{}s", kind.word())).collect();
         match self.level() {
+            _ if self.outcome() == ScopeOutcome::Held => format!("removals in {}", self.target),
             crate::ScopeLevel::Catalog => format!("schemas of {}", self.target),
             _ if kinds.is_empty() => format!("contents of {}", self.target),
             _ => format!("{} of {}", kinds.join(" and "), self.target),

@@ -26,8 +26,9 @@ pub fn command_for(client: &Client, verb: &str, run: &Run) -> String {
     }
 }
 
-pub async fn start(client: &Client, item: String, full: bool) -> Result<Run> {
-    let status = match client.runs().start_run(StartRunRequest { item: item.clone(), full }).await {
+pub async fn start(client: &Client, request: StartRunRequest) -> Result<Run> {
+    let item = request.item.clone();
+    let status = match client.runs().start_run(request).await {
         Ok(reply) => return Ok(reply.into_inner()),
         Err(status) => status,
     };
@@ -91,6 +92,9 @@ pub fn verdict(run: &Run) -> Result {
     let cause = if run.message.is_empty() { String::new() } else { format!(": {}", run.message) };
     match run.state() {
         RunState::Succeeded => Ok(()),
+        RunState::Partial if run.counts.unwrap_or_default().held > 0 => {
+            Err(Failure::Partial(format!("some removals are held{cause}")))
+        }
         RunState::Partial => Err(Failure::Partial(format!("not everything could be read{cause}"))),
         RunState::Cancelled => Err(Failure::failed("the run was cancelled")),
         _ => Err(Failure::Failed(format!("the run failed{cause}"))),

@@ -1,6 +1,6 @@
 //! The server's flags, and the variable that stands for each flag of every command.
 
-use std::{net::SocketAddr, path::PathBuf};
+use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use clap::{ArgAction, Args, Command, ValueEnum, builder::BoolishValueParser, value_parser};
 
@@ -43,8 +43,11 @@ pub struct ServeFlags {
     #[arg(long, default_value_t = 30, value_name = "SECONDS", value_parser = value_parser!(u64).range(2..=3600))]
     pub lease_seconds: u64,
     /// How long the change log keeps an entry
-    #[arg(long, default_value_t = 90, value_name = "DAYS", value_parser = value_parser!(u32).range(1..))]
-    pub change_retention_days: u32,
+    #[arg(long, default_value = "90", value_name = "DAYS", value_parser = days)]
+    pub change_retention_days: Duration,
+    /// How long a run is kept after it has ended. Each ingestion keeps its last
+    #[arg(long, default_value = "90", value_name = "DAYS", value_parser = days)]
+    pub run_retention_days: Duration,
     /// What to log, such as `debug` or `warn,tarn_core=debug` [default: info; for the demo, warn]
     #[arg(long, value_name = "FILTER")]
     pub log: Option<String>,
@@ -56,6 +59,12 @@ pub struct ServeFlags {
 pub enum LogFormat {
     Text,
     Json,
+}
+
+fn days(text: &str) -> Result<Duration, &'static str> {
+    let days = text.parse::<f64>().ok().filter(|days| *days > 0.0);
+    days.and_then(|days| Duration::try_from_secs_f64(days * 86_400.0).ok())
+        .ok_or("expected a number of days above 0, such as 90 or 0.5")
 }
 
 fn address(text: &str) -> Result<SocketAddr, &'static str> {

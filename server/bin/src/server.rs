@@ -87,7 +87,8 @@ async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, 
         master_key: Arc::new(master_key),
         admin_token: admin_token.clone(),
         lease: Duration::from_secs(flags.lease_seconds),
-        change_retention: Duration::from_secs(u64::from(flags.change_retention_days) * 86_400),
+        change_retention: flags.change_retention_days,
+        run_retention: flags.run_retention_days,
     };
     match Core::start(Store::open(location).await?, options).await {
         Err(error) if error.reason == "WRONG_MASTER_KEY" => bail!(misconfigured(error)),

@@ -7,7 +7,7 @@ use crate::{
     tables::{claims, confirmations, objects},
 };
 
-#[derive(Clone, Debug, PartialEq, Eq, Queryable, Insertable)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Queryable, Insertable)]
 #[diesel(table_name = claims, treat_none_as_default_value = false)]
 pub struct Claim {
     pub object_id: Id,
@@ -18,6 +18,8 @@ pub struct Claim {
     pub stamp: i64,
     /// The last run whose complete listing lacked the object, until one finds it again.
     pub missed_by_run: Option<Id>,
+    /// The first run that held its removal, until one finds it again.
+    pub held_by_run: Option<Id>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Queryable, Insertable)]
@@ -37,6 +39,7 @@ pub struct Known {
     pub kind: i32,
     pub name: String,
     pub fingerprint: i64,
+    pub native_key: i64,
     pub warning: String,
     pub stamp: i64,
     pub missed_by_run: Option<Id>,
@@ -56,6 +59,7 @@ impl Tx {
                 objects::kind,
                 objects::name,
                 objects::fingerprint,
+                objects::native_key,
                 objects::warning,
                 claims::stamp,
                 claims::missed_by_run,
@@ -75,6 +79,7 @@ impl Tx {
             claims::marks.eq(excluded(claims::marks)),
             claims::stamp.eq(excluded(claims::stamp)),
             claims::missed_by_run.eq(excluded(claims::missed_by_run)),
+            claims::held_by_run.eq(excluded(claims::held_by_run)),
         );
         rows.chunks(ROWS_PER_INSERT).try_for_each(|rows| {
             let key = (claims::object_id, claims::ingestion_id);
@@ -105,10 +110,28 @@ impl Tx {
             .map(drop)
     }
 
+    pub fn mark_held(&mut self, object_ids: &[Id], ingestion_id: Id, run_id: Id) -> Result<()> {
+        let rows = claims::table
+            .filter(claims::object_id.eq_any(object_ids))
+            .filter(claims::ingestion_id.eq(ingestion_id))
+            .filter(claims::held_by_run.is_null());
+        on_db!(self, |c| diesel::update(rows.clone()).set(claims::held_by_run.eq(run_id)).execute(c)).map(drop)
+    }
+
+    /// How many children of a parent an ingestion covers, among those with an id up to `last_id`.
+    pub fn count_claimed_children(&mut self, parent_id: Id, ingestion_id: Id, last_id: Id) -> Result<i64> {
+        let claimed = objects::table
+            .inner_join(claims::table.on(claims::object_id.eq(objects::id)))
+            .filter(objects::parent_id.eq(parent_id))
+            .filter((objects::id + 0).le(last_id))
+            .filter(claims::ingestion_id.eq(ingestion_id));
+        on_db!(self, |c| claimed.count().get_result(c))
+    }
+
     /// The objects that a run missed, in order of id.
-    pub fn missed_by(&mut self, run_id: Id, after: Id, limit: i64) -> Result<Vec<Id>> {
-        let rows = claims::table.filter(claims::missed_by_run.eq(run_id)).filter(claims::object_id.gt(after));
-        on_db!(self, |c| rows.select(claims::object_id).order(claims::object_id).limit(limit).load(c))
+    pub fn missed_by(&mut self, run_id: Id) -> Result<Vec<Id>> {
+        let rows = claims::table.filter(claims::missed_by_run.eq(run_id));
+        on_db!(self, |c| rows.select(claims::object_id).order(claims::object_id).load(c))
     }
 
     pub fn confirmations(&mut self, parent_id: Id) -> Result<Vec<Confirmation>> {

@@ -28,7 +28,6 @@ pub mod history;
 pub mod lineage;
 pub mod schedules;
 pub mod search;
-pub mod staged;
 pub mod webhooks;
 mod changes;
 mod claims;

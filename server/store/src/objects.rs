@@ -134,6 +134,12 @@ impl Tx {
         on_db!(self, |c| objects::table.find(id).first(c).optional())
     }
 
+    /// No later row has a lower id.
+    pub fn last_object_id(&mut self) -> Result<Id> {
+        let last: Option<Id> = on_db!(self, |c| objects::table.select(diesel::dsl::max(objects::id)).first(c))?;
+        Ok(last.unwrap_or_default())
+    }
+
     pub fn objects(&mut self, ids: &[Id]) -> Result<Vec<Object>> {
         on_db!(self, |c| objects::table.filter(objects::id.eq_any(ids)).load(c))
     }

@@ -67,7 +67,7 @@ impl Tx {
         on_db!(self, |c| diesel::delete(own_resources).execute(c))?;
         on_db!(self, |c| diesel::delete(catalog_locks::table.filter(catalog_locks::metalake_id.eq(id)))
             .execute(c))?;
-        on_db!(self, |c| diesel::delete(changes::table.filter(changes::metalake_id.eq(id))).execute(c))?;
+        self.purge_changes_of_metalake(id)?;
         self.delete_resource(id)
     }
 }

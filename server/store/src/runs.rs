@@ -1,6 +1,6 @@
 //! Runs, their leases and scopes, and the catalogs that they lock.
 
-use diesel::{prelude::*, sql_types::Bool};
+use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
 use crate::{
     Id, MAX_KEYS, Result, Tx,
@@ -20,6 +20,7 @@ pub struct RunRow {
     pub lease_expiry: i64,
     pub cancel_requested: bool,
     pub body: Vec<u8>,
+    pub end_time: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Queryable, Insertable)]
@@ -73,6 +74,16 @@ impl Tx {
 
     pub fn update_run(&mut self, row: &RunRow) -> Result<()> {
         on_db!(self, |c| diesel::update(runs::table.find(row.id)).set(row).execute(c)).map(drop)
+    }
+
+    /// Deletes up to `limit` runs that ended before `time`, and says how many. Each item keeps its last.
+    pub fn prune_runs(&mut self, time: i64, limit: i64) -> Result<usize> {
+        const HAS_SUCCESSOR: &str = "EXISTS (SELECT 1 FROM runs later \
+            WHERE later.item_id = runs.item_id AND later.id > runs.id AND later.end_time IS NOT NULL)";
+        let old = runs::table.filter(runs::end_time.lt(time)).filter(sql::<Bool>(HAS_SUCCESSOR));
+        let ids: Vec<Id> = on_db!(self, |c| old.clone().select(runs::id).limit(limit).load(c))?;
+        on_db!(self, |c| diesel::delete(run_scopes::table.filter(run_scopes::run_id.eq_any(&ids))).execute(c))?;
+        on_db!(self, |c| diesel::delete(runs::table.filter(runs::id.eq_any(&ids))).execute(c))
     }
 
     pub fn insert_scopes(&mut self, rows: &[ScopeRow]) -> Result<()> {

@@ -63,6 +63,7 @@ diesel::table! {
         marks -> Binary,
         stamp -> BigInt,
         missed_by_run -> Nullable<BigInt>,
+        held_by_run -> Nullable<BigInt>,
     }
 }
 
@@ -114,6 +115,7 @@ diesel::table! {
         lease_expiry -> BigInt,
         cancel_requested -> Bool,
         body -> Binary,
+        end_time -> Nullable<BigInt>,
     }
 }
 

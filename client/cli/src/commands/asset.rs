@@ -1,6 +1,7 @@
 //! `tarn asset`.
 
 use clap::{Args, Subcommand};
+use prost_types::Timestamp;
 use tarn_client::{Client, Code};
 use tarn_proto::{
     AlterAssetRequest, Asset, AssetKind, CatalogType, CreateAssetRequest, DeleteAssetRequest,
@@ -11,6 +12,8 @@ use tarn_proto::{
 use super::{
     args::{Freshness, asset_kind},
     asset_edits::{Alterations, Definition},
+    declare,
+    history::parse_time,
 };
 use crate::{Failure, Format, failure::Result};
 
@@ -32,7 +35,14 @@ pub enum Verb {
         target: Target,
         #[command(flatten)]
         freshness: Freshness,
+        /// Show it as the index had it at this time
+        #[arg(long, value_name = "TIME", value_parser = parse_time)]
+        as_of: Option<Timestamp>,
     },
+    /// Put an asset in the index by hand. The source is not contacted
+    Declare(declare::Declare),
+    /// Withdraw such a declaration
+    Undeclare(declare::Undeclare),
     /// Create an asset in the source
     Create {
         #[command(flatten)]
@@ -82,10 +92,12 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             let schema = client.schema_name(&schema)?.to_string();
             format.list(client.list_assets(&schema, kind.unwrap_or_default(), freshness.view())).await
         }
-        Verb::Get { target, freshness } => {
-            let found = target.find(client, freshness.view(), 1).await?;
+        Verb::Get { target, freshness, as_of } => {
+            let found = target.find(client, freshness.view(), as_of, 1).await?;
             found.iter().try_for_each(|asset| format.one(asset))
         }
+        Verb::Declare(given) => declare::declare(given, client, format).await,
+        Verb::Undeclare(given) => declare::undeclare(given, client, format).await,
         Verb::Create { target, definition } => {
             let name = target.parse(client)?;
             let mut asset = definition.into_asset(target.kind)?;
@@ -131,7 +143,7 @@ impl Target {
         if self.kind.is_some() {
             return Ok(name);
         }
-        let found = self.find(client, View::Live, usize::MAX).await?;
+        let found = self.find(client, View::Live, None, usize::MAX).await?;
         if let [asset] = found.as_slice() {
             return Ok(AssetName { kind: asset.kind(), ..name });
         }
@@ -140,7 +152,7 @@ impl Target {
     }
 
     /// At least one and at most `enough` assets of this name.
-    async fn find(&self, client: &Client, view: View, enough: usize) -> Result<Vec<Asset>> {
+    async fn find(&self, client: &Client, view: View, as_of_time: Option<Timestamp>, enough: usize) -> Result<Vec<Asset>> {
         let mut name = self.parse(client)?;
         let kinds = match self.kind {
             Some(kind) => vec![kind],
@@ -151,7 +163,7 @@ impl Target {
             name.kind = kind;
             match client
                 .assets()
-                .get_asset(GetAssetRequest { name: name.to_string(), view: view.into() })
+                .get_asset(GetAssetRequest { name: name.to_string(), view: view.into(), as_of_time })
                 .await
             {
                 Ok(reply) => found.push(reply.into_inner()),

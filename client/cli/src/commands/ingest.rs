@@ -6,7 +6,7 @@ use clap::Args;
 use futures::TryStreamExt;
 use tarn_client::Client;
 use tarn_proto::{
-    Decision, Ingestion, PreviewIngestionResponse, Run, Scope, ScopeOutcome, UpdateIngestionRequest,
+    Decision, Ingestion, PreviewIngestionResponse, Run, Scope, ScopeOutcome, StartRunRequest, UpdateIngestionRequest,
 };
 
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
     config::IngestFile,
     failure::{Result, ignore_closed_output},
     follow,
-    output::{print, runs::summary, text::printable},
+    output::{diffs::print_diffs, print, runs::summary, text::printable},
 };
 
 #[derive(Args)]
@@ -34,7 +34,7 @@ impl ConfigFile {
 pub struct Ingest {
     #[command(flatten)]
     config: ConfigFile,
-    /// Store nothing. Show what would be kept, and which rule decided
+    /// Store nothing. Show what would be kept, which rule decided, and what would change
     #[arg(long)]
     dry_run: bool,
     /// Read every asset again, even where the source says that it has not changed
@@ -63,7 +63,7 @@ pub async fn ingest_and_report(client: &Client, ingestion: Ingestion) -> Result<
 async fn save_and_start(client: &Client, ingestion: Ingestion, full: bool) -> Result<Run> {
     let request = UpdateIngestionRequest { ingestion: Some(ingestion), allow_missing: true };
     let saved = client.ingestions().update_ingestion(request).await?.into_inner();
-    follow::start(client, saved.name, full).await
+    follow::start(client, StartRunRequest { item: saved.name, full, only: String::new() }).await
 }
 
 pub async fn preview(client: &Client, ingestion: Ingestion, format: Format) -> Result {
@@ -76,6 +76,7 @@ pub async fn preview(client: &Client, ingestion: Ingestion, format: Format) -> R
             whole.decisions.extend(part.decisions);
         }
         whole.scopes.extend(part.scopes);
+        whole.plan.extend(part.plan);
         whole.summary = part.summary.or(whole.summary);
     }
     let Some(run) = &whole.summary else {
@@ -83,7 +84,9 @@ pub async fn preview(client: &Client, ingestion: Ingestion, format: Format) -> R
     };
     ignore_closed_output(if format == Format::Table {
         whole.scopes.retain(Scope::has_problem);
-        print(summary("Dry run, nothing was stored", run, &whole.scopes))
+        print("\nPlan:")
+            .and_then(|()| print_diffs(&whole.plan, format))
+            .and_then(|()| print(summary("Dry run, nothing was stored", run, &whole.scopes)))
     } else {
         format.message(&whole)
     })?;

@@ -3,10 +3,10 @@
 use clap::Subcommand;
 use futures::StreamExt;
 use tarn_client::Client;
-use tarn_proto::{CancelRunRequest, GetRunRequest, Run};
+use tarn_proto::{ApproveRunRequest, CancelRunRequest, GetRunRequest, Run, StartRunRequest};
 
 use super::args::Limit;
-use crate::{Format, failure::Result, follow, output::note};
+use crate::{Failure, Format, failure::Result, follow, output::note};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -20,6 +20,26 @@ pub enum Verb {
         #[arg(long)]
         detach: bool,
     },
+    /// Read one catalog, schema or asset again, through the ingestion that covers it
+    Refresh {
+        /// CATALOG, CATALOG.SCHEMA or CATALOG.SCHEMA.NAME
+        name: String,
+        /// Which ingestion, where several cover it
+        #[arg(long)]
+        ingestion: Option<String>,
+        /// Return as soon as the run is queued
+        #[arg(long)]
+        detach: bool,
+    },
+    /// Check again the removals that a run held, and apply those that still stand
+    Approve {
+        run: String,
+        /// Return as soon as the run is queued
+        #[arg(long)]
+        detach: bool,
+    },
+    /// Show what a run changed, and what that can break
+    Diff(super::run_diff::Arguments),
     /// List runs, newest first
     List {
         /// Only this ingestion's
@@ -45,14 +65,22 @@ pub enum Verb {
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     match verb {
         Verb::Start { ingestion, full, detach } => {
-            let run = follow::start(client, client.ingestion_name(&ingestion), full).await?;
-            if !detach {
-                return follow::to_verdict(client, &run, format).await;
-            }
-            format.one(&run)?;
-            note(format!("Follow it with {}.", follow::command_for(client, "follow", &run)));
-            Ok(())
+            let request = StartRunRequest { item: client.ingestion_name(&ingestion), full, only: String::new() };
+            attend(client, &follow::start(client, request).await?, detach, format).await
         }
+        Verb::Refresh { name, ingestion, detach } => {
+            if name.is_empty() {
+                return Err(Failure::Usage("name the catalog, schema or asset to refresh".into()));
+            }
+            let item = ingestion.map_or_else(|| client.metalake_name(), |name| client.ingestion_name(&name));
+            let run = client.runs().start_run(StartRunRequest { item, full: true, only: name }).await?;
+            attend(client, run.get_ref(), detach, format).await
+        }
+        Verb::Approve { run, detach } => {
+            let run = client.runs().approve_run(ApproveRunRequest { name: client.run_name(&run) }).await?;
+            attend(client, run.get_ref(), detach, format).await
+        }
+        Verb::Diff(given) => super::run_diff::run(given, client, format).await,
         Verb::List { ingestion, limit } => {
             let parent =
                 ingestion.map_or_else(|| client.metalake_name(), |name| client.ingestion_name(&name));
@@ -75,4 +103,13 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
 async fn get(client: &Client, run: &str) -> Result<Run> {
     let reply = client.runs().get_run(GetRunRequest { name: client.run_name(run) }).await?;
     Ok(reply.into_inner())
+}
+
+async fn attend(client: &Client, run: &Run, detach: bool, format: Format) -> Result {
+    if !detach {
+        return follow::to_verdict(client, run, format).await;
+    }
+    format.one(run)?;
+    note(format!("Follow it with {}.", follow::command_for(client, "follow", run)));
+    Ok(())
 }

@@ -26,17 +26,28 @@ pub fn summary(title: &str, run: &Run, problems: &[Scope]) -> String {
         "  assets   {} found: {} stored, {} filtered, {} failed",
         counts.found, counts.stored, counts.filtered, counts.failed
     ));
-    // A preview has no name, and compares nothing with the index.
-    if !run.name.is_empty() {
-        lines.push(format!(
-            "  changes  {} added, {} updated, {} unchanged, {} removed, {} out of scope",
-            counts.added, counts.updated, counts.unchanged, counts.removed, counts.out_of_scope
-        ));
-    }
+    let if_any = |count: u64, what: &str| if count > 0 { format!(", {count} {what}") } else { String::new() };
     lines.push(format!(
-        "  scopes   {} complete, {} denied, {} failed, {} filtered",
-        scopes.complete, scopes.denied, scopes.failed, scopes.filtered
+        "  changes  {} added, {} updated{}{}, {} unchanged, {} removed{}, {} out of scope",
+        counts.added,
+        counts.updated.saturating_sub(counts.renamed + counts.replaced),
+        if_any(counts.renamed, "renamed"),
+        if_any(counts.replaced, "replaced"),
+        counts.unchanged,
+        counts.removed,
+        if_any(counts.held, "held"),
+        counts.out_of_scope
     ));
+    lines.push(format!(
+        "  scopes   {} complete, {} denied, {} failed, {} filtered{}",
+        scopes.complete,
+        scopes.denied,
+        scopes.failed,
+        scopes.filtered,
+        if_any(scopes.held, "held")
+    ));
+    lines.extend((!run.only.is_empty()).then(|| format!("  only     {}", run.only)));
+    lines.extend((run.attempt > 1).then(|| format!("  resumed  attempt {}", run.attempt)));
     if !run.warnings.is_empty() {
         lines.push("Warnings:".to_owned());
         lines.extend(run.warnings.iter().map(|warning| format!("  {warning}")));
@@ -60,7 +71,7 @@ fn problem(scope: &Scope) -> String {
 
 impl Show for Run {
     const HEADER: &'static [&'static str] =
-        &["RUN", "ITEM", "STATE", "CREATED", "TOOK", "FOUND", "STORED", "FAILED"];
+        &["RUN", "ITEM", "STATE", "TRIGGER", "CREATED", "TOOK", "FOUND", "STORED", "FAILED", "WARNINGS"];
 
     fn row(&self) -> Vec<String> {
         let counts = self.counts.unwrap_or_default();
@@ -68,11 +79,13 @@ impl Show for Run {
             last_part(&self.name),
             last_part(&self.item),
             word(self.state()),
+            word(self.trigger()),
             time(self.create_time),
             duration(self).unwrap_or_default(),
             counts.found.to_string(),
             counts.stored.to_string(),
             counts.failed.to_string(),
+            self.warning_count.to_string(),
         ]
     }
 }

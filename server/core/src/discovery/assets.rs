@@ -7,20 +7,20 @@ use tarn_connector::{AssetRef, Connector, ErrorKind, Guarded, Listing};
 use tarn_proto::{
     Asset, AssetKind, Capability, Detail, Model, ModelVersion, Scope, ScopeOutcome, names, time,
 };
-use tarn_store::Known;
+use tarn_store::{Known, MAX_KEYS};
 
 use super::{
     Crawl,
     catalogs::Branch,
     decision,
     entries::{self, Prints},
-    indexer::Indexer,
+    focus::Extent,
     listing::{Pages, unusable_name},
     report::{ended_as, ended_by},
 };
 use crate::{
     Result,
-    index::{Entry, Outcome, family_of},
+    index::{Doubt, Entry, Outcome, Placement, Put, family_of, name_key, native_key},
 };
 
 /// Adds a model's versions, which no listing holds. Other assets pass through.
@@ -40,14 +40,17 @@ pub(crate) async fn with_versions(
     Ok(Asset { detail: Some(Detail::Model(model)), ..asset })
 }
 
-struct Reading<'a> {
-    crawl: &'a Crawl,
-    branch: &'a Branch,
+pub(super) struct Reading {
+    crawl: Arc<Crawl>,
+    pub branch: Arc<Branch>,
     listing: Listing,
-    prints: Prints<'a>,
-    scope: Scope,
+    pub scope: Scope,
+    started: i64,
     /// What the ingestion covered here, and the listing has not shown yet.
     unseen: HashMap<(i32, String), Known>,
+    /// Set once something is kept.
+    pub placement: Option<Placement>,
+    pub doubts: Vec<Doubt>,
 }
 
 /// An asset whose listing was not all of it.
@@ -66,65 +69,111 @@ impl Crawl {
         listing: Listing,
         scope: Scope,
     ) -> Result<bool> {
-        let source = &branch.target.source;
-        let _turn = source.listings.acquire().await;
+        let schema_id = branch.known.as_ref().map(|schema| schema.id);
+        if let Some(has_stored) = self.report.earlier_result(&scope) {
+            if has_stored {
+                self.keep_schema(&branch).await?;
+            }
+            let whole = schema_id.filter(|_| matches!(branch.extent, Extent::Whole));
+            self.indexer.confirm(whole, &scope.kinds, self.report.start_millis());
+            return Ok(true);
+        }
+        let _turn = branch.target.source.listings.acquire().await;
         let started = time::now_millis();
-        let known = match self.indexer().zip(branch.known.as_ref()) {
-            Some((indexer, schema)) => indexer.known(schema.id, scope.kinds.clone()).await?,
+        let known = match schema_id {
+            Some(id) => self.indexer.known(id, scope.kinds.clone()).await?,
             None => Vec::new(),
         };
-        let unseen = known
-            .into_iter()
-            .map(|mut known| ((family_of(known.kind), std::mem::take(&mut known.name)), known))
-            .collect();
+        let keyed = |mut known: Known| ((family_of(known.kind), std::mem::take(&mut known.name)), known);
         let mut reading = Reading {
-            crawl: &self,
-            branch: &branch,
+            crawl: self.clone(),
+            branch: branch.clone(),
             listing,
-            prints: Prints::new(source, &branch.target.name),
             scope,
-            unseen,
+            started,
+            unseen: known.into_iter().map(keyed).collect(),
+            placement: None,
+            doubts: Vec::new(),
         };
-
-        let (mut pages, at) = (Pages::new(source.connector.settings()), &branch.at);
-        let ended = loop {
-            match pages
-                .next(|page| async move { source.connector.list_assets(at, listing, &page).await })
-                .await
-            {
-                Ok(Some(assets)) => reading.page(assets).await?,
-                ended => break ended.map(drop),
-            }
+        let ended = match &branch.extent {
+            Extent::Whole => reading.list(|_| true).await?,
+            Extent::Asset(name) => reading.refresh(name).await?,
         };
-        let Reading { scope, unseen, .. } = reading;
-        let scope = match ended {
-            Ok(()) => scope,
+        let (scope, unseen) = (std::mem::take(&mut reading.scope), std::mem::take(&mut reading.unseen));
+        reading.scope = match ended {
+            Ok(()) => self.indexer.mark_missed(unseen.values().map(|known| known.id).collect()).await.map(|()| scope)?,
             Err(error) if error.kind == ErrorKind::Unsupported && unseen.is_empty() => {
                 ended_as(scope, ScopeOutcome::Filtered, error)
             }
             Err(error) => ended_by(scope, &error),
         };
-        if let Some(indexer) = self.indexer().filter(|_| scope.outcome() == ScopeOutcome::Complete) {
-            indexer.mark_missed(unseen.values().map(|known| known.id).collect()).await?;
-            indexer.confirm(
-                branch.known.as_ref().map(|schema| schema.id).filter(|_| scope.failed == 0),
-                &scope.kinds,
-                started,
-            );
-        }
-        let is_whole = !scope.has_problem();
-        self.report.end_scope(scope);
+        let is_whole = !reading.scope.has_problem();
+        if reading.doubts.is_empty() { reading.end() } else { self.unsettled.push(reading) }
         Ok(is_whole)
     }
 }
 
-impl Reading<'_> {
+impl Reading {
+    async fn list(&mut self, is_wanted: impl Fn(&Asset) -> bool) -> Result<tarn_connector::Result<()>> {
+        let (branch, listing) = (self.branch.clone(), self.listing);
+        let (connector, at) = (&branch.target.source.connector, &branch.at);
+        let mut pages = Pages::new(connector.settings());
+        loop {
+            match pages.next(|page| async move { connector.list_assets(at, listing, &page).await }).await {
+                Ok(Some(mut assets)) => {
+                    assets.retain(&is_wanted);
+                    self.page(assets).await?;
+                }
+                ended => return Ok(ended.map(drop)),
+            }
+        }
+    }
+
+    /// Reads one asset. The schema is listed only if that asset may have been renamed.
+    async fn refresh(&mut self, name: &str) -> Result<tarn_connector::Result<()>> {
+        let branch = self.branch.clone();
+        let source = &branch.target.source;
+        let is_named = |other: &str| name_key(source.provider, other) == name_key(source.provider, name);
+        self.unseen.retain(|(_, known), _| is_named(known));
+        let own_key = self.unseen.values().map(|known| known.native_key).find(|key| *key != 0);
+        let kind = self.listing.kinds.first().copied().unwrap_or_default();
+        let found = match source.connector.get_asset(&branch.at.asset(kind, name)).await {
+            Ok(asset) => Some(asset).filter(|asset| self.listing.kinds.contains(&asset.kind())),
+            Err(error) if error.kind == ErrorKind::NotFound => None,
+            Err(error) => return Ok(Err(error)),
+        };
+        let is_own = |asset: &Asset| own_key == Some(native_key(&asset.native_id));
+        if own_key.is_some() && !found.as_ref().is_some_and(is_own) {
+            return self.list(|asset| is_named(&asset.short_name) || is_own(asset)).await;
+        }
+        self.page(found.into_iter().collect()).await.map(Ok)
+    }
+
+    pub fn end(self) {
+        let Self { crawl, branch, scope, started, .. } = self;
+        if matches!(branch.extent, Extent::Whole) && scope.outcome() == ScopeOutcome::Complete && scope.failed == 0 {
+            crawl.indexer.confirm(branch.known.as_ref().map(|schema| schema.id), &scope.kinds, started);
+        }
+        crawl.report.end_scope(scope);
+    }
+
+    fn count_stored(&mut self, outcomes: &[Outcome]) {
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Added => self.scope.added += 1,
+                Outcome::Unchanged => self.scope.unchanged += 1,
+                Outcome::Updated | Outcome::Renamed | Outcome::Replaced => self.scope.updated += 1,
+            }
+        }
+        self.crawl.report.count_stored(outcomes.iter().copied());
+    }
+
     fn full_name(&self, name: &str) -> String {
         format!("{}.{}", self.branch.full_name, names::full_name([name]))
     }
 
-    fn fail(&mut self, count: usize, reason: String) {
-        if self.scope.failed == 0 {
+    pub fn fail(&mut self, count: usize, reason: String) {
+        if self.scope.reason.is_empty() {
             self.scope.reason = reason;
         }
         self.scope.failed += count as u64;
@@ -138,7 +187,7 @@ impl Reading<'_> {
     }
 
     async fn page(&mut self, listed: Vec<Asset>) -> Result<()> {
-        let (crawl, branch) = (self.crawl, self.branch);
+        let (crawl, branch) = (self.crawl.clone(), self.branch.clone());
         let filter = &branch.target.source.filter;
         let decide = |asset: &Asset| {
             decision(
@@ -167,39 +216,59 @@ impl Reading<'_> {
         if kept.is_empty() {
             return Ok(());
         }
-        let schema_id = crawl.keep_schema(branch).await?;
-        let Some(indexer) = crawl.indexer() else {
-            crawl.report.count_stored(kept.iter().map(|_| None));
-            return Ok(());
-        };
+        let schema_id = crawl.keep_schema(&branch).await?;
         let Some((catalog_id, schema_id)) = branch.target.kept.get().copied().flatten().zip(schema_id) else {
             self.fail(kept.len(), "its catalog could not be written to".into());
             return Ok(());
         };
-        let changed = self.changed(indexer, kept).await;
-        let count = changed.len();
-        match indexer.put(branch.target.source.provider, catalog_id, schema_id, changed).await? {
-            Ok(put) => crawl.report.count_stored(put.into_iter().map(|(_, outcome)| Some(outcome))),
+        self.placement = Some(crawl.indexer.placement(branch.target.source.provider, catalog_id, schema_id));
+        let changed = self.changed(kept).await;
+        self.store(changed, false).await
+    }
+
+    async fn store(&mut self, entries: Vec<Entry>, are_renamed: bool) -> Result<()> {
+        let (Some(at), count) = (self.placement, entries.len()) else { return Ok(()) };
+        match self.crawl.indexer.put(at, &self.branch.full_name, entries).await? {
+            Ok(Put { stored, mut doubts }) => {
+                let outcome = |(_, it)| if are_renamed && it != Outcome::Added { Outcome::Renamed } else { it };
+                self.count_stored(&stored.into_iter().map(outcome).collect::<Vec<_>>());
+                doubts.iter_mut().for_each(|doubt| self.crawl.unsettled.lighten(doubt));
+                self.doubts.extend(doubts);
+            }
             Err(refusal) => self.fail(count, refusal),
         }
         Ok(())
     }
 
+    /// Stores entries that were in doubt, after reading again those that were not kept whole.
+    pub async fn store_settled(&mut self, entries: Vec<Entry>, are_renamed: bool) -> Result<()> {
+        let mut entries = entries.into_iter().peekable();
+        while entries.peek().is_some() {
+            let (light, mut whole): (Vec<_>, Vec<_>) = entries.by_ref().take(MAX_KEYS).partition(|it| it.body.is_empty());
+            let stub = |Entry { kind, name, .. }| (Asset { kind, short_name: name, partial: true, ..Asset::default() }, None);
+            whole.extend(self.changed(light.into_iter().map(stub).collect()).await);
+            whole.iter_mut().for_each(|entry| entry.is_settled = true);
+            self.store(whole, are_renamed).await?;
+        }
+        Ok(())
+    }
+
     /// The entries that have to be written. The rest are counted here.
-    async fn changed(&mut self, indexer: &Indexer, kept: Vec<(Asset, Option<Known>)>) -> Vec<Entry> {
-        let branch = self.branch;
-        let source = &*branch.target.source;
+    async fn changed(&mut self, kept: Vec<(Asset, Option<Known>)>) -> Vec<Entry> {
+        let branch = self.branch.clone();
+        let (branch, source) = (&*branch, &*branch.target.source);
+        let prints = &mut Prints::new(source, &branch.target.name);
         let (mut changed, mut wanted) = (Vec::new(), Vec::new());
         for (listed, known) in kept {
             let has_versions = source.provider.can(listed.kind(), Capability::ReadVersions);
             let fingerprint = (!has_versions && (!listed.partial || listed.update_time.is_some()))
-                .then(|| self.prints.of(&listed));
+                .then(|| prints.of(&listed));
             match fingerprint {
                 Some(print) if !listed.partial => {
-                    changed.extend(self.entry_if_changed(listed, known.as_ref(), print))
+                    changed.extend(self.entry_if_changed(prints, listed, known.as_ref(), print))
                 }
                 Some(print)
-                    if !indexer.is_full && self.count_if_unchanged(&listed, known.as_ref(), print) => {}
+                    if !self.crawl.is_full && self.count_if_unchanged(prints, &listed, known.as_ref(), print) => {}
                 _ => wanted.push(Wanted { listed, known, fingerprint }),
             }
         }
@@ -215,10 +284,10 @@ impl Reading<'_> {
         while let Some((at, known, fingerprint, whole)) = gets.next().await {
             match whole.map(|whole| Asset { short_name: at.name.clone(), ..whole }) {
                 Ok(whole) => changed.extend(match fingerprint {
-                    Some(print) => Some(self.entry(whole, print)),
+                    Some(print) => Some(self.entry(prints, whole, print)),
                     None => {
-                        let print = self.prints.of(&whole);
-                        self.entry_if_changed(whole, known.as_ref(), print)
+                        let print = prints.of(&whole);
+                        self.entry_if_changed(prints, whole, known.as_ref(), print)
                     }
                 }),
                 // It was dropped since it was listed.
@@ -234,28 +303,30 @@ impl Reading<'_> {
         changed
     }
 
-    fn count_if_unchanged(&self, asset: &Asset, known: Option<&Known>, fingerprint: i64) -> bool {
+    fn count_if_unchanged(&mut self, prints: &Prints<'_>, asset: &Asset, known: Option<&Known>, fingerprint: i64) -> bool {
+        // An asset that is refreshed alone is written, since no listing confirms it.
+        let known = known.filter(|_| matches!(self.branch.extent, Extent::Whole));
         let Some(known) =
-            known.filter(|known| entries::is_current(known, fingerprint, self.prints.stamp(fingerprint)))
+            known.filter(|known| entries::is_current(known, fingerprint, prints.stamp(fingerprint)))
         else {
             return false;
         };
         self.warn_of(&asset.short_name, &known.warning);
-        self.crawl.report.count_stored([Some(Outcome::Unchanged)]);
+        self.count_stored(&[Outcome::Unchanged]);
         true
     }
 
-    fn entry_if_changed(&self, asset: Asset, known: Option<&Known>, fingerprint: i64) -> Option<Entry> {
-        (!self.count_if_unchanged(&asset, known, fingerprint)).then(|| self.entry(asset, fingerprint))
+    fn entry_if_changed(&mut self, prints: &Prints<'_>, asset: Asset, known: Option<&Known>, fingerprint: i64) -> Option<Entry> {
+        (!self.count_if_unchanged(prints, &asset, known, fingerprint)).then(|| self.entry(prints, asset, fingerprint))
     }
 
-    fn entry(&self, mut asset: Asset, fingerprint: i64) -> Entry {
+    fn entry(&self, prints: &Prints<'_>, mut asset: Asset, fingerprint: i64) -> Entry {
         if !self.listing.with_columns
             && matches!(asset.kind(), AssetKind::Table | AssetKind::View | AssetKind::Topic)
         {
             (asset.columns, asset.columns_omitted) = (Vec::new(), true);
         }
-        let entry = self.prints.entry(asset, &self.branch.at.path, fingerprint);
+        let entry = prints.entry(asset, &self.branch.at.path, fingerprint);
         self.warn_of(&entry.name, &entry.warning);
         entry
     }

@@ -10,13 +10,14 @@ use tokio::sync::OnceCell;
 use super::{
     Crawl, Tasks, decision, entries,
     filter::Verdict,
+    focus::Extent,
     listing::{Pages, unusable_name},
     report::{ended_as, ended_by, new_scope},
     roots::Target,
 };
 use crate::{
     Error, Result,
-    index::{SCHEMA, kind_numbers},
+    index::{Entry, SCHEMA, kind_numbers},
     namespaces::status_of,
 };
 
@@ -25,6 +26,7 @@ pub(super) struct Branch {
     pub target: Arc<Target>,
     pub at: SchemaRef,
     pub full_name: String,
+    pub extent: Extent,
     /// The ways that a filter may spell its name, each with the dot after it.
     pub prefixes: Vec<String>,
     schema: Schema,
@@ -72,13 +74,9 @@ impl Crawl {
     /// Registers and indexes the catalog, the first time that it or anything in it is kept.
     async fn keep_catalog(&self, target: &Arc<Target>) -> Result<Option<Id>> {
         let keep = || async {
-            let Some(indexer) = self.indexer() else {
-                self.report.count_stored([None]);
-                return Ok(None);
-            };
-            let kept = indexer.put_catalog(target.clone()).await?;
+            let kept = self.indexer.put_catalog(target.clone()).await?;
             match &kept {
-                Ok((_, outcome)) => self.report.count_stored([Some(*outcome)]),
+                Ok((_, outcome)) => self.report.count_stored([*outcome]),
                 Err(refusal) => {
                     self.report.count(|counts| counts.failed += 1);
                     self.report.end_scope(ended_as(
@@ -96,42 +94,40 @@ impl Crawl {
     /// Indexes the schema and its catalog, the first time that it or anything in it is kept.
     pub(super) async fn keep_schema(&self, branch: &Branch) -> Result<Option<Id>> {
         let keep = || async {
-            let catalog_id = self.keep_catalog(&branch.target).await?;
-            let Some((indexer, catalog_id)) = self.indexer().zip(catalog_id) else { return Ok(None) };
-            let entry = entries::of_schema(&branch.target.source, branch.schema.clone());
+            let Some(catalog_id) = self.keep_catalog(&branch.target).await? else { return Ok(None) };
+            let provider = branch.target.source.provider;
+            let entry = Entry::of_schema(provider, branch.schema.clone());
             // What a listing leaves out must not replace what a get once gave.
             if let Some(known) = branch.known.as_ref().filter(|known| {
                 branch.schema.partial || entries::is_current(known, entry.fingerprint, entry.stamp)
             }) {
                 return Ok(Some(known.id));
             }
-            let put = indexer.put(branch.target.source.provider, catalog_id, catalog_id, vec![entry]).await?;
-            Ok::<_, Error>(put.ok().and_then(|ids| Some(ids.first()?.0)))
+            let at = self.indexer.placement(provider, catalog_id, catalog_id);
+            let put = self.indexer.put(at, &names::full_name([&branch.target.name]), vec![entry]).await?;
+            Ok::<_, Error>(put.ok().and_then(|put| Some(put.stored.first()?.0)))
         };
         branch.kept.get_or_try_init(keep).await.copied()
     }
 
     async fn known_schemas(&self, target: &Target) -> Result<HashMap<String, Known>> {
-        let Some(indexer) = self.indexer().filter(|_| target.at.id != 0) else { return Ok(HashMap::new()) };
-        Ok(indexer
-            .known(target.at.id, vec![SCHEMA])
-            .await?
-            .into_iter()
-            .map(|known| (known.name.clone(), known))
-            .collect())
+        if target.at.id == 0 {
+            return Ok(HashMap::new());
+        }
+        let mut known = self.indexer.known(target.at.id, vec![SCHEMA]).await?;
+        known.retain(|schema| self.focus.extent_in(target.source.provider, &schema.name).is_some());
+        Ok(known.into_iter().map(|known| (known.name.clone(), known)).collect())
     }
 
     /// A schema or catalog in which nothing passed. It stays until what it lost has been removed.
     fn note_unkept(&self, id: Option<Id>) {
-        self.indexer().into_iter().for_each(|indexer| indexer.unkept.lock().extend(id));
+        self.indexer.unkept.lock().extend(id);
     }
 
     /// Gives up objects that a rule now leaves out.
     pub(super) async fn leave_scope(&self, ids: Vec<Id>) -> Result<()> {
-        if let Some(indexer) = self.indexer() {
-            let left = indexer.release(ids, ObjectState::OutOfScope).await?;
-            self.report.count(|counts| counts.out_of_scope += left.0);
-        }
+        let left = self.indexer.release(ids, ObjectState::OutOfScope).await?;
+        self.report.count(|counts| counts.out_of_scope += left.0);
         Ok(())
     }
 
@@ -158,12 +154,15 @@ impl Crawl {
                 scope = Scope { failed: scope.failed + 1, reason: problem, ..scope };
                 continue;
             }
+            let own_name = names::full_name(&schema.path);
+            let Some(extent) = self.focus.extent_in(source.provider, &own_name) else { continue };
             let branch = Branch {
+                extent,
                 target: target.clone(),
                 at: target.at.schema(schema.path.clone()),
                 full_name: names::full_name([&target.name].into_iter().chain(&schema.path)),
                 prefixes: target.spellings(&format!(".{}.", schema.path.join("."))),
-                known: known.remove(&names::full_name(&schema.path)),
+                known: known.remove(&own_name),
                 kept: OnceCell::new(),
                 schema,
             };
@@ -176,9 +175,10 @@ impl Crawl {
         let is_whole = !scope.has_problem();
         self.report.end_scope(scope);
         let are_schemas_whole = tasks.finish().await?.into_iter().all(|is_whole| is_whole);
-        if let Some(indexer) = self.indexer().filter(|_| ended.is_ok()) {
-            indexer.mark_missed(known.values().map(|schema| schema.id).collect()).await?;
-            indexer.confirm(target.kept.get().copied().flatten().filter(|_| is_whole), &[SCHEMA], started);
+        if ended.is_ok() {
+            self.indexer.mark_missed(known.values().map(|schema| schema.id).collect()).await?;
+            let is_confirmed = is_whole && self.focus.covers_whole_catalogs();
+            self.indexer.confirm(target.kept.get().copied().flatten().filter(|_| is_confirmed), &[SCHEMA], started);
         }
         Ok(is_whole && are_schemas_whole)
     }
@@ -192,7 +192,7 @@ impl Crawl {
             self.report.end_scope(ended_as(scope, ScopeOutcome::Filtered, rule));
             return self.leave_scope(known_id.into_iter().collect()).await.map(|()| true);
         }
-        if branch.schema.partial && self.indexer().is_some() {
+        if branch.schema.partial {
             match source.connector.get_schema(&branch.at).await {
                 Ok(whole) => branch.schema = Schema { path: branch.at.path.clone(), partial: false, ..whole },
                 Err(error) if error.kind == ErrorKind::Unsupported => {}
@@ -210,11 +210,9 @@ impl Crawl {
                 tasks.spawn(self.clone().assets(branch.clone(), listing, scope));
                 continue;
             };
-            if let Some((indexer, id)) = self.indexer().zip(known_id) {
-                self.leave_scope(
-                    indexer.known(id, scope.kinds.clone()).await?.iter().map(|asset| asset.id).collect(),
-                )
-                .await?;
+            if let Some(id) = known_id {
+                let known = self.indexer.known(id, scope.kinds.clone()).await?;
+                self.leave_scope(known.iter().map(|asset| asset.id).collect()).await?;
             }
             self.report.end_scope(ended_as(scope, ScopeOutcome::Filtered, rule));
         }

@@ -1,74 +1,105 @@
 //! Discovery: list concurrently, filter, compare fingerprints, write batches, and only then remove.
 
+mod admission;
 mod assets;
 mod catalogs;
 mod entries;
 mod filter;
+mod focus;
+mod holds;
+mod identity;
 mod indexer;
 mod listing;
 mod marks;
 mod plan;
 mod preview;
+mod rehearsal;
 mod removal;
 mod report;
 mod roots;
+mod writer;
 
 use std::{sync::Arc, time::Duration};
 
 pub(crate) use assets::with_versions;
 pub(crate) use filter::Filter;
-use indexer::Indexer;
+use focus::Focus;
+pub(crate) use holds::Threshold;
+use identity::Unsettled;
+use indexer::{Indexer, Mode};
 pub(crate) use marks::Marks;
-use plan::{Plan, Source};
-pub(crate) use report::{Progress, Report};
+use plan::Plan;
+pub(crate) use plan::{Origin, Source};
+pub(crate) use report::{Progress, Report, scope_rows};
 use roots::Roots;
-use tarn_proto::{AssetKind, Decision};
-use tokio::{sync::mpsc, task::JoinSet};
+use tarn_proto::{AssetKind, Decision, PreviewIngestionResponse, Run};
+use tarn_store::Id;
+use tokio::task::JoinSet;
 use tracing::Instrument;
+use writer::Writer;
 
-use crate::{Caller, Core, Error, Result, ingestions::SavedIngestion, runs::Lease};
+use crate::{Caller, Core, Error, Result, index::Author, ingestions::SavedIngestion, runs::Lease};
 
 const LOCK_RETRY: Duration = Duration::from_millis(250);
 
-/// Where what a crawl finds goes.
-enum Sink {
-    Index(Indexer),
-    Preview(mpsc::Sender<Vec<Decision>>),
-}
-
-/// What the tasks of one run or preview share.
+/// What the tasks of one run or dry run share.
 struct Crawl {
     report: Arc<Report>,
-    sink: Sink,
+    indexer: Indexer,
+    focus: Focus,
+    is_full: bool,
+    approved_run: Option<Id>,
+    /// Rows with a higher id are new in this run.
+    last_id: Id,
+    unsettled: Unsettled,
 }
 
 impl Crawl {
-    fn indexer(&self) -> Option<&Indexer> {
-        match &self.sink {
-            Sink::Index(indexer) => Some(indexer),
-            Sink::Preview(_) => None,
-        }
-    }
-
-    /// Only a preview has a use for them, so they are not made otherwise.
+    /// Only a dry run has a use for them, so they are not made otherwise.
     async fn tell(&self, decisions: impl FnOnce() -> Vec<Decision>) {
-        if let Sink::Preview(listener) = &self.sink {
-            _ = listener.send(decisions()).await;
+        if let Mode::Rehearse(rehearsal) = &self.indexer.mode {
+            rehearsal.send(PreviewIngestionResponse { decisions: decisions(), ..Default::default() }).await;
         }
     }
 
-    async fn walk(self: &Arc<Self>, plan: &Plan, roots: &Roots) -> Result<()> {
+    async fn run(indexer: Indexer, run: Run, mut plan: Plan, report: Arc<Report>) -> Result<()> {
+        let (unsettled, readings) = Unsettled::new();
+        let crawl = Arc::new(Self {
+            last_id: indexer.core.read(|db| Ok(db.last_object_id()?)).await?,
+            focus: Focus::new(&run.only)?,
+            is_full: run.full,
+            approved_run: run.approved_run.parse().ok(),
+            unsettled,
+            report,
+            indexer,
+        });
+        crawl.focus.narrow(&mut plan);
+        let roots = crawl.walk(&plan).await?;
+        crawl.settle_identities(readings).await?;
+        crawl.indexer.save_statuses(&plan, &roots).await?;
+        crawl.remove_what_is_gone(&plan, &roots).await?;
+        crawl.indexer.resolve_edges().await
+    }
+
+    async fn walk(self: &Arc<Self>, plan: &Plan) -> Result<Roots> {
+        let roots = self.roots(plan).await;
+        let names: Vec<String> = roots.targets.iter().map(|target| target.name.clone()).collect();
+        while let Some((catalog, holder)) = self.indexer.lock_catalogs(names.clone()).await? {
+            self.report.set_message(format!("waiting for run {holder}, which is writing to catalog {catalog}"));
+            tokio::time::sleep(LOCK_RETRY).await;
+        }
+        self.report.set_message(String::new());
+
         let mut tasks = Tasks::default();
         roots.targets.iter().for_each(|target| tasks.spawn(self.clone().catalog(target.clone())));
         self.buckets(&roots.buckets).await?;
         tasks.finish().await?;
-        if !self.report.has_failed() {
-            plan.sources
-                .iter()
-                .flat_map(|source| source.filter.idle_patterns())
-                .for_each(|warning| self.report.warn(warning));
+        // Only a run that saw every name knows that a pattern matches none.
+        if self.focus.is_everything() && !self.report.is_resumed() && !self.report.has_failed() {
+            let idle = plan.sources.iter().flat_map(|source| source.filter.idle_patterns());
+            idle.for_each(|warning| self.report.warn(warning));
         }
-        Ok(())
+        Ok(roots)
     }
 }
 
@@ -100,13 +131,7 @@ impl<T: Send + 'static> Tasks<T> {
 }
 
 /// Runs a saved ingestion. A source's faults go in the report; an error means that the run cannot go on.
-pub(crate) async fn discover(
-    core: Core,
-    lease: Lease,
-    caller: Caller,
-    is_full: bool,
-    report: Arc<Report>,
-) -> Result<()> {
+pub(crate) async fn discover(core: Core, lease: Lease, run: Run, report: Arc<Report>) -> Result<()> {
     let planned = core.read(move |db| {
         let record = db
             .record::<SavedIngestion>(lease.item_id)?
@@ -115,26 +140,13 @@ pub(crate) async fn discover(
         db.plan(lease.metalake_id, sources)
     });
     let plan = planned.await?;
-    let (indexer, writer) = Indexer::new(core.clone(), lease, caller, is_full);
-    let crawl = Arc::new(Crawl { report, sink: Sink::Index(indexer.clone()) });
-    let run = async {
-        let roots = crawl.roots(&plan).await;
-        let names: Vec<String> = roots.targets.iter().map(|target| target.name.clone()).collect();
-        while let Some((catalog, holder)) = indexer.lock_catalogs(names.clone()).await? {
-            crawl
-                .report
-                .set_message(format!("waiting for run {holder}, which is writing to catalog {catalog}"));
-            tokio::time::sleep(LOCK_RETRY).await;
-        }
-        crawl.report.set_message(String::new());
-        crawl.walk(&plan, &roots).await?;
-        indexer.save_statuses(&plan, &roots).await?;
-        removal::remove_what_is_gone(&indexer, &crawl.report, &plan, &roots).await?;
-        indexer.resolve_edges().await
-    };
+    let (writer, writing) = Writer::new(core.clone(), lease);
+    let caller = Caller::trusted(&run.creator);
+    let author = Author { metalake_id: lease.metalake_id, caller, run_id: Some(lease.run_id) };
+    let indexer = Indexer::new(core, author, lease.item_id, Mode::Write(writer));
     tokio::select! {
         biased;
-        error = writer => Err(error),
-        ended = run => ended,
+        error = writing => Err(error),
+        ended = Crawl::run(indexer, run, plan, report) => ended,
     }
 }

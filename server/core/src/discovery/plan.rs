@@ -16,7 +16,7 @@ use crate::{
     record::Record,
 };
 
-pub(super) struct Source {
+pub(crate) struct Source {
     pub config: IngestionSource,
     pub provider: &'static Provider,
     pub connector: Guarded,
@@ -30,12 +30,12 @@ pub(super) struct Source {
     pub status: OnceLock<ConnectionStatus>,
 }
 
-pub(super) enum Origin {
+pub(crate) enum Origin {
     Registered(Registration),
     Connection { connection: Record<Connection>, is_own: bool },
 }
 
-pub(super) struct Plan {
+pub(crate) struct Plan {
     pub sources: Vec<Arc<Source>>,
     /// Sources that cannot even be tried: what to call each, and why.
     pub unusable: Vec<(String, tarn_connector::Error)>,
@@ -66,7 +66,7 @@ impl Source {
 }
 
 impl Db<'_> {
-    pub(super) fn plan(&mut self, metalake_id: Id, bound: Vec<Bound>) -> Result<Plan> {
+    pub(crate) fn plan(&mut self, metalake_id: Id, bound: Vec<Bound>) -> Result<Plan> {
         let mut plan = Plan {
             sources: Vec::new(),
             unusable: Vec::new(),

@@ -1,6 +1,6 @@
 //! The end of a run: what complete listings lacked is removed, once a get says that it is gone.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::{BTreeMap, HashMap};
 
 use futures::{StreamExt, stream};
 use tarn_connector::{Connector, ErrorKind, Reach};
@@ -8,13 +8,14 @@ use tarn_proto::{AssetKind, Scope, ScopeLevel, ScopeOutcome, names};
 use tarn_store::{Id, Known, MAX_KEYS, Object, ObjectState};
 
 use super::{
-    Plan, Report, Roots, Source,
-    indexer::Indexer,
+    Crawl, Plan, Roots, Source,
+    holds::{Loss, Threshold},
     report::{ended_as, new_scope},
     roots::Target,
 };
 use crate::{
     Result,
+    db::Db,
     index::{BUCKET, CATALOG, SCHEMA, kind_word},
 };
 
@@ -50,70 +51,123 @@ struct Case {
     fate: Fate,
 }
 
-pub(super) async fn remove_what_is_gone(
-    indexer: &Indexer,
-    report: &Report,
-    plan: &Plan,
-    roots: &Roots,
-) -> Result<()> {
-    let targets: HashMap<Id, &Arc<Target>> =
-        roots.targets.iter().map(|target| (target.at.id, target)).collect();
-    let (lease, started) = (indexer.lease, report.start_millis());
-    let mut after = 0;
-    loop {
-        let read = indexer.core.read(move |db| {
-            let ids = db.missed_by(lease.run_id, after, MAX_KEYS as i64)?;
-            let objects = db.objects(&ids)?;
-            let parents = db.objects(&objects.iter().map(|object| object.parent_id).collect::<Vec<_>>())?;
-            Ok((
-                ids.last().copied(),
-                objects,
-                parents.into_iter().map(|parent| (parent.id, parent.name)).collect::<HashMap<_, _>>(),
-            ))
-        });
-        let (Some(last), objects, parents) = read.await? else { break };
-        after = last;
-        // One that this run wrote was listed after all, as another kind or in another case.
-        let missed = objects.into_iter().filter(|object| object.observe_time < started);
-        let asked: Vec<_> = missed
-            .filter_map(|object| {
-                Some(ask(targets.get(&object.catalog_id)?, parents.get(&object.parent_id)?, object))
-            })
-            .collect();
-        apply(indexer, report, stream::iter(asked).buffered(GETS_AT_ONCE).collect().await).await?;
-    }
+/// The rows that a run missed, by catalog, each with its parent's name and its own.
+type Missed = BTreeMap<Id, Vec<(Loss, String, String)>>;
 
-    let mut cases = Vec::new();
-    for root in indexer.known(lease.metalake_id, vec![CATALOG, BUCKET]).await? {
-        let fate = if root.kind == BUCKET {
-            bucket_fate(&root, plan, roots).await
-        } else {
-            catalog_fate(&root, plan, roots).await
-        };
-        let full_name = if root.kind == BUCKET { root.name } else { names::full_name([root.name]) };
-        cases.push(Case {
-            id: root.id,
-            kind: root.kind,
-            scope: new_scope(ScopeLevel::Source, &full_name),
-            full_name,
-            fate,
-        });
+impl Db<'_> {
+    fn describe_missed(&mut self, ids: &[Id], ingestion_id: Id, started: i64) -> Result<Missed> {
+        let mut missed = Missed::new();
+        for ids in ids.chunks(MAX_KEYS) {
+            let mut objects = self.objects(ids)?;
+            // One that this run wrote was listed after all, as another kind or in another case.
+            objects.retain(|object| object.observe_time < started);
+            let parents = self.objects(&objects.iter().map(|object| object.parent_id).collect::<Vec<_>>())?;
+            let parents: HashMap<Id, String> = parents.into_iter().map(|row| (row.id, row.name)).collect();
+            let claims = self.claims(ids)?.into_iter().filter(|claim| claim.ingestion_id == ingestion_id);
+            let holders: HashMap<Id, Id> = claims.filter_map(|it| Some((it.object_id, it.held_by_run?))).collect();
+            for Object { id, kind, parent_id, catalog_id, name, .. } in objects {
+                let loss = Loss { id, kind, parent_id, held_by_run: holders.get(&id).copied() };
+                let parent = parents.get(&parent_id).cloned().unwrap_or_default();
+                missed.entry(catalog_id).or_default().push((loss, parent, name));
+            }
+        }
+        Ok(missed)
     }
-    apply(indexer, report, cases).await?;
-    let left = indexer.release_unkept().await?;
-    report.count(|counts| counts.out_of_scope += left.0);
-    Ok(())
 }
 
-async fn ask(target: &Target, parent: &str, object: Object) -> Case {
+impl Crawl {
+    pub(super) async fn remove_what_is_gone(&self, plan: &Plan, roots: &Roots) -> Result<()> {
+        let mut missed = self.missed(self.indexer.missed().await?, self.report.start_millis()).await?;
+        for target in &roots.targets {
+            let Some(rows) = missed.remove(&target.at.id) else { continue };
+            let losses = rows.iter().map(|(loss, ..)| *loss).collect();
+            let held = self.hold(target.at.id, losses, Threshold::of(&target.source.config)).await?;
+            for rows in rows.chunks(MAX_KEYS) {
+                let free = rows.iter().filter(|(loss, ..)| !held.contains(&loss.id));
+                let asked: Vec<_> = free.map(|(loss, parent, name)| ask(target, parent, name, *loss)).collect();
+                self.apply(stream::iter(asked).buffered(GETS_AT_ONCE).collect().await).await?;
+            }
+        }
+        if self.focus.covers_whole_catalogs() {
+            self.remove_roots(plan, roots).await?;
+        }
+        let left = self.indexer.release_unkept().await?;
+        self.report.count(|counts| counts.out_of_scope += left.0);
+        Ok(())
+    }
+
+    async fn missed(&self, ids: Vec<Id>, started: i64) -> Result<Missed> {
+        let ingestion_id = self.indexer.ingestion_id;
+        self.indexer.core.read(move |db| db.describe_missed(&ids, ingestion_id, started)).await
+    }
+
+    async fn remove_roots(&self, plan: &Plan, roots: &Roots) -> Result<()> {
+        let mut cases = Vec::new();
+        for root in self.indexer.known(self.indexer.author.metalake_id, vec![CATALOG, BUCKET]).await? {
+            let (fate, full_name) = match root.kind {
+                _ if !self.focus.enters(&root.name) => continue,
+                BUCKET => (bucket_fate(&root, plan, roots).await, root.name),
+                _ => (catalog_fate(&root, plan, roots).await, names::full_name([root.name])),
+            };
+            if matches!(fate, Fate::Gone) && self.holds_catalog(root.id, plan).await? {
+                continue;
+            }
+            let scope = new_scope(ScopeLevel::Source, &full_name);
+            cases.push(Case { id: root.id, kind: root.kind, scope, full_name, fate });
+        }
+        self.apply(cases).await
+    }
+
+    async fn holds_catalog(&self, id: Id, plan: &Plan) -> Result<bool> {
+        let held = plan.registrations.iter().find(|held| held.catalog.id == id);
+        let Some(source) = held.and_then(|held| plan.sources.iter().find(|it| it.reaches(held))) else {
+            return Ok(false);
+        };
+        self.indexer.mark_missed(vec![id]).await?;
+        let losses = self.missed(vec![id], i64::MAX).await?.into_values().flatten().map(|(loss, ..)| loss).collect();
+        Ok(!self.hold(id, losses, Threshold::of(&source.config)).await?.is_empty())
+    }
+
+async fn apply(&self, cases: Vec<Case>) -> Result<()> {
+ let Self { indexer, report, .. } = self;
+    let (mut gone, mut uncovered, mut doubts) = (Vec::new(), Vec::new(), Vec::<Scope>::new());
+    for Case { id, kind, full_name, scope, fate } in cases {
+        let what = format!("{} {full_name}", kind_word(kind));
+        match fate {
+            Fate::Gone => gone.push(id),
+            Fate::Uncovered => uncovered.push(id),
+            Fate::Exists => report.warn(format!("{what} was not listed but still exists, so it is kept")),
+            Fate::Unknown(error) if doubts.iter().all(|doubt| doubt.target != scope.target) => {
+                let kinds = Some(kind).filter(|kind| *kind != SCHEMA).into_iter().collect();
+                let reason = format!(
+                    "{what} was not listed, and is kept because a get could not tell that it is gone: {error}"
+                );
+                doubts.push(ended_as(Scope { kinds, ..scope }, ScopeOutcome::Failed, reason));
+            }
+            Fate::Unknown(_) | Fate::Settled => {}
+        }
+    }
+    doubts.into_iter().for_each(|scope| report.end_scope(scope));
+    let (removed, left) = (
+        indexer.release(gone, ObjectState::Removed).await?,
+        indexer.release(uncovered, ObjectState::OutOfScope).await?,
+    );
+    report.count(|counts| {
+        (counts.removed, counts.out_of_scope) = (counts.removed + removed.0, counts.out_of_scope + left.0)
+    });
+    Ok(())
+}
+}
+
+async fn ask(target: &Target, parent: &str, name: &str, object: Loss) -> Case {
     let (connector, catalog) = (&target.source.connector, names::full_name([&target.name]));
     let schema = |name: &str| target.at.schema(names::parse_full_name(name).unwrap_or_default());
     let (scope, own, got) = match AssetKind::try_from(object.kind) {
         Ok(kind) => {
-            let got = connector.get_asset(&schema(parent).asset(kind, &object.name)).await;
+            let got = connector.get_asset(&schema(parent).asset(kind, name)).await;
             // A source that ignores case answers with the asset's new spelling, which was listed.
             let got = got.and_then(|asset| {
-                if asset.short_name == object.name {
+                if asset.short_name == name {
                     Ok(())
                 } else {
                     Err(tarn_connector::Error::not_found(""))
@@ -121,14 +175,14 @@ async fn ask(target: &Target, parent: &str, object: Object) -> Case {
             });
             (
                 new_scope(ScopeLevel::Schema, format!("{catalog}.{parent}")),
-                names::full_name([&object.name]),
+                names::full_name([name]),
                 got,
             )
         }
         Err(_) => (
             new_scope(ScopeLevel::Catalog, catalog),
-            object.name.clone(),
-            connector.get_schema(&schema(&object.name)).await.map(drop),
+            name.into(),
+            connector.get_schema(&schema(name)).await.map(drop),
         ),
     };
     Case {
@@ -193,33 +247,4 @@ async fn bucket_fate(root: &Known, plan: &Plan, roots: &Roots) -> Fate {
         }
     }
     fate
-}
-
-async fn apply(indexer: &Indexer, report: &Report, cases: Vec<Case>) -> Result<()> {
-    let (mut gone, mut uncovered, mut doubts) = (Vec::new(), Vec::new(), Vec::<Scope>::new());
-    for Case { id, kind, full_name, scope, fate } in cases {
-        let what = format!("{} {full_name}", kind_word(kind));
-        match fate {
-            Fate::Gone => gone.push(id),
-            Fate::Uncovered => uncovered.push(id),
-            Fate::Exists => report.warn(format!("{what} was not listed but still exists, so it is kept")),
-            Fate::Unknown(error) if doubts.iter().all(|doubt| doubt.target != scope.target) => {
-                let kinds = Some(kind).filter(|kind| *kind != SCHEMA).into_iter().collect();
-                let reason = format!(
-                    "{what} was not listed, and is kept because a get could not tell that it is gone: {error}"
-                );
-                doubts.push(ended_as(Scope { kinds, ..scope }, ScopeOutcome::Failed, reason));
-            }
-            Fate::Unknown(_) | Fate::Settled => {}
-        }
-    }
-    doubts.into_iter().for_each(|scope| report.end_scope(scope));
-    let (removed, left) = (
-        indexer.release(gone, ObjectState::Removed).await?,
-        indexer.release(uncovered, ObjectState::OutOfScope).await?,
-    );
-    report.count(|counts| {
-        (counts.removed, counts.out_of_scope) = (counts.removed + removed.0, counts.out_of_scope + left.0)
-    });
-    Ok(())
 }

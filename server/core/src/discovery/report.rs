@@ -1,5 +1,7 @@
 //! What a run has counted and covered so far.
 
+use std::collections::HashMap;
+
 use parking_lot::Mutex;
 use prost::Message;
 use tarn_connector::ErrorKind;
@@ -18,6 +20,8 @@ struct Tally {
     problems: u64,
     first_problem: String,
     has_read_anything: bool,
+    /// What earlier attempts completed, by target and kinds: whether it stored anything.
+    completed: HashMap<(String, Vec<i32>), bool>,
 }
 
 pub(crate) struct Report(Mutex<Tally>);
@@ -33,16 +37,18 @@ pub(crate) struct Progress {
 
 impl Progress {
     pub fn scope_rows(&self, run_id: Id) -> Vec<ScopeRow> {
-        let numbered = self.scopes.iter().zip(self.earlier_scopes + 1..);
-        numbered
-            .map(|(scope, ordinal)| ScopeRow {
-                run_id,
-                ordinal,
-                has_problem: scope.has_problem(),
-                body: scope.encode_to_vec(),
-            })
-            .collect()
+        scope_rows(run_id, &self.scopes, self.earlier_scopes)
     }
+}
+
+pub(crate) fn scope_rows(run_id: Id, scopes: &[Scope], earlier_scopes: i64) -> Vec<ScopeRow> {
+    let row = |(scope, ordinal): (&Scope, i64)| ScopeRow {
+        run_id,
+        ordinal,
+        has_problem: scope.has_problem(),
+        body: scope.encode_to_vec(),
+    };
+    scopes.iter().zip(earlier_scopes + 1..).map(row).collect()
 }
 
 pub(super) fn new_scope(level: ScopeLevel, target: impl Into<String>) -> Scope {
@@ -64,8 +70,34 @@ pub(super) fn ended_by(scope: Scope, error: &tarn_connector::Error) -> Scope {
 }
 
 impl Report {
-    pub fn new(run: Run) -> Self {
-        Self(Mutex::new(Tally { run, ..Tally::default() }))
+    /// `completed` are the scopes of earlier attempts that need not be read again.
+    pub fn new(run: Run, completed: Vec<Scope>) -> Self {
+        let report = Self(Mutex::new(Tally { run, ..Tally::default() }));
+        report.count(|counts| {
+            for scope in &completed {
+                counts.stored += scope.added + scope.updated + scope.unchanged;
+                counts.filtered += scope.filtered;
+                counts.added += scope.added;
+                counts.updated += scope.updated;
+                counts.unchanged += scope.unchanged;
+            }
+        });
+        let mut tally = report.0.lock();
+        tally.run.scopes.get_or_insert_default().complete = completed.len() as u64;
+        tally.saved_scopes = completed.len() as i64;
+        let has_stored = |scope: &Scope| scope.found > scope.filtered;
+        tally.completed = completed.iter().map(|it| ((it.target.clone(), it.kinds.clone()), has_stored(it))).collect();
+        drop(tally);
+        report
+    }
+
+    /// If an earlier attempt completed the scope, whether it stored anything.
+    pub(super) fn earlier_result(&self, scope: &Scope) -> Option<bool> {
+        self.0.lock().completed.get(&(scope.target.clone(), scope.kinds.clone())).copied()
+    }
+
+    pub(super) fn is_resumed(&self) -> bool {
+        !self.0.lock().completed.is_empty()
     }
 
     pub(super) fn count(&self, change: impl FnOnce(&mut AssetCounts)) {
@@ -75,20 +107,26 @@ impl Report {
         counts.found = counts.stored + counts.filtered + counts.failed;
     }
 
-    /// A preview stores nothing, and so has no outcomes.
-    pub(super) fn count_stored(&self, outcomes: impl IntoIterator<Item = Option<Outcome>>) {
+    pub(super) fn count_stored(&self, outcomes: impl IntoIterator<Item = Outcome>) {
         self.count(|counts| {
             for outcome in outcomes {
                 counts.stored += 1;
-                counts.added += u64::from(outcome == Some(Outcome::Added));
-                counts.updated += u64::from(outcome == Some(Outcome::Updated));
-                counts.unchanged += u64::from(outcome == Some(Outcome::Unchanged));
+                match outcome {
+                    Outcome::Added => counts.added += 1,
+                    Outcome::Unchanged => counts.unchanged += 1,
+                    Outcome::Updated | Outcome::Renamed | Outcome::Replaced => counts.updated += 1,
+                }
+                counts.renamed += u64::from(outcome == Outcome::Renamed);
+                counts.replaced += u64::from(outcome == Outcome::Replaced);
             }
         });
     }
 
     pub(super) fn warn(&self, warning: String) {
         let run = &mut self.0.lock().run;
+        if run.attempt > 1 && run.warnings.contains(&warning) {
+            return;
+        }
         run.warning_count += 1;
         if run.warnings.len() < MOST_WARNINGS {
             run.warnings.push(warning);
@@ -110,8 +148,11 @@ impl Report {
             ScopeOutcome::Complete => counts.complete += 1,
             ScopeOutcome::Denied => counts.denied += 1,
             ScopeOutcome::Filtered => counts.filtered += 1,
+            ScopeOutcome::Held => counts.held += 1,
             ScopeOutcome::Failed | ScopeOutcome::Unspecified => counts.failed += 1,
         }
+        // A source that lists nothing at all has still answered.
+        tally.has_read_anything |= scope.outcome() == ScopeOutcome::Held;
         if scope.has_problem() {
             tracing::warn!(scope = scope.describe(), reason = scope.reason, "a scope was not read in full");
             tally.problems += 1;

@@ -194,6 +194,9 @@ impl Crawl {
 
     async fn add_catalog(&self, roots: &mut Roots, plan: &Plan, source: &Arc<Source>, asset: Asset) {
         let (name, placed) = source.place(&plan.registrations, &asset.short_name);
+        if !self.focus.enters(&name) {
+            return;
+        }
         let full_name = names::full_name([&name]);
         let scope = new_scope(ScopeLevel::Catalog, &full_name);
         let held = placed.clone().ok().flatten();
@@ -249,12 +252,7 @@ impl Crawl {
             seen.extend(kept.iter().map(|bucket| bucket.short_name.clone()));
             self.report.count(|counts| counts.filtered += (decisions.len() - kept.len()) as u64);
             self.tell(|| decisions).await;
-            match self.indexer() {
-                Some(indexer) => {
-                    self.report.count_stored(indexer.put_buckets(source, kept).await?.into_iter().map(Some))
-                }
-                None => self.report.count_stored(kept.iter().map(|_| None)),
-            }
+            self.report.count_stored(self.indexer.put_buckets(source, kept).await?);
         }
         Ok(())
     }

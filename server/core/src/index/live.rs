@@ -6,12 +6,8 @@ use tarn_proto::{
 };
 use tarn_store::{Id, NameKey, Object, ObjectState};
 
-use super::{Author, CATALOG, FullNames, SCHEMA, name_key, put::blank};
+use super::{Author, CATALOG, FullNames, Move, SCHEMA, blank, name_key};
 use crate::{Caller, Result, db::Db, namespaces::Registration, record::Record};
-
-fn renamed(object: Object, name: &str, key: NameKey) -> Object {
-    Object { name: name.into(), name_key: key.folded, case_key: key.case, ..object }
-}
 
 impl Db<'_> {
     pub fn add_catalog_object(&mut self, catalog: &Record<Catalog>) -> Result<()> {
@@ -27,7 +23,9 @@ impl Db<'_> {
 
     pub fn rename_catalog_object(&mut self, catalog: &Record<Catalog>) -> Result<()> {
         let Some(object) = self.object(catalog.id)? else { return Ok(()) };
-        Ok(self.update_object(&renamed(object, &catalog.name, NameKey::new(&catalog.name, true)))?)
+        let (name, key) = (catalog.name.clone(), NameKey::new(&catalog.name, true));
+        self.update_object(&Object { name, name_key: key.folded, case_key: key.case, ..object })?;
+        self.refresh_search_of_catalog(catalog.id)
     }
 
     /// In any state, here and below.
@@ -95,17 +93,8 @@ impl Db<'_> {
         new_name: &str,
     ) -> Result<()> {
         let Some(object) = self.asset_object(held, name)? else { return Ok(()) };
-        let key = name_key(held.provider, new_name);
-        // The source took the new name, so whatever had it here is gone.
-        if let Some(stale) =
-            self.child(object.parent_id, object.family, &key)?.filter(|stale| stale.id != object.id)
-        {
-            self.release(author, &[stale.id], None, ObjectState::Removed)?;
-            self.purge_objects(&[stale.id])?;
-        }
-        let object = renamed(object, new_name, key);
-        self.update_object(&object)?;
-        self.log_object(author, ChangeType::Renamed, &object)
+        let (name, key) = (new_name.into(), name_key(held.provider, new_name));
+        self.move_objects(author, vec![Move { id: object.id, parent_id: object.parent_id, name, key }])
     }
 
     fn log_object(&mut self, author: &Author, change: ChangeType, object: &Object) -> Result<()> {

@@ -1,6 +1,9 @@
 //! The index: what runs found, and the log of how it changed.
 
 mod changes;
+mod compare;
+mod declare;
+mod entry;
 mod export;
 mod live;
 mod locate;
@@ -15,9 +18,12 @@ mod retire;
 use std::collections::HashMap;
 
 pub(crate) use normalise::{clean_asset, clean_schema, named_asset, named_schema};
-pub(crate) use put::{Entry, Outcome, Placement};
-pub(crate) use references::{Home, Target, bucket_of, references_of};
-pub(crate) use retire::Retired;
+pub(crate) use compare::{Compared, Doubt, Outcome};
+pub(crate) use entry::{Entry, Placement};
+pub(crate) use moves::Move;
+pub(crate) use put::{Put, blank};
+pub(crate) use references::{Target, bucket_of};
+pub(crate) use retire::{Retired, change_to};
 use tarn_connector::{Case, Provider};
 use tarn_proto::{AssetKind, ChangeType, names, time};
 use tarn_store::{ChangeRow, Id, NameKey, Object};

@@ -18,6 +18,10 @@ impl AddAssign for Retired {
     }
 }
 
+pub(crate) fn change_to(state: ObjectState) -> ChangeType {
+    if state == ObjectState::Removed { ChangeType::Removed } else { ChangeType::OutOfScope }
+}
+
 impl Db<'_> {
     /// Ends one ingestion's claims, or everyone's, on these objects and all beneath them. Those that
     /// nobody claims any more go to `state`.
@@ -35,19 +39,32 @@ impl Db<'_> {
                 let children: Vec<Id> = self.children(parent.id)?.iter().map(|child| child.id).collect();
                 retired += self.release(author, &children, ingestion_id, state)?;
             }
+            let (leaving, unmarked) = self.left_without_claim(objects, ingestion_id, state)?;
             self.delete_claims(ids, ingestion_id)?;
-            let claimed: HashSet<Id> = self.claims(ids)?.iter().map(|claim| claim.object_id).collect();
-            let is_leaving = |object: &Object| {
-                object.state == ObjectState::Active
-                    || (state == ObjectState::Removed && object.state != state)
-            };
-            let leaving: Vec<Object> = objects
-                .into_iter()
-                .filter(|object| is_leaving(object) && !claimed.contains(&object.id))
-                .collect();
             retired += self.retire(author, &leaving, state)?;
+            self.refresh_search(&unmarked)?;
         }
         Ok(retired)
+    }
+
+    /// The objects that go to `state` when these claims end, and the ids of those that stay and lose
+    /// an ingestion's tags.
+    pub fn left_without_claim(
+        &mut self,
+        mut objects: Vec<Object>,
+        ingestion_id: Option<Id>,
+        state: ObjectState,
+    ) -> Result<(Vec<Object>, Vec<Id>)> {
+        let claims = self.claims(&objects.iter().map(|object| object.id).collect::<Vec<_>>())?;
+        let (ending, lasting): (Vec<_>, Vec<_>) =
+            claims.iter().partition(|claim| ingestion_id.is_none_or(|id| id == claim.ingestion_id));
+        let claimed: HashSet<Id> = lasting.iter().map(|claim| claim.object_id).collect();
+        objects.retain(|object| {
+            let is_there = object.state == ObjectState::Active
+                || (state == ObjectState::Removed && object.state != state);
+            is_there && !claimed.contains(&object.id)
+        });
+        Ok((objects, ending.iter().map(|claim| claim.object_id).filter(|id| claimed.contains(id)).collect()))
     }
 
     fn retire(&mut self, author: &Author, objects: &[Object], state: ObjectState) -> Result<Retired> {
@@ -59,7 +76,7 @@ impl Db<'_> {
         self.delete_edges_of(&ids)?;
         self.refresh_search(&ids)?;
 
-        let change = if state == ObjectState::Removed { ChangeType::Removed } else { ChangeType::OutOfScope };
+        let change = change_to(state);
         let indexed: Vec<&Object> =
             objects.iter().filter(|object| object.state == ObjectState::Active).collect();
         let mut names = FullNames::default();

@@ -7,7 +7,7 @@ use super::SavedIngestion;
 use crate::{
     Error, Result, Violation,
     db::Db,
-    discovery::{Filter, Marks},
+    discovery::{Filter, Marks, Threshold},
     namespaces::{Unknown, carry_secrets, endpoint_of},
     record::{Record, check_name},
 };
@@ -28,6 +28,8 @@ const SOURCE_KEYS: &[&str] = &[
     "filter",
     "tags",
     "external_links",
+    "hold_removals_above",
+    "hold_removals_min_assets",
 ];
 
 #[derive(Clone)]
@@ -76,6 +78,7 @@ impl Db<'_> {
         for (index, (source, before)) in given.into_iter().zip(predecessors).enumerate() {
             let mut faults = Filter::new(source.filter.as_ref()).err().unwrap_or_default();
             faults.extend(Marks::new(&source).err().unwrap_or_default());
+            faults.extend(Threshold::of(&source).check());
             if !source.catalog.is_empty()
                 && bound.iter().any(|earlier| earlier.source.catalog == source.catalog)
             {

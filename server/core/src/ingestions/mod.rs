@@ -7,7 +7,7 @@ pub(crate) use bind::Bound;
 use prost::Message;
 use tarn_proto::{
     Audit, Catalog, ChangeType, CreateIngestionRequest, DeleteIngestionRequest, GetIngestionRequest,
-    Ingestion, ListIngestionsRequest, ListIngestionsResponse, UpdateIngestionRequest, names::Collection,
+    Ingestion, IngestionSource, Metalake, ListIngestionsRequest, ListIngestionsResponse, UpdateIngestionRequest, names::Collection,
 };
 use tarn_store::{Id, ObjectState};
 
@@ -40,6 +40,7 @@ impl Body for SavedIngestion {
 impl Db<'_> {
     /// The ingestion as it was given, with its secrets masked.
     fn present_ingestion(&mut self, metalake: &str, record: Record<SavedIngestion>) -> Result<Ingestion> {
+        let schedule = self.schedule_of_item(metalake, &record)?;
         let sources = self.saved_sources(&record)?.into_iter().map(
             |Bound { mut source, provider, connection, owns_connection }| {
                 match connection {
@@ -59,8 +60,17 @@ impl Db<'_> {
             id: record.id.to_string(),
             etag: record.etag(),
             sources: sources.collect(),
+            schedule,
             ..record.body.ingestion
         })
+    }
+
+    /// An item's sources as they are now, with their secrets masked.
+    pub fn sources_of_item(&mut self, metalake_id: Id, item_id: Id) -> Result<Vec<IngestionSource>> {
+        match self.record::<Metalake>(metalake_id)?.zip(self.record(item_id)?) {
+            Some((metalake, item)) => Ok(self.present_ingestion(&metalake.name, item)?.sources),
+            None => Ok(Vec::new()),
+        }
     }
 
     /// Keeps ingestions that name a registered catalog pointing at it.

@@ -31,6 +31,7 @@ impl Db<'_> {
         }
         record.body.ingestion.comment = given.comment;
         if record.id == 0 { self.insert(caller, &mut record) } else { self.save(caller, &mut record) }?;
+        self.set_schedule_of_item(caller, &record, given.schedule)?;
         self.remove_unused_connections(caller, metalake.id, &old_connections)?;
         Ok(record)
     }

@@ -1,10 +1,10 @@
 //! One replica's hold on a run.
 
 use prost::Message;
-use tarn_proto::{Run, RunState, time};
+use tarn_proto::{AssetCounts, Run, RunState, Scope, ScopeLevel, ScopeOutcome, time};
 use tarn_store::{Id, RunRow};
 
-use crate::{Code, Error, Result, db::Db};
+use crate::{Code, Error, Result, db::Db, discovery::scope_rows};
 
 /// A run that keeps losing its holder may be what kills them.
 const MOST_HOLDERS: i64 = 10;
@@ -17,13 +17,20 @@ pub(crate) struct Lease {
     fence: i64,
 }
 
+pub(super) struct Claimed {
+    pub lease: Lease,
+    pub run: Run,
+    /// What earlier attempts finished.
+    pub completed: Vec<Scope>,
+}
+
 impl Db<'_> {
     pub(super) fn lease_expiry(&self) -> i64 {
         time::now_millis() + self.core.options.lease.as_millis() as i64
     }
 
-    /// Takes the oldest run that is queued, or whose holder has gone silent. It starts over.
-    pub(super) fn claim_run(&mut self) -> Result<Option<(Lease, Run)>> {
+    /// Takes the oldest run that is queued, or whose holder has gone silent.
+    pub(super) fn claim_run(&mut self) -> Result<Option<Claimed>> {
         while let Some(mut row) = self.claimable_run(time::now_millis())? {
             let run = Run::decode(row.body.as_slice())?;
             if row.cancel_requested {
@@ -32,36 +39,45 @@ impl Db<'_> {
                 let message = format!("given up: the server that ran it stopped {MOST_HOLDERS} times");
                 self.end_run(&mut row, Run { state: RunState::Failed.into(), message, ..run })?;
             } else {
-                let Run { item, creator, create_time, full, .. } = run;
-                let run = Run {
-                    item,
-                    creator,
-                    create_time,
-                    full,
-                    state: RunState::Running.into(),
-                    start_time: Some(time::now()),
-                    ..Run::default()
-                };
-                let row = RunRow {
-                    fence: row.fence + 1,
-                    lease_expiry: self.lease_expiry(),
-                    body: run.encode_to_vec(),
-                    ..row
-                };
-                self.update_run(&row)?;
-                self.delete_scopes(row.id)?;
-                return Ok(Some((
-                    Lease {
-                        run_id: row.id,
-                        metalake_id: row.metalake_id,
-                        item_id: row.item_id,
-                        fence: row.fence,
-                    },
-                    run,
-                )));
+                return self.take_up(row, run).map(Some);
             }
         }
         Ok(None)
+    }
+
+    fn take_up(&mut self, row: RunRow, earlier: Run) -> Result<Claimed> {
+        // If the sources cannot be read, the run itself fails and says why.
+        let sources = self.sources_of_item(row.metalake_id, row.item_id).unwrap_or_default();
+        let completed = if sources == earlier.sources { self.completed_scopes(row.id)? } else { Vec::new() };
+        self.delete_scopes(row.id)?;
+        self.insert_scopes(&scope_rows(row.id, &completed, 0))?;
+
+        let AssetCounts { removed, out_of_scope, .. } = earlier.counts.unwrap_or_default();
+        let run = Run {
+            state: RunState::Running.into(),
+            message: String::new(),
+            start_time: earlier.start_time.or(Some(time::now())),
+            attempt: earlier.attempt + 1,
+            counts: Some(AssetCounts { removed, out_of_scope, ..AssetCounts::default() }),
+            scopes: None,
+            sources,
+            ..earlier
+        };
+        let row =
+            RunRow { fence: row.fence + 1, lease_expiry: self.lease_expiry(), body: run.encode_to_vec(), ..row };
+        self.update_run(&row)?;
+        let RunRow { id: run_id, metalake_id, item_id, fence, .. } = row;
+        Ok(Claimed { lease: Lease { run_id, metalake_id, item_id, fence }, run, completed })
+    }
+
+    /// The listings of schemas that need not be read again. Those above them lead to the rest.
+    fn completed_scopes(&mut self, run_id: Id) -> Result<Vec<Scope>> {
+        let rows = self.scopes(run_id, false, 0, i64::MAX)?;
+        let mut scopes = rows.iter().map(|row| Scope::decode(row.body.as_slice())).collect::<Result<Vec<_>, _>>()?;
+        scopes.retain(|scope| {
+            scope.level() == ScopeLevel::Schema && scope.outcome() == ScopeOutcome::Complete && !scope.has_problem()
+        });
+        Ok(scopes)
     }
 
     /// The run's row, if this is still the lease that holds it.

@@ -1,7 +1,9 @@
 //! Runs as callers see them.
 
 mod lease;
+mod prune;
 mod runner;
+mod start;
 
 use std::time::Duration;
 
@@ -10,14 +12,14 @@ pub(crate) use lease::Lease;
 use prost::Message;
 use tarn_proto::{
     CancelRunRequest, GetRunRequest, ListRunScopesRequest, ListRunScopesResponse, ListRunsRequest,
-    ListRunsResponse, Run, RunState, Scope, StartRunRequest, WatchRunRequest,
+    ListRunsResponse, Run, RunState, Scope, WatchRunRequest,
     names::{self, Collection},
     time,
 };
 use tarn_store::{Id, RunRow};
 
 use crate::{
-    Caller, Code, Core, Error, Replies, Result,
+    Caller, Core, Error, Replies, Result,
     db::Db,
     ingestions::SavedIngestion,
     paging::{Cursor, Pager},
@@ -32,6 +34,14 @@ fn present(metalake: &str, row: &RunRow) -> Result<Run> {
     Ok(Run {
         name: Collection::Runs.name(metalake, &row.id.to_string()),
         item: Collection::Ingestions.name(metalake, &run.item),
+        approved_run: match run.approved_run.as_str() {
+            "" => String::new(),
+            id => Collection::Runs.name(metalake, id),
+        },
+        duration: run.start_time.zip(run.end_time).and_then(|(start, end)| {
+            let millis = time::to_millis(&end).saturating_sub(time::to_millis(&start));
+            Duration::from_millis(millis.max(0).unsigned_abs()).try_into().ok()
+        }),
         counts: Some(run.counts.unwrap_or_default()),
         scopes: Some(run.scopes.unwrap_or_default()),
         ..run
@@ -40,7 +50,7 @@ fn present(metalake: &str, row: &RunRow) -> Result<Run> {
 
 impl Db<'_> {
     /// Returns the metalake's name too.
-    fn named_run(&mut self, caller: &Caller, name: &str) -> Result<(String, RunRow)> {
+    pub fn named_run(&mut self, caller: &Caller, name: &str) -> Result<(String, RunRow)> {
         let (metalake, number) = Collection::Runs.parse(name)?;
         let metalake = self.metalake(caller, &metalake)?;
         let row = number.parse().ok().map(|id| self.run(id)).transpose()?.flatten();
@@ -51,7 +61,7 @@ impl Db<'_> {
     }
 
     fn end_run(&mut self, row: &mut RunRow, run: Run) -> Result<()> {
-        row.active_item_id = None;
+        (row.active_item_id, row.end_time) = (None, Some(time::now_millis()));
         row.body = Run { end_time: Some(time::now()), ..run }.encode_to_vec();
         self.unlock_catalogs(row.id)?;
         Ok(self.update_run(row)?)
@@ -59,30 +69,6 @@ impl Db<'_> {
 }
 
 impl Core {
-    pub async fn start_run(&self, caller: Caller, request: StartRunRequest) -> Result<Run> {
-        let started = self.write(move |db| {
-            let (metalake, item) =
-                db.member::<SavedIngestion>(&caller, Collection::Ingestions, &request.item)?;
-            if let Some(active) = db.active_run_of(item.id)? {
-                let message = format!(
-                    "ingestion {} is already in run {1}; follow it with `tarn run follow {1}`",
-                    item.name, active.id
-                );
-                return Err(Error::new(Code::AlreadyExists, "RUN_ACTIVE", message));
-            }
-            let run = Run {
-                item: item.name,
-                state: RunState::Queued.into(),
-                creator: caller.name().into(),
-                create_time: Some(time::now()),
-                full: request.full,
-                ..Run::default()
-            };
-            present(&metalake.name, &db.queue_run(metalake.id, item.id, run.encode_to_vec())?)
-        });
-        started.await.inspect(|_| self.run_changes.send_replace(()))
-    }
-
     pub async fn list_runs(&self, caller: Caller, request: ListRunsRequest) -> Result<ListRunsResponse> {
         self.read(move |db| {
             let (metalake, item_id) = match names::parse_metalake(&request.parent) {

@@ -7,9 +7,9 @@ use tarn_proto::{Run, RunState};
 use tarn_store::RunRow;
 use tracing::Instrument;
 
-use super::{Lease, POLL_EVERY};
+use super::{Lease, POLL_EVERY, lease::Claimed};
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Code, Core, Error, Result,
     db::Db,
     discovery::{self, Progress, Report},
 };
@@ -60,9 +60,9 @@ impl Core {
         let mut changes = self.run_changes.subscribe();
         while !self.stopping.is_cancelled() {
             match self.claim_one().await {
-                Ok(Some((lease, run))) => {
-                    let span = tracing::info_span!("run", id = lease.run_id, item = run.item);
-                    self.background.spawn(self.clone().hold(lease, run).instrument(span));
+                Ok(Some(claimed)) => {
+                    let span = tracing::info_span!("run", id = claimed.lease.run_id, item = claimed.run.item);
+                    self.background.spawn(self.clone().hold(claimed).instrument(span));
                     continue;
                 }
                 Ok(None) => {}
@@ -72,20 +72,19 @@ impl Core {
         }
     }
 
-    async fn claim_one(&self) -> Result<Option<(Lease, Run)>> {
+    async fn claim_one(&self) -> Result<Option<Claimed>> {
         // A read first, so that an idle replica never takes the write lock.
         let is_any = self.read(|db| Ok(db.claimable_run(tarn_proto::time::now_millis())?.is_some())).await?;
         if is_any { self.write(|db| db.claim_run()).await } else { Ok(None) }
     }
 
-    async fn hold(self, lease: Lease, run: Run) {
+    async fn hold(self, Claimed { lease, run, completed }: Claimed) {
         tracing::info!("run started");
         self.run_changes.send_replace(());
-        let (caller, is_full) = (Caller::trusted(&run.creator), run.full);
-        let report = Arc::new(Report::new(run));
+        let report = Arc::new(Report::new(run.clone(), completed));
         // A task of its own, so that a panic fails the run and does not strand it.
         let mut work = tokio::spawn(
-            discovery::discover(self.clone(), lease, caller, is_full, report.clone()).in_current_span(),
+            discovery::discover(self.clone(), lease, run, report.clone()).in_current_span(),
         );
         let outcome = loop {
             tokio::select! {

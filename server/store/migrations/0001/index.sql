@@ -57,6 +57,7 @@ CREATE TABLE claims (
     marks BYTEA NOT NULL,
     stamp BIGINT NOT NULL,
     missed_by_run BIGINT,
+    held_by_run BIGINT,
     PRIMARY KEY (object_id, ingestion_id)
 ) /* WITHOUT ROWID */;
 CREATE INDEX claims_missed ON claims (missed_by_run, object_id) WHERE missed_by_run IS NOT NULL;
@@ -111,8 +112,10 @@ CREATE TABLE runs (
     fence BIGINT NOT NULL,
     lease_expiry BIGINT NOT NULL,
     cancel_requested BOOLEAN NOT NULL,
-    body BYTEA NOT NULL
+    body BYTEA NOT NULL,
+    end_time BIGINT
 );
+CREATE INDEX runs_by_end_time ON runs (end_time);
 CREATE INDEX runs_by_metalake ON runs (metalake_id, id);
 CREATE INDEX runs_by_item ON runs (item_id, id);
 
@@ -123,17 +126,6 @@ CREATE TABLE run_scopes (
     body BYTEA NOT NULL,
     PRIMARY KEY (run_id, ordinal)
 ) /* WITHOUT ROWID */;
-
--- Assets whose name and native id disagree with the index, until their run can tell why.
-CREATE TABLE staged (
-    run_id BIGINT NOT NULL,
-    parent_id BIGINT NOT NULL,
-    family INTEGER NOT NULL,
-    name TEXT COLLATE "C" NOT NULL,
-    native_key BIGINT NOT NULL,
-    body BYTEA NOT NULL,
-    PRIMARY KEY (run_id, parent_id, family, name)
-);
 
 -- By name, since a run locks a catalog before it knows whether it will register it.
 CREATE TABLE catalog_locks (
