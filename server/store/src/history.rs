@@ -111,6 +111,7 @@ impl Tx {
             let Pruned { sequence, change_time, run_id } = pruned.with(self.pruned(metalake_id)?);
             self.set_meta(&pruned_key(metalake_id), &format!("{sequence} {change_time} {run_id}"))?;
         }
+        self.note_changes_missed_by_webhooks(last)?;
         on_db!(self, |c| diesel::delete(changes::table.filter(changes::sequence.le(last))).execute(c))
     }
 

@@ -34,6 +34,7 @@ mod claims;
 mod db;
 mod edges;
 mod error;
+mod explain;
 mod meta;
 mod migrate;
 mod objects;

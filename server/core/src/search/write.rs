@@ -49,7 +49,7 @@ impl Db<'_> {
             }
             let ids: Vec<Id> = objects.iter().map(|object| object.id).collect();
             let (bodies, mut tags, mut descriptions) =
-                (self.bodies(&ids)?, self.searched_tags(&ids)?, self.annotation_words(&ids)?);
+                (self.bodies(&ids)?, self.searched_tags(&ids)?, self.descriptions(&ids)?);
             let mut documents = Vec::with_capacity(objects.len());
             for object in &objects {
                 let place = match places.entry((object.catalog_id, object.parent_id)) {
