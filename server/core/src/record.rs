@@ -37,6 +37,19 @@ impl<T: Body> Record<T> {
         Self { metalake_id, name: name.into(), body, ..Self::default() }
     }
 
+    fn change(&self, caller: &Caller, change: ChangeType) -> ChangeRow {
+        ChangeRow {
+            metalake_id: if self.metalake_id == 0 { self.id } else { self.metalake_id },
+            change_time: time::now_millis(),
+            change_type: change.into(),
+            kind: T::KIND.into(),
+            object_id: self.id,
+            full_name: names::full_name([&self.name]),
+            actor: caller.name().into(),
+            ..ChangeRow::default()
+        }
+    }
+
     pub fn etag(&self) -> String {
         format!("{}-{}", self.id, self.version)
     }
@@ -169,20 +182,13 @@ impl Db<'_> {
         record.version = stored.version + 1;
         let body = self.seal(record)?;
         self.update_resource(record.id, &record.name, &body)?;
-        self.log(caller, record, change)
+        let is_renamed = change == ChangeType::Renamed;
+        let previous_full_name = if is_renamed { names::full_name([&stored.name]) } else { String::new() };
+        Ok(self.append_changes(vec![ChangeRow { previous_full_name, ..record.change(caller, change) }])?)
     }
 
     pub fn log<T: Body>(&mut self, caller: &Caller, record: &Record<T>, change: ChangeType) -> Result<()> {
-        Ok(self.append_changes(vec![ChangeRow {
-            metalake_id: if record.metalake_id == 0 { record.id } else { record.metalake_id },
-            change_time: time::now_millis(),
-            change_type: change.into(),
-            kind: T::KIND.into(),
-            object_id: record.id,
-            full_name: names::full_name([&record.name]),
-            actor: caller.name().into(),
-            ..ChangeRow::default()
-        }])?)
+        Ok(self.append_changes(vec![record.change(caller, change)])?)
     }
 
     pub fn save_status(&mut self, id: Id, status: Option<&ConnectionStatus>) -> Result<()> {

@@ -17,3 +17,4 @@ mod validate;
 pub(crate) use registration::{READ_ONLY, Registration};
 pub(crate) use settings::{Unknown, carry_secrets, endpoint_of, masked};
 pub(crate) use source::{Connectors, Source, status_of};
+pub(crate) use validate::check_definition;

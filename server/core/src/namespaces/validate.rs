@@ -25,6 +25,14 @@ fn check_property(field: &str, key: &str, value: &str) -> Result<()> {
 }
 
 pub(super) fn new_asset(asset: &Asset) -> Result<()> {
+    check_definition(asset)?;
+    if asset.kind() == AssetKind::Table && asset.columns.is_empty() {
+        return Err(Error::invalid("asset.columns", "a table needs at least one column"));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_definition(asset: &Asset) -> Result<()> {
     let kind = asset.kind();
     if !AssetKind::IN_SCHEMA.contains(&kind) {
         return Err(Error::invalid(
@@ -56,9 +64,6 @@ pub(super) fn new_asset(asset: &Asset) -> Result<()> {
         if !names.insert(column.name.as_str()) {
             return Err(Error::invalid("asset.columns", format!("column {} is given twice", column.name)));
         }
-    }
-    if kind == AssetKind::Table && names.is_empty() {
-        return Err(Error::invalid("asset.columns", "a table needs at least one column"));
     }
     let Some(table) = asset.table() else { return Ok(()) };
     let keyed = table.primary_key.iter().chain(table.foreign_keys.iter().flat_map(|key| &key.columns));
