@@ -29,6 +29,15 @@ impl Tx {
             .load(c))
     }
 
+    pub fn edges_to(&mut self, target_ids: &[Id], types: &[i32], limit: i64) -> Result<Vec<EdgeRow>> {
+        on_db!(self, |c| edges::table
+            .filter(edges::target_id.eq_any(target_ids))
+            .filter(edges::edge_type.eq_any(types))
+            .order((edges::target_id, edges::owner_id, edges::ordinal))
+            .limit(limit)
+            .load(c))
+    }
+
     /// In order of owner and ordinal, after the given pair.
     pub fn unresolved_edges(
         &mut self,

@@ -1,7 +1,5 @@
 //! The whole index as a stream, in little memory.
 
-use std::collections::HashMap;
-
 use async_stream::try_stream;
 use prost::Message;
 use tarn_proto::{
@@ -9,9 +7,9 @@ use tarn_proto::{
     ExportIndexResponse,
     names::{self, CatalogName, Collection, SchemaName},
 };
-use tarn_store::{Id, MAX_KEYS, Object, ObjectState, Position, UNRESOLVED};
+use tarn_store::{Id, MAX_KEYS, Object, Position};
 
-use super::{BUCKET, CATALOG, FullNames, SCHEMA, kind_numbers, references::Target};
+use super::{BUCKET, CATALOG, FullNames, JOB, SCHEMA, kind_numbers};
 use crate::{Caller, Core, Replies, Result, db::Db};
 
 const ASSETS_A_READ: usize = 200;
@@ -20,6 +18,30 @@ const BYTES_A_REPLY: usize = 1 << 20;
 
 fn end(id: Id, full_name: String) -> Option<EdgeEnd> {
     Some(EdgeEnd { id: id.to_string(), full_name })
+}
+
+/// The replies, and where the next page starts if there is one.
+type Page = (Vec<ExportIndexResponse>, Option<Position>);
+
+fn page(objects: &[Object], assets: Vec<Asset>, edges: Vec<Edge>) -> Page {
+    let (mut replies, mut reply, mut bytes) = (Vec::new(), ExportIndexResponse::default(), 0);
+    let mut make_room = |reply: &mut ExportIndexResponse, size: usize| {
+        if bytes > 0 && bytes + size > BYTES_A_REPLY {
+            replies.push(std::mem::take(reply));
+            bytes = 0;
+        }
+        bytes += size;
+    };
+    for asset in assets {
+        make_room(&mut reply, asset.encoded_len());
+        reply.assets.push(asset);
+    }
+    for edge in edges {
+        make_room(&mut reply, edge.encoded_len());
+        reply.edges.push(edge);
+    }
+    replies.extend(Some(reply).filter(|_| !objects.is_empty()));
+    (replies, objects.last().filter(|_| objects.len() == ASSETS_A_READ).map(Object::position))
 }
 
 impl Db<'_> {
@@ -63,81 +85,35 @@ impl Db<'_> {
         ))
     }
 
-    fn export_edges(&mut self, catalog: &Object, owners: &[Object]) -> Result<Vec<Edge>> {
-        let mut rows = self.edges_of(&owners.iter().map(|owner| owner.id).collect::<Vec<_>>())?;
-        // An edge from an asset to itself, as of a key to its own table, is no lineage.
-        rows.retain(|row| row.target_id != UNRESOLVED && row.target_id != row.owner_id);
-        let mut targets = HashMap::new();
-        for rows in rows.chunks(MAX_KEYS) {
-            let found = self.objects(&rows.iter().map(|row| row.target_id).collect::<Vec<_>>())?;
-            targets.extend(
-                found
-                    .into_iter()
-                    .filter(|it| it.state == ObjectState::Active || it.kind == BUCKET)
-                    .map(|it| (it.id, it)),
-            );
-        }
-        let (mut edges, mut names) = (Vec::<Edge>::new(), FullNames::default());
-        let catalog = end(catalog.id, names.of(self, catalog)?);
-        for owner in owners {
-            let own = end(owner.id, names.of(self, owner)?);
-            let first = edges.len();
-            let (r#type, evidence) = (EdgeType::Contains.into(), Evidence::Declared.into());
+    fn export_page(&mut self, catalog: &Object, schema: (Id, &SchemaName), after: &Position) -> Result<Page> {
+        let kinds = kind_numbers(&AssetKind::IN_SCHEMA);
+        let objects = self.active_children(schema.0, &kinds, after, ASSETS_A_READ as i64)?;
+        let assets = self.load_assets(schema.1, &objects)?;
+        let mut names = FullNames::default();
+        let from = end(catalog.id, names.of(self, catalog)?);
+        let mut edges = Vec::with_capacity(objects.len());
+        for object in &objects {
             edges.push(Edge {
-                r#type,
-                from: catalog.clone(),
-                to: own.clone(),
-                evidence,
-                columns: Vec::new(),
+                r#type: EdgeType::Contains.into(),
+                from: from.clone(),
+                to: end(object.id, names.of(self, object)?),
+                evidence: Evidence::Declared.into(),
+                ..Edge::default()
             });
-            for row in rows.iter().filter(|row| row.owner_id == owner.id) {
-                let Some(target) = targets.get(&row.target_id) else { continue };
-                let other = end(target.id, names.of(self, target)?);
-                let (from, to) = if row.edge_type == i32::from(EdgeType::ForeignKey) {
-                    (own.clone(), other)
-                } else {
-                    (other, own.clone())
-                };
-                let columns = Target::decode(row.reference.as_slice())?.columns;
-                match edges[first..]
-                    .iter_mut()
-                    .find(|edge| (edge.r#type, &edge.from, &edge.to) == (row.edge_type, &from, &to))
-                {
-                    Some(same) => same.columns.extend(columns),
-                    None => {
-                        edges.push(Edge { r#type: row.edge_type, from, to, evidence: row.evidence, columns })
-                    }
-                }
-            }
         }
-        Ok(edges)
+        edges.extend(self.edges_owned_by(&schema.1.catalog.metalake, &objects)?);
+        Ok(page(&objects, assets, edges))
     }
 
-    fn export_page(
-        &mut self,
-        catalog: &Object,
-        schema: (Id, &SchemaName),
-        after: &Position,
-    ) -> Result<(Vec<ExportIndexResponse>, Option<Position>)> {
-        let objects = self.active_children(
-            schema.0,
-            &kind_numbers(&AssetKind::IN_SCHEMA),
-            after,
-            ASSETS_A_READ as i64,
-        )?;
-        let (mut replies, mut reply, mut bytes) = (Vec::new(), ExportIndexResponse::default(), 0);
-        for asset in self.load_assets(schema.1, &objects)? {
-            let size = asset.encoded_len();
-            if bytes > 0 && bytes + size > BYTES_A_REPLY {
-                replies.push(std::mem::take(&mut reply));
-                bytes = 0;
-            }
-            bytes += size;
-            reply.assets.push(asset);
-        }
-        reply.edges = self.export_edges(catalog, &objects)?;
-        replies.extend(Some(reply).filter(|_| !objects.is_empty()));
-        Ok((replies, objects.last().filter(|_| objects.len() == ASSETS_A_READ).map(Object::position)))
+    fn export_jobs(&mut self, metalake: (Id, &str), after: &Position) -> Result<Page> {
+        let jobs = self.active_children(metalake.0, &[JOB], after, ASSETS_A_READ as i64)?;
+        let named = |(job, asset): (&Object, Asset)| Asset {
+            name: Collection::Jobs.name(metalake.1, &job.name),
+            full_name: job.name.clone(),
+            ..asset
+        };
+        let assets = self.load_roots(&jobs)?.into_iter().map(named).collect();
+        Ok(page(&jobs, assets, self.edges_owned_by(metalake.1, &jobs)?))
     }
 }
 
@@ -150,11 +126,12 @@ impl Core {
         let start = self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
             Ok((
+                metalake.id,
                 metalake.name,
                 [db.all_active(metalake.id, BUCKET)?, db.all_active(metalake.id, CATALOG)?].concat(),
             ))
         });
-        let ((metalake, roots), core) = (start.await?, self.clone());
+        let ((metalake_id, metalake, roots), core) = (start.await?, self.clone());
         Ok(Box::pin(try_stream! {
             for root in roots {
                 let (parent, row) = (metalake.clone(), root.clone());
@@ -171,6 +148,15 @@ impl Core {
                             yield reply;
                         }
                     }
+                }
+            }
+            let mut position = Some(Position::default());
+            while let Some(after) = position {
+                let metalake = metalake.clone();
+                let (replies, next) = core.read(move |db| db.export_jobs((metalake_id, &metalake), &after)).await?;
+                position = next;
+                for reply in replies {
+                    yield reply;
                 }
             }
         }))

@@ -1,0 +1,52 @@
+//! Where data comes from and where it goes.
+//!
+//! Only edges between assets are stored. A view's columns, and the links between catalogs, are worked
+//! out when they are asked for, so the order of discovery does not matter.
+
+mod columns;
+mod graph;
+mod impact;
+mod link;
+mod manual;
+mod openlineage;
+mod query;
+mod shape;
+mod statement;
+mod twins;
+mod views;
+mod walk;
+
+use tarn_proto::Metalake;
+use tarn_store::Object;
+
+use crate::{
+    Caller, Error, Result,
+    db::Db,
+    index::{CATALOG, SCHEMA, kind_word},
+    record::Record,
+};
+
+const DEFAULT_ASSETS: usize = 1000;
+const MOST_ASSETS: usize = 10_000;
+
+/// What a request's `max_assets` comes to.
+fn most_assets(requested: i32) -> Result<usize> {
+    match usize::try_from(requested) {
+        Ok(0) => Ok(DEFAULT_ASSETS),
+        Ok(count) => Ok(count.min(MOST_ASSETS)),
+        Err(_) => Err(Error::invalid("max_assets", "`max_assets` cannot be negative")),
+    }
+}
+
+impl Db<'_> {
+    /// The asset, bucket or job, in any state, that a request's field names.
+    fn edge_end(&mut self, caller: &Caller, field: &str, name: &str) -> Result<(Record<Metalake>, Object)> {
+        let (metalake, object) = self.locate(caller, name)?;
+        if matches!(object.kind, CATALOG | SCHEMA) {
+            let kind = kind_word(object.kind);
+            let problem = format!("{} is a {kind}, which has no lineage; name an asset in it", object.name);
+            return Err(Error::invalid(field, problem));
+        }
+        Ok((metalake, object))
+    }
+}
