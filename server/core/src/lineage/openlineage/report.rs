@@ -59,7 +59,7 @@ fn check_text(field: &str, text: &str) -> Result<()> {
 /// Some producers leave out the offset. A clock that runs ahead must not make later runs look old.
 fn event_time(text: Option<&str>) -> Result<i64> {
     let Some(text) = text else { return Ok(time::now_millis()) };
-    let in_utc = || Some(text.parse::<DateTime>().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp());
+    let in_utc = || text.parse::<DateTime>().and_then(|local| TimeZone::UTC.to_timestamp(local)).ok();
     match text.parse::<Timestamp>().ok().or_else(in_utc) {
         Some(parsed) => Ok(parsed.as_millisecond().min(time::now_millis())),
         None => Err(Error::invalid("eventTime", "`eventTime` is not a time such as 2026-01-31T12:00:00Z")),
