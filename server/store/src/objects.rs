@@ -188,12 +188,6 @@ impl Tx {
         on_db!(self, |c| indexed.clone().filter(objects::native_key.eq_any(keys)).load(c))
     }
 
-    /// As [`Self::objects_by_native_key`].
-    pub fn objects_by_location_key(&mut self, keys: &[i64]) -> Result<Vec<Object>> {
-        let indexed = objects::table.filter(sql::<Bool>("location_key <> 0"));
-        on_db!(self, |c| indexed.clone().filter(objects::location_key.eq_any(keys)).load(c))
-    }
-
     /// Every child, in any state.
     pub fn children(&mut self, parent_id: Id) -> Result<Vec<Object>> {
         on_db!(self, |c| objects::table

@@ -22,7 +22,7 @@ pub(crate) use compare::{Compared, Doubt, Outcome};
 pub(crate) use entry::{Entry, Placement};
 pub(crate) use moves::Move;
 pub(crate) use put::{Put, blank};
-pub(crate) use references::{Target, bucket_of};
+pub(crate) use references::{Home, Target, bucket_of, qualify};
 pub(crate) use retire::{Retired, change_to};
 use tarn_connector::{Case, Provider};
 use tarn_proto::{AssetKind, ChangeType, names, time};

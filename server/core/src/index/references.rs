@@ -89,7 +89,7 @@ fn add_bases(
 }
 
 /// A short name inherits the view's namespace.
-fn qualify(mut table: TableReference, view: &ViewDefinition, home: &Home<'_>) -> TableReference {
+pub(crate) fn qualify(mut table: TableReference, view: &ViewDefinition, home: &Home<'_>) -> TableReference {
     if table.schema_path.is_empty() {
         table.schema_path =
             if view.default_schema_path.is_empty() { home.schema_path } else { &view.default_schema_path }
