@@ -8,31 +8,43 @@ use tarn_proto::{
 };
 use tarn_test_support::{Setup, Tarn};
 
-/// A server on a new store, with one saved ingestion.
-pub struct Subject(Tarn);
+const INGESTION: &str = "bench";
+
+/// A server on a new store.
+pub struct Subject(pub Tarn);
 
 impl Subject {
+    /// With one saved ingestion, which [`Self::discover`] runs.
     pub async fn new(source: IngestionSource) -> Self {
-        let tarn = Setup::new(env!("CARGO_BIN_EXE_tarn")).await.start(&[]).await;
-        let client = tarn.client();
-        let ingestion =
-            Ingestion { name: client.ingestion_name("bench"), sources: vec![source], ..Ingestion::default() };
+        let subject = Self(Setup::new(env!("CARGO_BIN_EXE_tarn")).await.start(&[]).await);
+        subject.save(INGESTION, source).await;
+        subject
+    }
+
+    pub async fn save(&self, ingestion: &str, source: IngestionSource) {
+        let client = self.0.client();
+        let ingestion = Ingestion {
+            name: client.ingestion_name(ingestion),
+            sources: vec![source],
+            ..Ingestion::default()
+        };
         client
             .ingestions()
             .update_ingestion(UpdateIngestionRequest { ingestion: Some(ingestion), allow_missing: true })
             .await
             .unwrap();
-        Self(tarn)
+    }
+
+    pub async fn discover(&self) -> (f64, AssetCounts) {
+        self.run(INGESTION).await
     }
 
     /// Seconds from asking for a run until hearing that it succeeded.
-    pub async fn discover(&self) -> (f64, AssetCounts) {
+    pub async fn run(&self, ingestion: &str) -> (f64, AssetCounts) {
         let (client, started) = (self.0.client(), Instant::now());
-        let run = client
-            .runs()
-            .start_run(StartRunRequest { item: client.ingestion_name("bench"), full: false })
-            .await
-            .unwrap();
+        let request =
+            StartRunRequest { item: client.ingestion_name(ingestion), ..StartRunRequest::default() };
+        let run = client.runs().start_run(request).await.unwrap();
         let updates: Vec<_> = client.follow_run(&run.get_ref().name).try_collect().await.unwrap();
         let (seconds, ended) = (started.elapsed().as_secs_f64(), updates.last().unwrap());
         assert_eq!(ended.state(), RunState::Succeeded, "{ended:?}");

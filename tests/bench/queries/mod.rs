@@ -1,0 +1,162 @@
+//! Reads of a large index, beside those of a small one, the health check, and the same reads during a run.
+
+mod rates;
+mod reads;
+mod searches;
+mod source;
+mod warehouse;
+mod words;
+
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
+
+use reads::{Reader, Timings};
+use searches::TERMS;
+use source::Source;
+use tarn_proto::IngestionSource;
+use tarn_test_support::{RealServer, Setup, run_sql};
+use warehouse::ASSETS_A_CATALOG;
+
+use crate::measure::{Subject, at_least, at_most, show};
+
+/// Sizes, in catalogs.
+const SMALL: usize = 1;
+const LARGE: usize = 10;
+const WRITTEN: usize = 2;
+const WARM_UP_ROUNDS: usize = 30;
+
+/// Each measurement draws other names, so that none finds its rows cached by the one before.
+#[derive(Clone, Copy)]
+enum Seed {
+    WarmUp = 1,
+    Idle,
+    Rates,
+    Writing,
+}
+
+/// Runs a new ingestion of the source, and returns the run's seconds.
+async fn discover(subject: &Subject, source: &Source, host: String) -> f64 {
+    let (ingestion, properties) = (format!("from-{}", source.catalogs.start), [("host".into(), host)].into());
+    let config = IngestionSource { provider: "unitycatalog".into(), properties, ..IngestionSource::default() };
+    subject.save(&ingestion, config).await;
+    let (seconds, counts) = subject.run(&ingestion).await;
+    assert_eq!(counts.added as usize, source.size() + source.catalogs.len());
+    eprintln!("discovered {} assets in {seconds:.1} s", source.size());
+    seconds
+}
+
+/// Adds the catalogs, and then reads with nothing else going on. Also returns the run's seconds.
+async fn grow_and_read(subject: &Subject, catalogs: Range<usize>) -> (f64, Timings) {
+    let (source, host) = Source::serve(catalogs).await;
+    let seconds = discover(subject, &source, host).await;
+    // Autovacuum would do this within a minute, and so change plans in the middle of a measurement.
+    if let Some(url) = &subject.0.setup.database_url {
+        run_sql(url, "ANALYZE").await;
+    }
+    let client = subject.0.client();
+    let reader = Reader { client: &client, whole: source.catalogs.end, growing: 0 };
+    reader.rounds(Seed::WarmUp as u64, |done| done < WARM_UP_ROUNDS).await;
+    (seconds, reader.rounds(Seed::Idle as u64, |_| true).await)
+}
+
+/// A run fetches only as fast as it writes, so it is writing from its first page to its last.
+/// Also returns how many assets it took in a second meanwhile.
+async fn read_during_run(subject: &Subject) -> (f64, Timings) {
+    let (source, host) = Source::serve(LARGE..LARGE + WRITTEN).await;
+    let client = subject.0.client();
+    let reader = Reader { client: &client, whole: LARGE, growing: WRITTEN };
+    reader.rounds(Seed::WarmUp as u64, |done| done < WARM_UP_ROUNDS).await;
+    let reading = async {
+        while source.served() == 0 {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        let (before, started) = (source.served(), Instant::now());
+        let timings = reader.rounds(Seed::Writing as u64, |_| source.served() < source.size()).await;
+        ((source.served() - before) as f64 / started.elapsed().as_secs_f64(), timings)
+    };
+    let (_, read) = tokio::join!(discover(subject, &source, host), reading);
+    read
+}
+
+/// By nearest rank.
+fn percentile(timings: &[f64], percent: usize) -> f64 {
+    assert!(!timings.is_empty(), "no call was timed");
+    let mut sorted = timings.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    sorted[(sorted.len() * percent).div_ceil(100) - 1]
+}
+
+/// Each read's name and timings, and how many times slower it may be in the large index.
+fn by_read(timings: &Timings) -> [(&'static str, &[f64], f64); 4] {
+    [
+        ("get", timings.get.as_slice(), 2.0),
+        ("list page", timings.list.as_slice(), 2.0),
+        ("search", timings.search.as_slice(), 5.0),
+        ("depth-3 lineage", timings.lineage.as_slice(), 2.0),
+    ]
+}
+
+fn show_percentiles(what: &str, timings: &[f64]) {
+    let [p50, p95, p99] = [50, 95, 99].map(|percent| percentile(timings, percent));
+    println!("  {what:<56}{p50:>9.2}{p95:>9.2}{p99:>9.2} ms");
+}
+
+fn show_timings(when: &str, timings: &Timings) {
+    let heading = format!("{when}, {} calls of each", timings.get.len());
+    println!("{heading:<58}{:>9}{:>9}{:>9}", "p50", "p95", "p99");
+    for (read, taken, _) in by_read(timings) {
+        show_percentiles(read, taken);
+    }
+    for (place, term) in TERMS.iter().enumerate() {
+        let taken: Vec<f64> = timings.search.iter().copied().skip(place).step_by(TERMS.len()).collect();
+        show_percentiles(&format!("search, {term} terms alone"), &taken);
+    }
+}
+
+async fn run(store: &str, database_url: Option<String>) {
+    let is_sqlite = database_url.is_none();
+    let mut setup = Setup::new(env!("CARGO_BIN_EXE_tarn")).await;
+    setup.database_url = database_url;
+    let subject = Subject(setup.start(&[]).await);
+    let [few, many, written] = [SMALL, LARGE, WRITTEN].map(|catalogs| catalogs * ASSETS_A_CATALOG);
+
+    let (first_run, small) = grow_and_read(&subject, 0..SMALL).await;
+    let (second_run, large) = grow_and_read(&subject, SMALL..LARGE).await;
+    let [health_rate, get_rate] = rates::health_and_get(&subject.0, many, Seed::Rates as u64).await;
+    let (write_rate, busy) = read_during_run(&subject).await;
+
+    println!("Queries on {store}: {few} and {many} assets");
+    show(&format!("discovery of the first {few}"), first_run, "s");
+    show(&format!("discovery of the other {}", many - few), second_run, "s");
+    show_timings(&format!("at {few}"), &small);
+    show_timings(&format!("at {many}"), &large);
+    show_timings(&format!("while a run adds {written} more"), &busy);
+    show("that run's pace meanwhile", write_rate, "assets/s");
+    show(&format!("health checks, {} at a time", rates::CONCURRENCY), health_rate, "/s");
+    show(&format!("gets at {many}, {} at a time", rates::CONCURRENCY), get_rate, "/s");
+
+    for ((read, after, target), (_, before, _)) in by_read(&large).into_iter().zip(by_read(&small)) {
+        let ratio = percentile(after, 95) / percentile(before, 95);
+        at_most(&format!("{read} p95: at {many} / at {few}"), ratio, "x", target);
+    }
+    if is_sqlite {
+        at_least("rate of gets / rate of health checks", get_rate / health_rate, "x", 0.5);
+    } else {
+        show("rate of gets / rate of health checks", get_rate / health_rate, "x");
+    }
+    for ((read, during, _), (_, idle, _)) in by_read(&busy).into_iter().zip(by_read(&large)) {
+        let ratio = percentile(during, 95) / percentile(idle, 95);
+        at_most(&format!("{read} p95: while a run writes / idle"), ratio, "x", 3.0);
+    }
+}
+
+pub async fn on_sqlite() {
+    run("SQLite", None).await;
+}
+
+pub async fn on_postgres() {
+    let server = RealServer::start("postgres", &[]);
+    run(&format!("PostgreSQL {}", server.get("version")), Some(server.new_database().await)).await;
+}

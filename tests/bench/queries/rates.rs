@@ -1,0 +1,71 @@
+//! How many indexed gets a server answers in a second, beside how many health checks.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use fastrand::Rng;
+use futures::future::try_join_all;
+use tarn_proto::GetAssetRequest;
+use tarn_test_support::Tarn;
+use tonic::transport::Endpoint;
+use tonic_health::pb::{
+    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+};
+
+use super::{reads::indexed_get, warehouse::Relation};
+use crate::measure::medians;
+
+pub const CONCURRENCY: usize = 16;
+const TURNS: usize = 3;
+const TURN_TIME: Duration = Duration::from_secs(1);
+/// Made beforehand, so that the client spends no more on a get than it must.
+const NAMES: usize = 50_000;
+
+/// Each call is given a number of its own.
+async fn calls_a_second<F>(call: impl Fn(usize) -> F + Clone + Send + Sync + 'static) -> f64
+where
+    F: Future<Output = ()> + Send + 'static,
+{
+    let started = Instant::now();
+    let callers = (0..CONCURRENCY).map(|caller| {
+        let call = call.clone();
+        tokio::spawn(async move {
+            let mut count: usize = 0;
+            while started.elapsed() < TURN_TIME {
+                call(count * CONCURRENCY + caller).await;
+                count += 1;
+            }
+            count
+        })
+    });
+    let calls: usize = try_join_all(callers).await.unwrap().into_iter().sum();
+    calls as f64 / started.elapsed().as_secs_f64()
+}
+
+/// The rates of the health check and of the get, each over one connection.
+pub async fn health_and_get(tarn: &Tarn, assets: usize, seed: u64) -> [f64; 2] {
+    let channel = Endpoint::from_shared(tarn.url.clone()).unwrap().tcp_nodelay(true).connect().await.unwrap();
+    let check = move |_: usize| {
+        let mut health = HealthClient::new(channel.clone());
+        async move {
+            let reply = health.check(HealthCheckRequest::default()).await.unwrap();
+            assert_eq!(reply.into_inner().status(), ServingStatus::Serving);
+        }
+    };
+
+    let (client, mut random) = (tarn.client(), Rng::with_seed(seed));
+    let requests: Arc<[GetAssetRequest]> =
+        (0..NAMES).map(|_| indexed_get(&client, Relation(random.usize(..assets)))).collect();
+    let get = move |number: usize| {
+        let (mut service, request) = (client.assets(), requests[number % NAMES].clone());
+        async move {
+            let name = request.name.clone();
+            let reply = service.get_asset(request).await.unwrap();
+            assert_eq!(reply.into_inner().name, name);
+        }
+    };
+
+    medians(TURNS, async || [calls_a_second(check.clone()).await, calls_a_second(get.clone()).await]).await
+}
