@@ -63,8 +63,13 @@ async fn a_reader_whose_columns_are_not_known_is_listed_as_uncertain() {
 
 #[tokio::test]
 async fn a_dropped_table_still_shows_what_it_broke() {
-    let db = Sqlite::with("CREATE TABLE t (id int); CREATE VIEW v AS SELECT id FROM t").await;
-    db.change("DROP TABLE t").await;
-    assert_eq!(impacted(&db.json("impact db.main.t").await), ["1 v"]);
-    assert_eq!(db.lines("lineage db.main.t --downstream").await[0], "Downstream of db.main.t (table, removed)");
+    let lake = Lake::new().await;
+    lake.table("c.s.t", &["id"]);
+    lake.view("c.s.v", &["id"], "SELECT id FROM t");
+    lake.discover(&["c"]).await;
+    lake.unity.remove("table", "c.s.t");
+    lake.discover(&["c"]).await;
+    assert_eq!(impacted(&lake.tarn.json("impact c.s.t").await), ["1 c.s.v"]);
+    let tree = lake.tarn.run("lineage c.s.t --downstream").await.exits(0).stdout;
+    assert!(tree.starts_with("Downstream of c.s.t (table, removed)\n"), "{tree}");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{Lake, NOTHING, SHOP, Sqlite, edges, items, pairs, reached, unresolved};
+use super::{Lake, NOTHING, SHOP, Sqlite, edges, impacted, items, pairs, reached, unresolved};
 
 #[tokio::test]
 async fn a_walk_goes_the_way_and_the_depth_that_it_is_asked_to() {
@@ -58,7 +58,7 @@ async fn a_cycle_ends_the_walk() {
         assert_eq!(edges(&lineage).len(), 3, "{flags}");
         assert_eq!(lineage["truncated"], false);
     }
-    assert_eq!(super::impacted(&lake.tarn.json("impact c.s.a").await), ["1 c.s.b", "2 c.s.c"]);
+    assert_eq!(impacted(&lake.tarn.json("impact c.s.a").await), ["1 c.s.b", "2 c.s.c"]);
 }
 
 #[tokio::test]
@@ -132,12 +132,13 @@ async fn mistakes_are_named() {
     let db = Sqlite::with(SHOP).await;
     db.tarn.run("lineage db.main.absent").await.exits(1).saying("db.main.absent is not in the index");
     db.tarn.run("lineage db.main.big --upstream --downstream").await.exits(2).saying("--downstream");
+    db.tarn.run("lineage db.main").await.exits(2).saying("has no lineage");
     db.tarn.run("lineage db.main.big --depth=-1").await.exits(2).saying("--depth");
     db.tarn.run("lineage db.main.big --limit 10001").await.exits(2).saying("--limit");
     db.tarn.run("lineage db.main.big --graph png").await.exits(2).saying("mermaid, dot");
     for command in ["lineage", "impact"] {
-        let output = db.tarn.run(&format!("{command} db.main.big --column absent")).await.saying("absent");
-        assert!(output.status != 0 && output.stdout.is_empty(), "{output:?}");
+        let line = format!("{command} db.main.big --column absent");
+        db.tarn.run(&line).await.exits(2).saying("has no column \"absent\"");
     }
     let request = json!({"name": "metalakes/default/catalogs/db/schemas/main/views/big", "depth": -1});
     let refusal = db.tarn.call("LineageService/GetLineage", request).await.unwrap_err();

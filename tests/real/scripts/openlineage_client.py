@@ -11,12 +11,7 @@ from datetime import datetime, timezone
 from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
 from openlineage.client.facet_v2 import column_lineage_dataset as lineage
-from openlineage.client.transport.http import (
-    ApiKeyTokenProvider,
-    HttpCompression,
-    HttpConfig,
-    HttpTransport,
-)
+from openlineage.client.transport.http import ApiKeyTokenProvider, HttpConfig, HttpTransport
 from openlineage.client.uuid import generate_new_uuid
 
 PRODUCER = "https://example.com/tarn-tests"
@@ -34,16 +29,11 @@ def column_lineage(namespace: str, source: str) -> lineage.ColumnLineageDatasetF
 
 def main() -> None:
     url, token, namespace, source, target = sys.argv[1:]
+    auth = ApiKeyTokenProvider({"api_key": token})
+    client = OpenLineageClient(transport=HttpTransport(HttpConfig(url=url, auth=auth)))
     run, job = Run(str(generate_new_uuid())), Job("etl", "daily_totals")
 
-    def emit(
-        state: RunState,
-        inputs: list[InputDataset],
-        outputs: list[OutputDataset],
-        compression: HttpCompression | None,
-    ) -> None:
-        auth = ApiKeyTokenProvider({"api_key": token})
-        transport = HttpTransport(HttpConfig(url=url, auth=auth, compression=compression))
+    def emit(state: RunState, inputs: list[InputDataset], outputs: list[OutputDataset]) -> None:
         event = RunEvent(
             eventType=state,
             eventTime=datetime.now(timezone.utc).isoformat(),
@@ -53,15 +43,15 @@ def main() -> None:
             inputs=inputs,
             outputs=outputs,
         )
-        OpenLineageClient(transport=transport).emit(event)
+        client.emit(event)
 
     # As with Spark, no one event of the run says everything.
-    emit(RunState.START, [InputDataset(namespace, source)], [], None)
+    emit(RunState.START, [InputDataset(namespace, source)], [])
     output = OutputDataset(
         namespace, target, facets={"columnLineage": column_lineage(namespace, source)}
     )
-    emit(RunState.RUNNING, [], [output], HttpCompression.GZIP)
-    emit(RunState.COMPLETE, [], [], None)
+    emit(RunState.RUNNING, [], [output])
+    emit(RunState.COMPLETE, [], [])
 
 
 if __name__ == "__main__":
