@@ -21,7 +21,7 @@ use tarn_test_support::{
 
 use crate::{eventually, start};
 
-const FLAVORS: [Flavor; 2] = [Flavor::OpenSource, Flavor::Databricks];
+pub(crate) const FLAVORS: [Flavor; 2] = [Flavor::OpenSource, Flavor::Databricks];
 
 /// Every asset of `seed_shop` that is discovered by default.
 const SHOP: [&str; 14] = [
@@ -42,17 +42,17 @@ const SHOP: [&str; 14] = [
 ];
 
 /// Lets a run outlast [`Lake::hold`].
-const PATIENT: &str = "max_retries: 10";
-const NO_RETRIES: &str = "max_retries: 0";
+pub(crate) const PATIENT: &str = "max_retries: 10";
+pub(crate) const NO_RETRIES: &str = "max_retries: 0";
 
 /// A server, and a source for it to discover. The usual ingestion is called `lake`.
-struct Lake {
-    tarn: Tarn,
-    unity: FakeUnity,
+pub(crate) struct Lake {
+    pub tarn: Tarn,
+    pub unity: FakeUnity,
 }
 
 impl Lake {
-    async fn with_tables(flavor: Flavor, full_names: &[&str]) -> Self {
+    pub(crate) async fn with_tables(flavor: Flavor, full_names: &[&str]) -> Self {
         // Shown only if the test fails.
         eprintln!("flavor: {flavor:?}");
         Self { tarn: start().await, unity: unity_with(flavor, full_names).await }
@@ -65,23 +65,23 @@ impl Lake {
     }
 
     /// Returns the run, which must end with this exit status.
-    async fn ingest(&self, settings: &[&str], status: i32) -> Value {
+    pub(crate) async fn ingest(&self, settings: &[&str], status: i32) -> Value {
         self.ingest_as("lake", settings, status).await
     }
 
-    async fn ingest_as(&self, ingestion: &str, settings: &[&str], status: i32) -> Value {
+    pub(crate) async fn ingest_as(&self, ingestion: &str, settings: &[&str], status: i32) -> Value {
         self.tarn.ingest(&file(ingestion, &self.unity, settings), status).await
     }
 
     /// Saves a new ingestion without running it.
-    async fn save(&self, ingestion: &str, settings: &[&str]) {
+    pub(crate) async fn save(&self, ingestion: &str, settings: &[&str]) {
         let path = self.tarn.setup.files().join("saved.yaml");
         std::fs::write(path, file(ingestion, &self.unity, settings)).unwrap();
         self.tarn.run("ingestion create -c saved.yaml").await.exits(0);
     }
 
     /// Starts a run, and does not wait for it.
-    async fn begin(&self, ingestion: &str) -> Value {
+    pub(crate) async fn begin(&self, ingestion: &str) -> Value {
         self.tarn.json(&format!("run start {ingestion} --detach")).await
     }
 
@@ -96,19 +96,19 @@ impl Lake {
     }
 
     /// Starts a [`PATIENT`] run, which keeps asking for a schema's tables until the source is healed.
-    async fn hold(&self, schema: &'static str) -> Value {
+    pub(crate) async fn hold(&self, schema: &'static str) -> Value {
         self.begin_until(schema, Fault::unavailable()).await
     }
 
-    async fn follow(&self, run: &Value, status: i32) -> Value {
+    pub(crate) async fn follow(&self, run: &Value, status: i32) -> Value {
         self.tarn.run(&format!("run follow {} -o json", text(&run["name"]))).await.exits(status).json()
     }
 
-    async fn on_run(&self, verb: &str, run: &Value) -> Value {
+    pub(crate) async fn on_run(&self, verb: &str, run: &Value) -> Value {
         self.tarn.json(&format!("run {verb} {}", text(&run["name"]))).await
     }
 
-    async fn names(&self) -> Vec<String> {
+    pub(crate) async fn names(&self) -> Vec<String> {
         self.tarn.export().await.names()
     }
 
@@ -120,7 +120,7 @@ impl Lake {
     }
 
     /// What a run added to the change log, as `TYPE KIND NAME`, sorted.
-    async fn changes_of(&self, run: &Value) -> Vec<String> {
+    pub(crate) async fn changes_of(&self, run: &Value) -> Vec<String> {
         let log = self.tarn.json("change list").await;
         let own = items(&log).iter().filter(|change| change["run"] == run["name"]);
         sorted(
@@ -128,21 +128,21 @@ impl Lake {
         )
     }
 
-    fn spoil_tables_of(&self, schema: &'static str, fault: Fault) {
+    pub(crate) fn spoil_tables_of(&self, schema: &'static str, fault: Fault) {
         self.unity.intercept(move |seen| lists_tables(seen, schema).then(|| fault.clone()));
     }
 
-    fn spoil_path(&self, path: &'static str, fault: Fault) {
+    pub(crate) fn spoil_path(&self, path: &'static str, fault: Fault) {
         self.unity.intercept(move |seen| (seen.path == path).then(|| fault.clone()));
     }
 
     /// How many such requests the source has had.
-    fn asked(&self, is_such: impl Fn(&Seen) -> bool) -> usize {
+    pub(crate) fn asked(&self, is_such: impl Fn(&Seen) -> bool) -> usize {
         self.unity.requests().into_iter().filter(is_such).count()
     }
 }
 
-async fn unity_with(flavor: Flavor, tables: &[&str]) -> FakeUnity {
+pub(crate) async fn unity_with(flavor: Flavor, tables: &[&str]) -> FakeUnity {
     let unity = FakeUnity::start(flavor).await;
     for full_name in tables {
         unity.table(full_name, &[("id", "int")]);
@@ -151,12 +151,12 @@ async fn unity_with(flavor: Flavor, tables: &[&str]) -> FakeUnity {
 }
 
 /// An ingestion of one source, with a line for each setting. The first setting is on line 5.
-fn file(ingestion: &str, unity: &FakeUnity, settings: &[&str]) -> String {
+pub(crate) fn file(ingestion: &str, unity: &FakeUnity, settings: &[&str]) -> String {
     let (host, settings) = (unity.url(), settings.join("\n      "));
     format!("name: {ingestion}\nruns:\n  - unitycatalog:\n      host: {host}\n      {settings}\n")
 }
 
-fn lists_tables(seen: &Seen, schema: &str) -> bool {
+pub(crate) fn lists_tables(seen: &Seen, schema: &str) -> bool {
     seen.path == "tables" && seen.param("schema_name") == schema
 }
 
@@ -168,28 +168,28 @@ fn tally(run: &Value) -> String {
 }
 
 #[track_caller]
-fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap()
 }
 
 #[track_caller]
-fn items(value: &Value) -> &[Value] {
+pub(crate) fn items(value: &Value) -> &[Value] {
     value.as_array().unwrap()
 }
 
 /// An enum's value without the two words that name its type.
-fn word(value: &Value) -> &str {
+pub(crate) fn word(value: &Value) -> &str {
     text(value).splitn(3, '_').last().unwrap()
 }
 
-fn sorted(lines: impl Iterator<Item = String>) -> Vec<String> {
+pub(crate) fn sorted(lines: impl Iterator<Item = String>) -> Vec<String> {
     let mut lines: Vec<String> = lines.collect();
     lines.sort();
     lines
 }
 
 #[track_caller]
-fn assert_says(message: &str, parts: &[&str]) {
+pub(crate) fn assert_says(message: &str, parts: &[&str]) {
     for part in parts {
         assert!(message.contains(*part), "expected {part:?} in {message:?}");
     }

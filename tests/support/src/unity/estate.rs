@@ -73,6 +73,15 @@ impl Estate {
         object
     }
 
+    pub fn rename_table(&mut self, old: &str, new: &str) {
+        assert!(self.get(Kind::Table, new).is_none(), "{new} exists");
+        let key = (Kind::Table, self.fold(old));
+        let mut table = self.objects.remove(&key).expect("the table must exist");
+        let outdated = ["name", "schema_name", "catalog_name", "updated_at"];
+        table.as_object_mut().unwrap().retain(|key, _| !outdated.contains(&key.as_str()));
+        self.put(Kind::Table, new, table);
+    }
+
     pub fn remove(&mut self, kind: Kind, full_name: &str) {
         let full_name = self.fold(full_name);
         for &below in kind.children() {

@@ -125,6 +125,11 @@ impl FakeUnity {
         self.shared.estate.lock().put(Kind::Version, &kind::version_name(full_name, number), fields);
     }
 
+    /// It keeps its id. The new name may be in another schema, which is created if need be.
+    pub fn rename_table(&self, old: &str, new: &str) {
+        self.shared.estate.lock().rename_table(old, new);
+    }
+
     /// Takes the object's children with it.
     pub fn remove(&self, kind: &str, full_name: &str) {
         self.shared.estate.lock().remove(Kind::named(kind), full_name);
