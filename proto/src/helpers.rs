@@ -113,7 +113,8 @@ impl RunState {
 impl Scope {
     /// Whether something that was asked for could not be read.
     pub fn has_problem(&self) -> bool {
-        self.failed > 0 || matches!(self.outcome(), ScopeOutcome::Denied | ScopeOutcome::Failed | ScopeOutcome::Held)
+        self.failed > 0
+            || matches!(self.outcome(), ScopeOutcome::Denied | ScopeOutcome::Failed | ScopeOutcome::Held)
     }
 
     /// What the scope lists, such as `tables and views of shop.sales`.

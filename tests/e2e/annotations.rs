@@ -137,7 +137,8 @@ async fn descriptions_follow_renames_and_the_old_name_inherits_nothing() {
 #[tokio::test]
 async fn an_update_changes_only_what_it_names_and_is_logged_once() {
     let (tarn, _unity) = discovered().await;
-    let first = update(&tarn, json!({"description": "one", "column_descriptions": {"id": "key"}})).await.unwrap();
+    let first =
+        update(&tarn, json!({"description": "one", "column_descriptions": {"id": "key"}})).await.unwrap();
     let second = update(&tarn, json!({"column_descriptions": {"mail": "private"}})).await.unwrap();
     assert_eq!(second["description"], "one");
     assert_eq!(second["column_descriptions"], json!({"id": "key", "mail": "private"}));

@@ -47,7 +47,8 @@ impl Lake {
     async fn explains(&self, arguments: &str, types: &[&str], saying: &str) -> Vec<Value> {
         let reply = self.tarn.json(&format!("explain {arguments}")).await;
         let findings = reply["findings"].as_array().unwrap().clone();
-        let words = findings.iter().map(|it| it["type"].as_str().unwrap().trim_start_matches("FINDING_TYPE_"));
+        let words =
+            findings.iter().map(|it| it["type"].as_str().unwrap().trim_start_matches("FINDING_TYPE_"));
         assert_eq!(words.collect::<Vec<_>>(), types, "{reply:#}");
         assert!(findings.last().unwrap()["message"].as_str().unwrap().contains(saying), "{reply:#}");
         findings

@@ -4,18 +4,18 @@
 
 mod annotations;
 mod contract;
+mod discovery;
+mod estate;
 mod explain;
 mod history;
 mod lineage;
+mod namespaces;
 mod schedules;
 mod search;
+mod server;
 mod tpc;
 mod trust;
 mod webhooks;
-mod discovery;
-mod estate;
-mod namespaces;
-mod server;
 
 use std::time::Duration;
 

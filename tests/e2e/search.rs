@@ -109,7 +109,9 @@ async fn words_inside_names_are_found_in_any_script() {
 #[tokio::test]
 async fn query_text_is_never_syntax() {
     let (tarn, _unity) = indexed(&[("c.s.orders", &["id"]), ("c.s.this_or_not", &["id"])]).await;
-    for query in ["orders'", "\"orders", "(orders", "orders:*", "!orders &", "^orders\\", "orders\0", "-orders"] {
+    for query in
+        ["orders'", "\"orders", "(orders", "orders:*", "!orders &", "^orders\\", "orders\0", "-orders"]
+    {
         assert_eq!(found(&tarn, query).await, "orders", "{query}");
     }
     for query in ["'", "\"", "%", "\0", "orders OR this", "NEAR(orders id)", "terms:orders", "'; --"] {
@@ -196,12 +198,14 @@ async fn descriptions_are_found_through_runs_renames_and_returns() {
         unity.table(name, &[("id", "string"), (column, "string")]);
     };
     let describe = async |table: &str, mut annotations: Value| {
-        annotations["name"] = json!(format!("metalakes/default/catalogs/c/schemas/s/tables/{table}/annotations"));
+        annotations["name"] =
+            json!(format!("metalakes/default/catalogs/c/schemas/s/tables/{table}/annotations"));
         tarn.call("AnnotationService/UpdateAnnotations", json!({"annotations": annotations})).await.unwrap();
     };
     create("c.s.ledger", "fax");
     discover(&tarn, &unity).await;
-    describe("ledger", json!({"description": "Quarterly revenue", "column_descriptions": {"id": "Voucher"}})).await;
+    describe("ledger", json!({"description": "Quarterly revenue", "column_descriptions": {"id": "Voucher"}}))
+        .await;
     assert_eq!(found(&tarn, "quarter voucher").await, "ledger");
 
     create("c.s.ledger", "phone");

@@ -3,11 +3,14 @@
 use std::time::Duration;
 
 use tarn_grpc::{
-schedule_service_client::ScheduleServiceClient,search_service_client::SearchServiceClient,lineage_service_client::LineageServiceClient,history_service_client::HistoryServiceClient,webhook_service_client::WebhookServiceClient,annotation_service_client::AnnotationServiceClient,explain_service_client::ExplainServiceClient,    asset_service_client::AssetServiceClient, catalog_service_client::CatalogServiceClient,
-    connection_service_client::ConnectionServiceClient, index_service_client::IndexServiceClient,
-    ingestion_service_client::IngestionServiceClient, metalake_service_client::MetalakeServiceClient,
+    annotation_service_client::AnnotationServiceClient, asset_service_client::AssetServiceClient,
+    catalog_service_client::CatalogServiceClient, connection_service_client::ConnectionServiceClient,
+    explain_service_client::ExplainServiceClient, history_service_client::HistoryServiceClient,
+    index_service_client::IndexServiceClient, ingestion_service_client::IngestionServiceClient,
+    lineage_service_client::LineageServiceClient, metalake_service_client::MetalakeServiceClient,
     provider_service_client::ProviderServiceClient, run_service_client::RunServiceClient,
-    schema_service_client::SchemaServiceClient,
+    schedule_service_client::ScheduleServiceClient, schema_service_client::SchemaServiceClient,
+    search_service_client::SearchServiceClient, webhook_service_client::WebhookServiceClient,
 };
 use tonic::{
     Request, Status,

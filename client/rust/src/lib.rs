@@ -4,12 +4,12 @@ mod client;
 mod error;
 mod history;
 mod lists;
-mod schedules;
-mod search;
-mod webhooks;
 pub mod local;
 mod names;
+mod schedules;
+mod search;
 mod streams;
+mod webhooks;
 
 pub use client::{Client, ClientOptions, Credentials, Transport};
 pub use error::{Error, Result, Violation};

@@ -18,7 +18,11 @@ fn parts(dotted: &str, at_least: usize, shape: &str) -> Result<Vec<String>> {
 impl Client {
     /// Asks the index what a typed name stands for. `kind` may be left unspecified.
     pub async fn resolve(&self, full_name: &str, kind: AssetKind) -> Result<ObjectReference> {
-        let request = ResolveNameRequest { parent: self.metalake_name(), full_name: full_name.into(), kind: kind.into() };
+        let request = ResolveNameRequest {
+            parent: self.metalake_name(),
+            full_name: full_name.into(),
+            kind: kind.into(),
+        };
         Ok(self.index().resolve_name(request).await?.into_inner())
     }
 

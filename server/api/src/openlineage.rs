@@ -36,19 +36,26 @@ async fn report(core: Core, caller: Caller, request: Request) -> Result<()> {
         let message = format!("the body was cut off, or is larger than {} MiB", MAX_REQUEST_BYTES >> 20);
         invalid("REQUEST_TOO_LARGE", message)
     };
-    let length = head.headers.get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
+    let length =
+        head.headers.get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
     if length > Some(MAX_REQUEST_BYTES) {
         return Err(too_large());
     }
     let event = to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| too_large())?;
-    if let Some(encoding) = head.headers.get(header::CONTENT_ENCODING).filter(|it| it.as_bytes() != b"identity") {
+    if let Some(encoding) =
+        head.headers.get(header::CONTENT_ENCODING).filter(|it| it.as_bytes() != b"identity")
+    {
         let message = format!("the body is encoded as {encoding:?}; turn off the client's `compression`");
         return Err(invalid("UNSUPPORTED_ENCODING", message));
     }
     core.report_lineage(caller, metalake(&head.uri)?, event.into()).await
 }
 
-async fn receive(State(core): State<Core>, Extension(caller): Extension<Caller>, request: Request) -> Response {
+async fn receive(
+    State(core): State<Core>,
+    Extension(caller): Extension<Caller>,
+    request: Request,
+) -> Response {
     match report(core, caller, request).await {
         Ok(()) => StatusCode::CREATED.into_response(),
         Err(error) => status::json_response(&status::of_error(error)),

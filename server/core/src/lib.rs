@@ -2,23 +2,23 @@
 
 mod access;
 mod annotations;
-mod explain;
-mod history;
-mod lineage;
-mod schedules;
-mod search;
-mod webhooks;
 mod db;
 mod discovery;
 mod error;
+mod explain;
+mod history;
 mod index;
 mod ingestions;
+mod lineage;
 mod namespaces;
 mod paging;
 mod record;
 mod runs;
+mod schedules;
+mod search;
 mod shelf;
 mod vault;
+mod webhooks;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 

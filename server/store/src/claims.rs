@@ -115,7 +115,8 @@ impl Tx {
             .filter(claims::object_id.eq_any(object_ids))
             .filter(claims::ingestion_id.eq(ingestion_id))
             .filter(claims::held_by_run.is_null());
-        on_db!(self, |c| diesel::update(rows.clone()).set(claims::held_by_run.eq(run_id)).execute(c)).map(drop)
+        on_db!(self, |c| diesel::update(rows.clone()).set(claims::held_by_run.eq(run_id)).execute(c))
+            .map(drop)
     }
 
     /// How many children of a parent an ingestion covers, among those with an id up to `last_id`.

@@ -24,17 +24,14 @@ macro_rules! insert_rows {
 }
 
 pub mod annotations;
-pub mod history;
-pub mod lineage;
-pub mod schedules;
-pub mod search;
-pub mod webhooks;
 mod changes;
 mod claims;
 mod db;
 mod edges;
 mod error;
 mod explain;
+pub mod history;
+pub mod lineage;
 mod meta;
 mod migrate;
 mod objects;
@@ -42,8 +39,11 @@ mod pool;
 mod purge;
 mod resources;
 mod runs;
+pub mod schedules;
+pub mod search;
 mod shelf;
 mod tables;
+pub mod webhooks;
 
 pub use changes::ChangeRow;
 pub use claims::{Claim, Confirmation, Known};

@@ -42,7 +42,12 @@ impl Tx {
         on_db!(self, |c| stated_edges::table.find(key).first(c).optional())
     }
 
-    pub fn stated_edges_of(&mut self, owner_ids: &[Id], types: &[i32], limit: i64) -> Result<Vec<StatedEdge>> {
+    pub fn stated_edges_of(
+        &mut self,
+        owner_ids: &[Id],
+        types: &[i32],
+        limit: i64,
+    ) -> Result<Vec<StatedEdge>> {
         on_db!(self, |c| stated_edges::table
             .filter(stated_edges::owner_id.eq_any(owner_ids))
             .filter(stated_edges::edge_type.eq_any(types))
@@ -51,7 +56,12 @@ impl Tx {
             .load(c))
     }
 
-    pub fn stated_edges_to(&mut self, target_ids: &[Id], types: &[i32], limit: i64) -> Result<Vec<StatedEdge>> {
+    pub fn stated_edges_to(
+        &mut self,
+        target_ids: &[Id],
+        types: &[i32],
+        limit: i64,
+    ) -> Result<Vec<StatedEdge>> {
         on_db!(self, |c| stated_edges::table
             .filter(stated_edges::target_id.eq_any(target_ids))
             .filter(stated_edges::edge_type.eq_any(types))

@@ -13,7 +13,13 @@ struct Migration {
 }
 
 const MIGRATIONS: &[Migration] = &[Migration {
-    shared: &[include_str!("../migrations/0001/index.sql"),include_str!("../migrations/0001/annotations.sql"),include_str!("../migrations/0001/lineage.sql"),include_str!("../migrations/0001/schedules.sql"),include_str!("../migrations/0001/webhooks.sql"),],
+    shared: &[
+        include_str!("../migrations/0001/index.sql"),
+        include_str!("../migrations/0001/annotations.sql"),
+        include_str!("../migrations/0001/lineage.sql"),
+        include_str!("../migrations/0001/schedules.sql"),
+        include_str!("../migrations/0001/webhooks.sql"),
+    ],
     sqlite_only: include_str!("../migrations/0001/search_sqlite.sql"),
     postgres_only: include_str!("../migrations/0001/search_postgres.sql"),
     oldest_usable_by: 1,
@@ -39,7 +45,11 @@ impl Tx {
         let applied = self.format_number("format")?;
         for (index, migration) in MIGRATIONS.iter().enumerate().skip(applied) {
             let shared = migration.shared.concat();
-            self.execute(&if self.is_sqlite() { for_sqlite(&shared) + migration.sqlite_only } else { shared + migration.postgres_only })?;
+            self.execute(&if self.is_sqlite() {
+                for_sqlite(&shared) + migration.sqlite_only
+            } else {
+                shared + migration.postgres_only
+            })?;
             self.set_meta("format", &(index + 1).to_string())?;
             self.set_meta("oldest_usable_by", &migration.oldest_usable_by.to_string())?;
             tracing::debug!(format = index + 1, "migrated the store");

@@ -136,7 +136,8 @@ impl Tx {
 
     /// No later row has a lower id.
     pub fn last_object_id(&mut self) -> Result<Id> {
-        let last: Option<Id> = on_db!(self, |c| objects::table.select(diesel::dsl::max(objects::id)).first(c))?;
+        let last: Option<Id> =
+            on_db!(self, |c| objects::table.select(diesel::dsl::max(objects::id)).first(c))?;
         Ok(last.unwrap_or_default())
     }
 

@@ -82,7 +82,8 @@ impl Tx {
             WHERE later.item_id = runs.item_id AND later.id > runs.id AND later.end_time IS NOT NULL)";
         let old = runs::table.filter(runs::end_time.lt(time)).filter(sql::<Bool>(HAS_SUCCESSOR));
         let ids: Vec<Id> = on_db!(self, |c| old.clone().select(runs::id).limit(limit).load(c))?;
-        on_db!(self, |c| diesel::delete(run_scopes::table.filter(run_scopes::run_id.eq_any(&ids))).execute(c))?;
+        on_db!(self, |c| diesel::delete(run_scopes::table.filter(run_scopes::run_id.eq_any(&ids)))
+            .execute(c))?;
         on_db!(self, |c| diesel::delete(runs::table.filter(runs::id.eq_any(&ids))).execute(c))
     }
 

@@ -56,7 +56,8 @@ impl Tx {
     }
 
     pub fn put_schedule(&mut self, row: &ScheduleRow) -> Result<()> {
-        let updated = on_db!(self, |c| diesel::update(schedules::table.find(row.item_id)).set(row).execute(c))?;
+        let updated =
+            on_db!(self, |c| diesel::update(schedules::table.find(row.item_id)).set(row).execute(c))?;
         if updated == 0 { insert_rows!(self, schedules::table, std::slice::from_ref(row)) } else { Ok(()) }
     }
 

@@ -39,7 +39,8 @@ enum Seed {
 /// Runs a new ingestion of the source, and returns the run's seconds.
 async fn discover(subject: &Subject, source: &Source, host: String) -> f64 {
     let (ingestion, properties) = (format!("from-{}", source.catalogs.start), [("host".into(), host)].into());
-    let config = IngestionSource { provider: "unitycatalog".into(), properties, ..IngestionSource::default() };
+    let config =
+        IngestionSource { provider: "unitycatalog".into(), properties, ..IngestionSource::default() };
     subject.save(&ingestion, config).await;
     let (seconds, counts) = subject.run(&ingestion).await;
     assert_eq!(counts.added as usize, source.size() + source.catalogs.len());

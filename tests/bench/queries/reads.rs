@@ -27,10 +27,7 @@ pub struct Timings {
     pub lineage: Vec<f64>,
 }
 
-async fn timed<T>(
-    timings: &mut Vec<f64>,
-    call: impl Future<Output = Result<Response<T>, Status>>,
-) -> T {
+async fn timed<T>(timings: &mut Vec<f64>, call: impl Future<Output = Result<Response<T>, Status>>) -> T {
     let started = Instant::now();
     let reply = call.await;
     timings.push(started.elapsed().as_secs_f64() * 1e3);

@@ -50,7 +50,10 @@ fn details(relation: Relation) -> String {
                 afar.schema(),
                 afar.name()
             );
-            format!(r#""table_type":"VIEW","view_definition":"{sql}","columns":[{}]"#, columns(relation.root()))
+            format!(
+                r#""table_type":"VIEW","view_definition":"{sql}","columns":[{}]"#,
+                columns(relation.root())
+            )
         }
         None => format!(
             r#""table_type":"EXTERNAL","data_source_format":"DELTA","storage_location":"s3://lake/{}",

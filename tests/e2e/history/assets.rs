@@ -109,7 +109,8 @@ async fn history_is_read_in_pages() {
         shop.ingest().await;
     }
     let schema = "metalakes/default/catalogs/shop/schemas/sales";
-    let list = async |request: &Value| shop.tarn.call("HistoryService/ListAssetHistory", request.clone()).await;
+    let list =
+        async |request: &Value| shop.tarn.call("HistoryService/ListAssetHistory", request.clone()).await;
     let mut request = json!({"parent": format!("{schema}/tables/orders"), "page_size": 1});
     for after in [json!("three"), json!("two"), Value::Null] {
         let page = list(&request).await.unwrap();

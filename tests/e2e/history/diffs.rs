@@ -10,16 +10,23 @@ use crate::start;
 #[tokio::test]
 async fn columns_are_compared_down_to_nested_fields() {
     let items = "array<struct<sku:string,price:decimal(9,3)>>";
-    let shop =
-        Shop::with_orders(&[("id", "int"), ("total", "bigint"), ("day", "string"), ("items", items), ("note", "string")])
-            .await;
+    let shop = Shop::with_orders(&[
+        ("id", "int"),
+        ("total", "bigint"),
+        ("day", "string"),
+        ("items", items),
+        ("note", "string"),
+    ])
+    .await;
     let first = shop.ingest_and_diff().await;
     assert!(first.iter().all(|diff| diff.differences.is_empty() && !diff.breaking), "{first:#?}");
     assert_eq!(change(about(&first, ORDERS)).r#type(), ChangeType::Added);
 
     let items = "array<struct<price:decimal(9,2),count:int>>";
-    shop.unity
-        .table(ORDERS, &[("id", "bigint"), ("total", "int"), ("day", "date"), ("items", items), ("paid", "boolean")]);
+    shop.unity.table(
+        ORDERS,
+        &[("id", "bigint"), ("total", "int"), ("day", "date"), ("items", items), ("paid", "boolean")],
+    );
     let second = shop.ingest_and_diff().await;
     assert_eq!(types(&second), ["Altered"]);
     assert_eq!(
@@ -103,7 +110,8 @@ async fn without_native_ids_a_rename_is_suggested() {
 
     let diffs = diff(&shop.tarn, &run).await;
     let dropped = diffs[0].differences.iter().filter(|it| it.breaking);
-    let guesses: Vec<_> = dropped.map(|it| (it.column_path[0].as_str(), it.likely_new_name.as_str())).collect();
+    let guesses: Vec<_> =
+        dropped.map(|it| (it.column_path[0].as_str(), it.likely_new_name.as_str())).collect();
     assert_eq!(guesses, [("mail", "email"), ("fax", "")]);
     let shown = shop.tarn.run(&format!("run diff {run}")).await.exits(0).stdout;
     assert!(shown.contains("dropped column mail string  BREAKING\n    likely renamed to email\n"), "{shown}");
@@ -114,8 +122,11 @@ async fn without_native_ids_a_rename_is_suggested() {
 async fn with_native_ids_a_rename_is_known_and_never_guessed() {
     let (tarn, url) = (start().await, new_postgres_database().await);
     let yaml = format!("name: crm\nruns:\n- postgres: {{catalog: crm, url: \"{url}\"}}\n");
-    run_sql(&url, "CREATE TABLE people (mail text NOT NULL, fax text); CREATE VIEW mails AS SELECT mail FROM people")
-        .await;
+    run_sql(
+        &url,
+        "CREATE TABLE people (mail text NOT NULL, fax text); CREATE VIEW mails AS SELECT mail FROM people",
+    )
+    .await;
     ingest(&tarn, &yaml).await;
     run_sql(
         &url,
@@ -181,7 +192,11 @@ async fn a_run_is_not_found_from_another_metalake() {
     let shop = Shop::with_orders(&[("id", "int")]).await;
     let run = shop.ingest().await;
     shop.tarn.run("metalake create other").await.exits(0);
-    shop.tarn.run(&format!("run diff {}", run.replace("default", "other"))).await.exits(1).saying("does not exist");
+    shop.tarn
+        .run(&format!("run diff {}", run.replace("default", "other")))
+        .await
+        .exits(1)
+        .saying("does not exist");
 }
 
 #[tokio::test]

@@ -18,7 +18,8 @@ async fn prune_through(tarn: &mut Tarn, sequence: i64) {
         }
     }
     let restarted = tarn.setup.start(&[]).await;
-    eventually("the log is pruned", async || log(&restarted).await.iter().all(|it| it.sequence > sequence)).await;
+    eventually("the log is pruned", async || log(&restarted).await.iter().all(|it| it.sequence > sequence))
+        .await;
     *tarn = restarted;
 }
 

@@ -20,7 +20,9 @@ const VIEWS: [(&str, &str, &[&str]); 9] = [
 #[tokio::test]
 async fn columns_are_traced_through_each_construct() {
     let views = VIEWS.map(|(view, sql, _)| format!("CREATE VIEW {view} AS {sql}")).join("; ");
-    let db = Sqlite::with(&format!("CREATE TABLE a (id int, x int); CREATE TABLE b (id int, z int); {views}")).await;
+    let db =
+        Sqlite::with(&format!("CREATE TABLE a (id int, x int); CREATE TABLE b (id int, z int); {views}"))
+            .await;
     for (view, sql, expected) in VIEWS {
         assert_eq!(pairs(&db.json(&format!("lineage db.main.{view}")).await), expected, "{sql}");
     }
@@ -28,7 +30,8 @@ async fn columns_are_traced_through_each_construct() {
 
 #[tokio::test]
 async fn a_views_own_column_list_names_its_columns() {
-    let db = Sqlite::with("CREATE TABLE a (id int, x int); CREATE VIEW v (p, q) AS SELECT x, id FROM a").await;
+    let db =
+        Sqlite::with("CREATE TABLE a (id int, x int); CREATE VIEW v (p, q) AS SELECT x, id FROM a").await;
     assert_eq!(pairs(&db.json("lineage db.main.v").await), ["a.id -> v.q", "a.x -> v.p"]);
 }
 

@@ -37,14 +37,16 @@ async fn a_columns_impact_is_what_selects_filters_joins_or_refers_to_it() {
 async fn impact_is_a_table_for_people() {
     let db = Sqlite::with(SHOP).await;
     let lines = db.lines("impact db.main.orders --column total").await;
-    let rows: Vec<String> = lines.iter().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let rows: Vec<String> =
+        lines.iter().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     let expected = [
         "NAME KIND DEPTH EDGE VIA COLUMNS",
         "db.main.big view 1 VIEW_OF db.main.orders total",
         "db.main.report view 2 VIEW_OF db.main.big doubled",
     ];
     assert_eq!(rows, expected);
-    let none = db.tarn.run("impact db.main.report").await.exits(0).saying("Nothing in the index depends on it");
+    let none =
+        db.tarn.run("impact db.main.report").await.exits(0).saying("Nothing in the index depends on it");
     assert_eq!(none.stdout, "");
 }
 

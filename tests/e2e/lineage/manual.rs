@@ -12,7 +12,10 @@ async fn a_redefined_view_loses_its_old_edge_and_keeps_the_manual_one() {
     let db = Sqlite::with(&format!("{TABLES}; CREATE VIEW v AS SELECT id FROM a")).await;
     db.json("edge add db.main.m db.main.v").await;
     db.change("DROP VIEW v; CREATE VIEW v AS SELECT id FROM b").await;
-    assert_eq!(edges(&db.json("lineage db.main.v").await), ["b -> v VIEW_OF PARSED", "m -> v SOURCE_OF MANUAL"]);
+    assert_eq!(
+        edges(&db.json("lineage db.main.v").await),
+        ["b -> v VIEW_OF PARSED", "m -> v SOURCE_OF MANUAL"]
+    );
     assert_eq!(reached(&db.json("lineage db.main.a").await), NOTHING);
     assert!(db.json("history db.main.v").await.to_string().contains("FROM a"));
 }
@@ -66,7 +69,10 @@ async fn only_a_manual_edge_can_be_removed() {
     let db = Sqlite::with(&format!("{TABLES}; CREATE VIEW v AS SELECT id FROM a")).await;
     db.tarn.run("edge remove db.main.a db.main.v").await.exits(1);
     db.json("edge add db.main.a db.main.v").await;
-    assert_eq!(edges(&db.json("lineage db.main.v").await), ["a -> v SOURCE_OF MANUAL", "a -> v VIEW_OF PARSED"]);
+    assert_eq!(
+        edges(&db.json("lineage db.main.v").await),
+        ["a -> v SOURCE_OF MANUAL", "a -> v VIEW_OF PARSED"]
+    );
     db.json("edge remove db.main.a db.main.v").await;
     assert_eq!(edges(&db.json("lineage db.main.v").await), ["a -> v VIEW_OF PARSED"]);
 }
@@ -91,7 +97,10 @@ async fn an_edge_does_not_cross_metalakes() {
         "from": "metalakes/other/catalogs/db/schemas/main/tables/a",
         "to": "metalakes/default/catalogs/db/schemas/main/tables/b",
     });
-    assert_eq!(db.tarn.call("LineageService/CreateEdge", request).await.unwrap_err().status, "INVALID_ARGUMENT");
+    assert_eq!(
+        db.tarn.call("LineageService/CreateEdge", request).await.unwrap_err().status,
+        "INVALID_ARGUMENT"
+    );
     db.json("edge add db.main.a db.main.b").await;
     assert_eq!(edges(&db.json("lineage db.main.b --metalake other").await), NOTHING);
 }

@@ -75,7 +75,10 @@ async fn a_job_joins_its_datasets_whether_it_reports_before_or_after_their_disco
             report(&lake.tarn, &event_with_columns()).await;
         }
         let lineage = lake.tarn.json("lineage c.s.out").await;
-        assert_eq!(edges(&lineage), ["c.s.a -> etl/load READS REPORTED", "etl/load -> c.s.out WRITES REPORTED"]);
+        assert_eq!(
+            edges(&lineage),
+            ["c.s.a -> etl/load READS REPORTED", "etl/load -> c.s.out WRITES REPORTED"]
+        );
         assert_eq!(unresolved(&lineage), NOTHING);
         let expected = ["c.s.a.amount -> etl/load.c.s.out.total", "etl/load.c.s.out.total -> c.s.out.total"];
         assert_eq!(pairs(&lake.tarn.json("lineage c.s.out --column total").await), expected);

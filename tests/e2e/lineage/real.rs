@@ -68,7 +68,10 @@ async fn postgres_edges_reach_the_table_and_column_of_their_own_case() {
         assert_eq!(pairs(&lineage), [format!("db.public.{column} -> db.public.{view}.s")]);
         assert_eq!((reached(&lineage).len(), unresolved(&lineage).len()), (1, 0));
     }
-    assert_eq!(impacted(&db.tarn.json("impact db.public.Ledger --column Sum").await), ["1 db.public.of_upper"]);
+    assert_eq!(
+        impacted(&db.tarn.json("impact db.public.Ledger --column Sum").await),
+        ["1 db.public.of_upper"]
+    );
     assert_eq!(impacted(&db.tarn.json("impact db.public.Ledger --column sum").await), NOTHING);
 }
 
@@ -85,7 +88,8 @@ async fn mysql_edges_reach_the_table_and_column_of_their_own_case() {
         ];
         run_mysql(server, &statements);
         let tarn = start().await;
-        tarn.ingest(&ingestion(&[one_schema("mysql", &mysql_settings(server), "db", "lineage_case")]), 0).await;
+        tarn.ingest(&ingestion(&[one_schema("mysql", &mysql_settings(server), "db", "lineage_case")]), 0)
+            .await;
         let lineage = tarn.json("lineage db.lineage_case.v").await;
         assert_eq!(pairs(&lineage), ["db.lineage_case.LineItems.Qty -> db.lineage_case.v.n"], "{server}");
         assert_eq!(reached(&lineage), ["db.lineage_case.LineItems"], "{server}");
@@ -124,8 +128,10 @@ async fn postgres_lineage_follows_a_renamed_table_and_column() {
          CREATE TABLE people (id int, mail text)",
     )
     .await;
-    let expected =
-        ["db.public.forms.address -> db.public.persons.email", "db.public.persons.email -> db.public.v.contact"];
+    let expected = [
+        "db.public.forms.address -> db.public.persons.email",
+        "db.public.persons.email -> db.public.v.contact",
+    ];
     assert_eq!(pairs(&db.tarn.json("lineage db.public.persons --column email").await), expected);
     assert_eq!(edges(&db.tarn.json("lineage db.public.people").await), NOTHING);
 }

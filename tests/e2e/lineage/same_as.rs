@@ -27,7 +27,10 @@ async fn one_location_links_two_catalogs_whichever_is_discovered_first() {
         ];
         // The link costs no depth.
         for table in ["east.s.t", "west.s.u"] {
-            assert_eq!(edges(&lake.tarn.json(&format!("lineage {table} --downstream --depth 1")).await), expected);
+            assert_eq!(
+                edges(&lake.tarn.json(&format!("lineage {table} --downstream --depth 1")).await),
+                expected
+            );
         }
         assert_eq!(lake.tarn.export().await.edges_of("SAME_AS"), ["east.s.t -> west.s.u"]);
     }

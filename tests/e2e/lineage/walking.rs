@@ -70,7 +70,8 @@ async fn a_walk_that_meets_its_limit_says_so() {
     let by_default = db.tarn.call("LineageService/GetLineage", request).await.unwrap();
     assert_eq!((reached(&by_default).len(), &by_default["truncated"]), (1000, &json!(true)));
 
-    let cut = db.tarn.run("lineage db.main.hub --limit 5 -o json").await.exits(3).saying("may be more").json();
+    let cut =
+        db.tarn.run("lineage db.main.hub --limit 5 -o json").await.exits(3).saying("may be more").json();
     assert_eq!((reached(&cut).len(), edges(&cut).len()), (5, 5));
     let cut = db.tarn.run("impact db.main.hub --limit 5 -o json").await.exits(3).json();
     assert_eq!(items(&cut["assets"]).len(), 5);

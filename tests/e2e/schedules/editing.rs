@@ -15,7 +15,10 @@ async fn a_schedule_shows_its_next_times_and_can_be_paused() {
 
     let set = ["schedule", "set", "lake", "0 30 2 1 1,7 ? 2999", "--time-zone", "Europe/Berlin"];
     let shown = tarn.cli(&set).await.exits(0).stdout;
-    assert!(shown.contains("2999-01-01 02:30:00 CET") && shown.contains("2999-07-01 02:30:00 CEST"), "{shown}");
+    assert!(
+        shown.contains("2999-01-01 02:30:00 CET") && shown.contains("2999-07-01 02:30:00 CEST"),
+        "{shown}"
+    );
     let schedule = tarn.json("schedule get lake").await;
     assert_eq!(schedule["name"], NAME);
     assert_eq!(schedule["next_times"], json!(["2999-01-01T01:30:00Z", "2999-07-01T00:30:00Z"]));
@@ -41,7 +44,10 @@ async fn applying_a_file_again_keeps_the_next_slot_and_a_pause() {
     assert_eq!(second["schedule"], first["schedule"]);
 
     tarn.run("schedule pause lake").await.exits(0);
-    assert_eq!(save(&tarn, "update", &unity, "schedule: 2d").await.exits(0).json()["schedule"]["paused"], true);
+    assert_eq!(
+        save(&tarn, "update", &unity, "schedule: 2d").await.exits(0).json()["schedule"]["paused"],
+        true
+    );
     save(&tarn, "update", &unity, "").await.exits(0);
     assert_eq!(tarn.json("schedule list").await, json!([]));
 }

@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use tarn_proto::{Run, RunState, time::now_millis};
 
-use super::{assert_one_run_per_slot, final_runs, millis, runs, save, source, stall_a_run, wait_for_ended_runs};
+use super::{
+    assert_one_run_per_slot, final_runs, millis, runs, save, source, stall_a_run, wait_for_ended_runs,
+};
 use crate::{eventually, setup, start};
 
 /// Returns the time afterwards.

@@ -63,7 +63,8 @@ async fn wait_for_ended_runs(tarn: &Tarn, count: usize) {
 /// Pauses the schedule, and returns all runs once they have ended.
 async fn final_runs(tarn: &Tarn) -> Vec<Run> {
     tarn.run("schedule pause lake").await.exits(0);
-    eventually("all runs have ended", async || runs(tarn).await.iter().all(|run| run.state().has_ended())).await;
+    eventually("all runs have ended", async || runs(tarn).await.iter().all(|run| run.state().has_ended()))
+        .await;
     runs(tarn).await
 }
 

@@ -95,7 +95,8 @@ async fn a_paused_former_holder_cannot_write() {
     assert!(export.has("shop.west.orders") && !export.has("shop.west.stale"));
 
     holder.signal("CONT");
-    eventually("the former holder gives up", async || holder.log().contains("cannot record the run's end")).await;
+    eventually("the former holder gives up", async || holder.log().contains("cannot record the run's end"))
+        .await;
     assert_eq!(runs(&others[1]).await, before);
     assert_eq!(others[1].export().await, export);
     assert_eq!(others[1].json("change list").await, changes);
@@ -115,7 +116,10 @@ async fn a_replica_with_nothing_to_fire_takes_no_write_lock() {
     let (database, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
     tokio::spawn(connection);
     // While this holds the store's write lock, whoever asks for it is seen waiting.
-    database.batch_execute("SELECT pg_advisory_lock(1952543342); UPDATE schedules SET due_time = 0").await.unwrap();
+    database
+        .batch_execute("SELECT pg_advisory_lock(1952543342); UPDATE schedules SET due_time = 0")
+        .await
+        .unwrap();
     tokio::time::sleep(Duration::from_secs(2)).await;
     assert_eq!(database.query_one(WAITERS, &[]).await.unwrap().get::<_, i64>(0), 0);
 }

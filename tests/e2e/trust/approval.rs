@@ -21,7 +21,10 @@ async fn an_approval_is_a_run_that_leaves_tombstones() {
     let approval = lake.approve(&held, 0).await;
     assert_eq!(approval["trigger"], "TRIGGER_APPROVAL");
     assert_eq!(approval["approved_run"], held["name"]);
-    assert_eq!(lake.changes_of(&approval).await, [0, 1, 2].map(|number| format!("REMOVED table c.s.t{number}")));
+    assert_eq!(
+        lake.changes_of(&approval).await,
+        [0, 1, 2].map(|number| format!("REMOVED table c.s.t{number}"))
+    );
     assert_eq!(lake.names().await, ["c", "c.s.t3", "c.s.t4"]);
 
     lake.add("c.s.t0");

@@ -9,7 +9,8 @@ use crate::discovery::{Lake, assert_says, file, text};
 /// Each case is a catalog of one schema: its size, how many tables it loses, and whether they are held.
 async fn assert_thresholds(settings: &[&str], cases: &[(usize, usize, bool)]) {
     let schemas: Vec<String> = (0..cases.len()).map(|number| format!("c{number}.s")).collect();
-    let sizes: Vec<(&str, usize)> = schemas.iter().zip(cases).map(|(schema, case)| (schema.as_str(), case.0)).collect();
+    let sizes: Vec<(&str, usize)> =
+        schemas.iter().zip(cases).map(|(schema, case)| (schema.as_str(), case.0)).collect();
     let lake = Lake::with_schemas(&sizes).await;
     for (schema, &(_, lost, _)) in schemas.iter().zip(cases) {
         lake.drop_numbered(schema, 0..lost);
@@ -88,7 +89,8 @@ async fn small_schemas_add_up_to_a_held_catalog() {
 
 #[tokio::test]
 async fn a_schema_or_catalog_that_vanishes_is_held_until_it_is_approved() {
-    for (kind, name, hold, removed) in [("schema", "c.s", "SCHEMA c.s", 5), ("catalog", "c", "CATALOG c", 6)] {
+    for (kind, name, hold, removed) in [("schema", "c.s", "SCHEMA c.s", 5), ("catalog", "c", "CATALOG c", 6)]
+    {
         let lake = Lake::with_schemas(&[("c.s", 5)]).await;
         lake.unity.remove(kind, name);
         let run = lake.rerun(3).await;
@@ -140,7 +142,8 @@ async fn what_is_held_stays_held_although_the_schema_grows() {
 
 #[tokio::test]
 async fn renames_rebuilds_and_a_narrower_filter_are_never_held() {
-    let lake = Lake::with_schemas(&[("c.renamed", 5), ("c.moved", 5), ("c.rebuilt", 5), ("c.excluded", 5)]).await;
+    let lake =
+        Lake::with_schemas(&[("c.renamed", 5), ("c.moved", 5), ("c.rebuilt", 5), ("c.excluded", 5)]).await;
     for number in 0..5 {
         lake.unity.rename_table(&format!("c.renamed.t{number}"), &format!("c.renamed.u{number}"));
         lake.unity.rename_table(&format!("c.moved.t{number}"), &format!("c.elsewhere.t{number}"));

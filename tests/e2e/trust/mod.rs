@@ -109,7 +109,8 @@ async fn label_of(tarn: &Tarn, name: &str) -> String {
 /// The edges of an asset's lineage as `FROM -> TO`, sorted.
 async fn edges(tarn: &Tarn, name: &str) -> Vec<String> {
     let lineage = tarn.json(&format!("lineage {name}")).await;
-    let line = |edge: &Value| format!("{} -> {}", text(&edge["from"]["full_name"]), text(&edge["to"]["full_name"]));
+    let line =
+        |edge: &Value| format!("{} -> {}", text(&edge["from"]["full_name"]), text(&edge["to"]["full_name"]));
     sorted(items(&lineage["edges"]).iter().map(line))
 }
 

@@ -47,7 +47,10 @@ impl Curated {
         self.assert_is_on(&format!("{}.persons", self.schema), "email").await;
         let people = format!("{}.people", self.schema);
         assert_eq!(label_of(&self.tarn, &people).await, "");
-        assert_eq!(self.tarn.json(&format!("annotation get {people}")).await["column_descriptions"], json!({}));
+        assert_eq!(
+            self.tarn.json(&format!("annotation get {people}")).await["column_descriptions"],
+            json!({})
+        );
         assert_eq!(edges(&self.tarn, &people).await, NOTHING);
     }
 
@@ -97,7 +100,8 @@ async fn a_postgres_table_is_followed_to_another_schema_while_its_columns_swap_n
 #[tokio::test]
 #[ignore = "needs a real server"]
 async fn a_new_postgres_column_under_a_renamed_ones_name_inherits_nothing() {
-    let curated = postgres_after("ALTER TABLE people RENAME mail TO email; ALTER TABLE people ADD mail text").await;
+    let curated =
+        postgres_after("ALTER TABLE people RENAME mail TO email; ALTER TABLE people ADD mail text").await;
     curated.rerun().await;
     curated.assert_is_on("db.hr.people", "email").await;
 }

@@ -31,7 +31,10 @@ async fn a_table_that_is_rebuilt_nightly_keeps_its_descriptions_and_lineage() {
             for key in ["object", "description", "column_descriptions", "external_links"] {
                 assert_eq!(after[key], before[key], "{key}");
             }
-            assert_eq!(edges(&lake.tarn, ORDERS).await, ["c.s.orders -> c.s.report", "c.s.raw -> c.s.orders"]);
+            assert_eq!(
+                edges(&lake.tarn, ORDERS).await,
+                ["c.s.orders -> c.s.report", "c.s.raw -> c.s.orders"]
+            );
         }
     }
 }

@@ -30,7 +30,8 @@ async fn runs_are_listed_with_their_trigger_times_duration_counts_and_warnings()
         let duration = run.duration.unwrap();
         assert_eq!(duration.seconds * 1000 + i64::from(duration.nanos) / 1_000_000, times[2] - times[1]);
     }
-    let newest_first: Vec<_> = runs.iter().map(|run| (run.counts.unwrap().added, run.warnings.len())).collect();
+    let newest_first: Vec<_> =
+        runs.iter().map(|run| (run.counts.unwrap().added, run.warnings.len())).collect();
     assert_eq!(newest_first, [(0, 0), (2, 1)]);
     assert_says(&lake.tarn.run("run list").await.exits(0).stdout, &["TRIGGER", "manual", "TOOK", "WARNINGS"]);
 }

@@ -36,7 +36,8 @@ async fn outdated(flavor: Flavor) -> Lake {
 
 fn changes_in(schemas: &[&str]) -> Vec<String> {
     sorted(schemas.iter().flat_map(|schema| {
-        [("ALTERED", 0), ("REMOVED", 1), ("ADDED", 3)].map(|(what, number)| format!("{what} table {schema}.t{number}"))
+        [("ALTERED", 0), ("REMOVED", 1), ("ADDED", 3)]
+            .map(|(what, number)| format!("{what} table {schema}.t{number}"))
     }))
 }
 
@@ -88,7 +89,11 @@ async fn a_refresh_follows_a_rename_from_either_name() {
         let lake = Lake::labelled(Flavor::Databricks, &["c.s.people", "c.s.dropped"]).await;
         lake.unity.rename_table("c.s.people", "c.s.staff");
         lake.unity.remove("table", "c.s.dropped");
-        assert_eq!(lake.changes_of(&lake.refresh(name, 0).await).await, ["RENAMED table c.s.staff"], "{name}");
+        assert_eq!(
+            lake.changes_of(&lake.refresh(name, 0).await).await,
+            ["RENAMED table c.s.staff"],
+            "{name}"
+        );
         assert_eq!(lake.label_of("c.s.staff").await, "c.s.people");
     }
 }

@@ -78,7 +78,10 @@ async fn a_table_moves_to_a_known_or_a_new_schema() {
         let expected = ["ADDED schema c.unknown", "RENAMED table c.known.a", "RENAMED table c.unknown.other"];
         assert_eq!(lake.changes_of(&lake.rerun(0).await).await, expected);
         assert_eq!(lake.names().await, ["c", "c.known.a", "c.known.t", "c.unknown.other"]);
-        assert_eq!([lake.label_of("c.known.a").await, lake.label_of("c.unknown.other").await], ["c.s.a", "c.s.b"]);
+        assert_eq!(
+            [lake.label_of("c.known.a").await, lake.label_of("c.unknown.other").await],
+            ["c.s.a", "c.s.b"]
+        );
     }
 }
 

@@ -97,7 +97,10 @@ async fn what_a_completed_scope_lacked_is_still_removed_or_followed() {
 
         let run = lake.follow(&run, 0).await;
         assert_eq!(lake.asked(|seen| lists_tables(seen, "quick")), 0);
-        assert_eq!(lake.changes_of(&run).await, ["REMOVED table c.quick.dropped", "RENAMED table c.slow.moved"]);
+        assert_eq!(
+            lake.changes_of(&run).await,
+            ["REMOVED table c.quick.dropped", "RENAMED table c.slow.moved"]
+        );
         assert_eq!(lake.label_of("c.slow.moved").await, "c.quick.moved");
     }
 }
@@ -119,7 +122,8 @@ async fn a_run_whose_settings_changed_meanwhile_reads_everything_under_the_new_o
     let lake = Lake::with_short_lease(Flavor::OpenSource, &["c.quick.t", "c.slow.t"]).await;
     lake.save("lake", &["tags: [old]"]).await;
     let run = lake.half_done(None).await;
-    std::fs::write(lake.tarn.setup.files().join("new.yaml"), file("lake", &lake.unity, &["tags: [new]"])).unwrap();
+    std::fs::write(lake.tarn.setup.files().join("new.yaml"), file("lake", &lake.unity, &["tags: [new]"]))
+        .unwrap();
     lake.tarn.run("ingestion update -c new.yaml").await.exits(0);
     let lake = lake.kill_and_replace(|_| {}).await;
 

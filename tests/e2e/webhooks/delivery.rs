@@ -29,7 +29,8 @@ async fn the_changes_after_its_creation_arrive_signed_and_as_the_log_has_them() 
     let status = caught_up(&tarn, "all").await;
 
     let from = webhook["status"]["delivered_sequence"].as_str().unwrap();
-    let (logged, deliveries) = (tarn.json(&format!("change list --after {from}")).await, receiver.deliveries());
+    let (logged, deliveries) =
+        (tarn.json(&format!("change list --after {from}")).await, receiver.deliveries());
     let sent: Vec<Value> = deliveries.iter().map(|it| it.json()["data"].clone()).collect();
     assert!(sent.len() > 210, "{}", sent.len());
     assert_eq!(&sent, logged.as_array().unwrap());
@@ -91,7 +92,10 @@ async fn a_refused_change_is_tried_again_and_holds_back_those_after_it() {
 
     receiver.answer(ACCEPT);
     let healed = caught_up(&tarn, "flaky").await;
-    assert!(healed["failure_count"] == 0 && healed["failure"] == "" && healed["retry_time"].is_null(), "{healed}");
+    assert!(
+        healed["failure_count"] == 0 && healed["failure"] == "" && healed["retry_time"].is_null(),
+        "{healed}"
+    );
     let mut attempts = receiver.deliveries();
     assert_eq!(attempts.pop().unwrap().summary(), "catalog.added b");
     assert!(attempts.len() >= 3, "{attempts:?}");
@@ -104,7 +108,8 @@ async fn a_refused_change_is_tried_again_and_holds_back_those_after_it() {
 
 #[tokio::test]
 async fn retry_after_is_honoured_until_someone_resumes_the_webhook() {
-    let (tarn, receiver) = (start().await, Receiver::start(Answer::WithHeader(429, "retry-after", "600".into())));
+    let (tarn, receiver) =
+        (start().await, Receiver::start(Answer::WithHeader(429, "retry-after", "600".into())));
     let before = time::now().seconds;
     create(&tarn, "busy", &receiver.url, "").await;
     add_catalogs(&tarn, &["a"]).await;

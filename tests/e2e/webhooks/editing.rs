@@ -17,7 +17,8 @@ const UPDATE: &str = "WebhookService/UpdateWebhook";
 #[tokio::test]
 async fn secrets_survive_being_sent_back_masked_and_show_in_no_reply_log_or_file() {
     const CANARY: &str = "CANARY-9c1";
-    let (tarn, receiver) = (setup().await.start(&["--log", "trace"]).await, Receiver::start(Answer::Status(503)));
+    let (tarn, receiver) =
+        (setup().await.start(&["--log", "trace"]).await, Receiver::start(Answer::Status(503)));
     let url = format!("{}?token={CANARY}", receiver.url.replace("://", &format!("://user:{CANARY}@")));
     let mut webhook = create(&tarn, "hook", &url, " --kind catalog").await;
     assert_eq!(webhook["secret"], "******");

@@ -55,7 +55,8 @@ impl Delivery {
             let block = key.bytes().chain(std::iter::repeat(0)).take(64).map(|byte| byte ^ pad);
             digest(&SHA256, &block.chain(text.iter().copied()).collect::<Vec<u8>>())
         };
-        let signed = format!("{}.{}.{}", self.header("webhook-id"), self.header("webhook-timestamp"), self.body);
+        let signed =
+            format!("{}.{}.{}", self.header("webhook-id"), self.header("webhook-timestamp"), self.body);
         let tag = hash(0x5c, hash(0x36, signed.as_bytes()).as_ref());
         self.header("webhook-signature") == format!("v1,{}", BASE64_STANDARD.encode(tag.as_ref()))
     }
@@ -113,7 +114,9 @@ impl Receiver {
             RustlsConfig::from_pem(leaf.pem().into_bytes(), key.serialize_pem().into_bytes()).await.unwrap();
 
         let (receiver, listener, router) = Self::bind("https", ACCEPT);
-        tokio::spawn(axum_server::from_tcp_rustls(listener, config).unwrap().serve(router.into_make_service()));
+        tokio::spawn(
+            axum_server::from_tcp_rustls(listener, config).unwrap().serve(router.into_make_service()),
+        );
         (receiver, ca_pem)
     }
 

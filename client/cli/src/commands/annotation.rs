@@ -85,7 +85,11 @@ impl Target {
     }
 
     async fn blank(&self, client: &Client, etag: Etag) -> Result<Annotations> {
-        Ok(Annotations { name: self.resource_name(client).await?, etag: etag.text(), ..Annotations::default() })
+        Ok(Annotations {
+            name: self.resource_name(client).await?,
+            etag: etag.text(),
+            ..Annotations::default()
+        })
     }
 }
 

@@ -152,7 +152,13 @@ impl Target {
     }
 
     /// At least one and at most `enough` assets of this name.
-    async fn find(&self, client: &Client, view: View, as_of_time: Option<Timestamp>, enough: usize) -> Result<Vec<Asset>> {
+    async fn find(
+        &self,
+        client: &Client,
+        view: View,
+        as_of_time: Option<Timestamp>,
+        enough: usize,
+    ) -> Result<Vec<Asset>> {
         let mut name = self.parse(client)?;
         let kinds = match self.kind {
             Some(kind) => vec![kind],

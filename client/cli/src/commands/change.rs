@@ -33,7 +33,9 @@ pub enum Verb {
 
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     match verb {
-        Verb::List { after, limit } => format.list(client.list_changes(after).take(limit.count()).boxed()).await,
+        Verb::List { after, limit } => {
+            format.list(client.list_changes(after).take(limit.count()).boxed()).await
+        }
         Verb::Watch { after, limit } => watch(client, after, limit.count(), format).await,
     }
 }
@@ -43,7 +45,9 @@ async fn watch(client: &Client, after: Option<i64>, mut wanted: usize, format: F
     while wanted > 0 {
         let reply = match replies.next().await {
             Some(Ok(reply)) => reply,
-            Some(Err(error)) if error.code != Code::Unavailable && !error.unreachable => return Err(error.into()),
+            Some(Err(error)) if error.code != Code::Unavailable && !error.unreachable => {
+                return Err(error.into());
+            }
             Some(Err(error)) => return Err(interrupted(position, error.into())),
             None => return Err(interrupted(position, Failure::failed("the server stopped sending changes"))),
         };

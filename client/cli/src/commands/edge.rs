@@ -84,7 +84,8 @@ impl Show for Edge {
     const HEADER: &'static [&'static str] = &["FROM", "TO", "TYPE", "EVIDENCE", "COLUMNS"];
 
     fn row(&self) -> Vec<String> {
-        let pairs: Vec<String> = self.columns.iter().map(|pair| format!("{}={}", pair.from, pair.to)).collect();
+        let pairs: Vec<String> =
+            self.columns.iter().map(|pair| format!("{}={}", pair.from, pair.to)).collect();
         vec![
             self.from.clone().unwrap_or_default().full_name,
             self.to.clone().unwrap_or_default().full_name,

@@ -33,7 +33,9 @@ pub async fn run(arguments: Arguments, client: &Client, format: Format) -> Resul
         return print_history(&diffs, format);
     }
     if !AssetKind::IN_SCHEMA.contains(&object.kind()) {
-        return Err(Failure::usage(format!("--as-of shows what a schema holds, and {name} is no such asset")));
+        return Err(Failure::usage(format!(
+            "--as-of shows what a schema holds, and {name} is no such asset"
+        )));
     }
     let request = GetAssetRequest { name: object.name, view: View::Indexed.into(), as_of_time: as_of };
     let asset = client.assets().get_asset(request).await?.into_inner();

@@ -21,7 +21,8 @@ pub struct Arguments {
 
 pub async fn run(Arguments { start }: Arguments, client: &Client, format: Format) -> Result {
     let name = start.resolve(client).await?.name;
-    let request = GetImpactRequest { name, column: start.column.unwrap_or_default(), max_assets: start.limit };
+    let request =
+        GetImpactRequest { name, column: start.column.unwrap_or_default(), max_assets: start.limit };
     let impact = client.lineage().get_impact(request).await?.into_inner();
     if format != Format::Table {
         format.message(&impact)?;

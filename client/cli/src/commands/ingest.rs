@@ -6,7 +6,8 @@ use clap::Args;
 use futures::TryStreamExt;
 use tarn_client::Client;
 use tarn_proto::{
-    Decision, Ingestion, PreviewIngestionResponse, Run, Scope, ScopeOutcome, StartRunRequest, UpdateIngestionRequest,
+    Decision, Ingestion, PreviewIngestionResponse, Run, Scope, ScopeOutcome, StartRunRequest,
+    UpdateIngestionRequest,
 };
 
 use crate::{

@@ -1,30 +1,30 @@
 //! `tarn NOUN VERB`, with a module per noun.
 
-mod args;
-mod declare;
-mod run_diff;
-mod search;
-mod lineage;
-mod impact;
-mod history;
-mod explain;
 mod annotation;
-mod edge;
-mod schedule;
-mod webhook;
+mod args;
 mod asset;
 mod asset_edits;
 mod catalog;
 mod change;
 mod connection;
+mod declare;
+mod edge;
+mod explain;
 mod export;
+mod history;
+mod impact;
 pub mod ingest;
 mod ingestion;
+mod lineage;
 mod metalake;
 mod model_version;
 mod provider;
 mod run;
+mod run_diff;
+mod schedule;
 mod schema;
+mod search;
+mod webhook;
 
 use clap::Subcommand;
 use tarn_client::Client;

@@ -65,7 +65,8 @@ pub enum Verb {
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     match verb {
         Verb::Start { ingestion, full, detach } => {
-            let request = StartRunRequest { item: client.ingestion_name(&ingestion), full, only: String::new() };
+            let request =
+                StartRunRequest { item: client.ingestion_name(&ingestion), full, only: String::new() };
             attend(client, &follow::start(client, request).await?, detach, format).await
         }
         Verb::Refresh { name, ingestion, detach } => {

@@ -113,7 +113,9 @@ impl Show for Schedule {
 
     fn row(&self) -> Vec<String> {
         let when = match &self.cadence {
-            Some(Cadence::Interval(length)) => format!("every {:#}", SignedDuration::from_secs(length.seconds)),
+            Some(Cadence::Interval(length)) => {
+                format!("every {:#}", SignedDuration::from_secs(length.seconds))
+            }
             Some(Cadence::Cron(expression)) => expression.clone(),
             Some(Cadence::Preset(preset)) => word(SchedulePreset::try_from(*preset).unwrap_or_default()),
             None => String::new(),

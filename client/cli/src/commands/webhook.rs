@@ -157,7 +157,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             if paths.is_empty() {
                 return Err(Failure::usage(NOTHING_TO_CHANGE));
             }
-            let webhook = Webhook { name: client.webhook_name(&name), etag: etag.text(), ..settings.parse()? };
+            let webhook =
+                Webhook { name: client.webhook_name(&name), etag: etag.text(), ..settings.parse()? };
             service.update_webhook(update_of(webhook, paths)).await?
         }
         Verb::Pause { name } => service.update_webhook(pause_of(client.webhook_name(&name), true)).await?,

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 use tarn_proto::{
-    Annotations, Asset, Column, ExternalLink, FileEntry, IndexEntry, ModelVersion, Partition, Schema, metadata,
+    Annotations, Asset, Column, ExternalLink, FileEntry, IndexEntry, ModelVersion, Partition, Schema,
+    metadata,
 };
 
 use super::{

@@ -41,7 +41,9 @@ pub fn print_history(diffs: &[AssetDiff], format: Format) -> Result {
     if diffs.is_empty() {
         return print("No changes, as far back as the log is kept.");
     }
-    diffs.iter().try_for_each(|diff| print(block(diff, &diff.change.as_ref().map(origin).unwrap_or_default())))
+    diffs
+        .iter()
+        .try_for_each(|diff| print(block(diff, &diff.change.as_ref().map(origin).unwrap_or_default())))
 }
 
 /// One change of a stream: a line, a line of JSON, or a YAML document.
@@ -131,7 +133,10 @@ mod tests {
     #[test]
     fn long_texts_are_shown_from_where_they_part() {
         let (start, context) = ("é".repeat(100), "é".repeat(20));
-        assert_eq!(contrast(&format!("{start}1"), &format!("{start}2")), format!("…{context}1 -> …{context}2"));
+        assert_eq!(
+            contrast(&format!("{start}1"), &format!("{start}2")),
+            format!("…{context}1 -> …{context}2")
+        );
         assert_eq!(contrast("", "short"), "(none) -> short");
     }
 }

@@ -1,7 +1,7 @@
 //! Results on standard output: tables for people, JSON or YAML for scripts.
 
-pub mod diffs;
 mod assets;
+pub mod diffs;
 mod providers;
 mod registry;
 pub mod runs;

@@ -46,7 +46,9 @@ impl Tracer<'_> {
 
     pub fn factor(&mut self, factor: &TableFactor, around: Around<'_>) -> Result<Input> {
         self.nested(|tracer| match factor {
-            TableFactor::NestedJoin { table_with_joins, alias: None } => tracer.joined(table_with_joins, around),
+            TableFactor::NestedJoin { table_with_joins, alias: None } => {
+                tracer.joined(table_with_joins, around)
+            }
             _ => tracer.aliased(factor, around).map(Input::of),
         })
     }

@@ -47,7 +47,8 @@ impl Tracer<'_> {
         let names = self.shared_names(&left, &right, constraint)?;
         let mut shared = Vec::new();
         for &name in &names {
-            let (from_left, from_right) = (self.column(&left.columns, name)?, self.column(&right.columns, name)?);
+            let (from_left, from_right) =
+                (self.column(&left.columns, name)?, self.column(&right.columns, name)?);
             self.mention(&from_left)?;
             self.mention(&from_right)?;
             let mut sources = if kind == Kind::Right { from_right.clone() } else { from_left };
@@ -90,7 +91,12 @@ impl Tracer<'_> {
         Ok(both)
     }
 
-    fn shared_names(&mut self, left: &Input, right: &Input, constraint: &JoinConstraint) -> Result<Vec<Name>> {
+    fn shared_names(
+        &mut self,
+        left: &Input,
+        right: &Input,
+        constraint: &JoinConstraint,
+    ) -> Result<Vec<Name>> {
         match constraint {
             JoinConstraint::Using(names) | JoinConstraint::UsingAlias(names, _) => {
                 self.names(names.iter().filter_map(|name| name.0.last()?.as_ident()))
@@ -113,7 +119,8 @@ fn arrange(
     mut left: Vec<Column>,
     right: Vec<Column>,
 ) -> Vec<Column> {
-    let merged = |column: &Column| column.name.and_then(|name| shared.iter().position(|other| other.is(name)));
+    let merged =
+        |column: &Column| column.name.and_then(|name| shared.iter().position(|other| other.is(name)));
     if dialect == Dialect::Sqlite {
         for column in &mut left {
             if let Some(position) = merged(column) {

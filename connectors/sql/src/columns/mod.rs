@@ -46,7 +46,11 @@ pub struct SourceColumn {
 /// A field of a struct counts as its column. A qualified column that its table lacks is reported
 /// as written. An unqualified one that no known table has is reported only if a single unknown
 /// table could have it.
-pub fn column_lineage(sql: &str, dialect: Dialect, columns_of: ColumnsOf<'_>) -> Result<ColumnLineage, Error> {
+pub fn column_lineage(
+    sql: &str,
+    dialect: Dialect,
+    columns_of: ColumnsOf<'_>,
+) -> Result<ColumnLineage, Error> {
     let mut tracer = Tracer::new(dialect, columns_of);
     let columns = with_query(sql, dialect, |query, listed| {
         let mut columns = tracer.query(query, None)?;

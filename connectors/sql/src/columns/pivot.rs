@@ -50,7 +50,9 @@ impl Tracer<'_> {
         let mut columns = self.kept(input, groups.iter().map(|group| &group.expr))?;
         columns.push(Column::named(self.name(key)?, Sources::default()));
         for (position, value) in members(values).iter().enumerate() {
-            let Expr::Identifier(name) = value else { return Err(Error::Untraceable("this kind of UNPIVOT")) };
+            let Expr::Identifier(name) = value else {
+                return Err(Error::Untraceable("this kind of UNPIVOT"));
+            };
             self.scan(groups.len())?;
             let mut sources = Sources::default();
             for member in groups.iter().filter_map(|group| members(&group.expr).get(position)) {

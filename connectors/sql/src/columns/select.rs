@@ -85,7 +85,11 @@ impl Tracer<'_> {
             }
             SelectItem::ExprWithAliases { expr, aliases } => {
                 let sources = self.sources_in(expr, scope)?;
-                Ok(self.names(aliases)?.into_iter().map(|name| Column::named(name, sources.clone())).collect())
+                Ok(self
+                    .names(aliases)?
+                    .into_iter()
+                    .map(|name| Column::named(name, sources.clone()))
+                    .collect())
             }
             SelectItem::Wildcard(options) => {
                 let columns = self.copy(&scope.input.columns)?;
@@ -166,7 +170,9 @@ impl Tracer<'_> {
                 Expr::CompoundIdentifier(parts) => break parts.last(),
                 Expr::CompoundFieldAccess { root, access_chain } => match access_chain.last() {
                     Some(AccessExpr::Dot(field)) => expr = field,
-                    _ if is_postgres => expr = access_chain.iter().rev().find_map(field_of).unwrap_or(&**root),
+                    _ if is_postgres => {
+                        expr = access_chain.iter().rev().find_map(field_of).unwrap_or(&**root)
+                    }
                     _ => break None,
                 },
                 Expr::Function(function) if is_postgres => {

@@ -102,7 +102,11 @@ fn using_and_natural_merge_columns() {
     everywhere("SELECT id FROM a JOIN b USING (id)", "id=a.id | b.id");
     everywhere("SELECT id FROM a RIGHT JOIN b USING (id)", "id=b.id | a.id");
     everywhere("SELECT id, b.id AS k FROM a FULL JOIN b USING (id)", "id=a.id,b.id k=b.id");
-    check(Postgres, "SELECT * FROM a NATURAL JOIN b NATURAL JOIN c", "id=a.id x=a.x y=a.y z=b.z w=c.w | b.id,c.id");
+    check(
+        Postgres,
+        "SELECT * FROM a NATURAL JOIN b NATURAL JOIN c",
+        "id=a.id x=a.x y=a.y z=b.z w=c.w | b.id,c.id",
+    );
     check(Sqlite, "SELECT * FROM a JOIN b USING (id)", "x=a.x id=a.id y=a.y z=b.z | b.id");
     check(MySql, "SELECT * FROM a NATURAL RIGHT JOIN b", "id=b.id z=b.z x=a.x y=a.y | a.id");
 }
@@ -119,7 +123,10 @@ fn ctes() {
     everywhere("WITH p AS (SELECT x + y AS k FROM a), q AS (SELECT k FROM p) SELECT * FROM q", "k=a.x,a.y");
     everywhere("WITH p (k, m) AS (SELECT * FROM b) SELECT m, P.k FROM p", "m=b.z k=b.id");
     everywhere("WITH a AS (SELECT z AS other FROM b) SELECT other FROM s.a", "other=s.a.other | b.z");
-    everywhere("SELECT t.x, a.x AS k FROM (WITH a AS (SELECT z AS x FROM b) SELECT x FROM a) t, a", "x=b.z k=a.x");
+    everywhere(
+        "SELECT t.x, a.x AS k FROM (WITH a AS (SELECT z AS x FROM b) SELECT x FROM a) t, a",
+        "x=b.z k=a.x",
+    );
     check(Postgres, "WITH a AS (SELECT y AS x FROM a) SELECT x FROM a", "x=a.y");
     check(Sqlite, "WITH p AS (SELECT k FROM q), q AS (SELECT x AS k FROM a) SELECT k FROM p", "k=a.x");
 }
@@ -135,7 +142,11 @@ fn recursive_ctes_are_followed_until_nothing_changes() {
          SELECT u.k, n + 1 FROM r JOIN u ON u.up = r.k) SELECT * FROM r",
         "k=a.id,u.k n= | u.up",
     );
-    check(Sqlite, "WITH r (k) AS (SELECT x FROM a UNION SELECT k + z FROM r, b) SELECT k FROM r", "k=a.x,b.z");
+    check(
+        Sqlite,
+        "WITH r (k) AS (SELECT x FROM a UNION SELECT k + z FROM r, b) SELECT k FROM r",
+        "k=a.x,b.z",
+    );
 }
 
 #[test]
@@ -153,7 +164,10 @@ fn subqueries() {
 
 #[test]
 fn set_operations_go_by_position() {
-    everywhere("SELECT x, y FROM a UNION ALL SELECT * FROM b UNION SELECT w, 1 FROM c", "x=a.x,b.id,c.w y=a.y,b.z");
+    everywhere(
+        "SELECT x, y FROM a UNION ALL SELECT * FROM b UNION SELECT w, 1 FROM c",
+        "x=a.x,b.id,c.w y=a.y,b.z",
+    );
     everywhere("SELECT x FROM a INTERSECT SELECT z FROM b ORDER BY x", "x=a.x,b.z");
     everywhere("SELECT x, y FROM a EXCEPT SELECT * FROM b", "x=a.x y=a.y | b.id,b.z");
     check(Postgres, "(SELECT x, y FROM a) UNION TABLE b", "x=a.x,b.id y=a.y,b.z");
@@ -179,14 +193,22 @@ fn unnest_and_table_functions() {
     check(Postgres, "SELECT t.* FROM a, unnest(x, y) WITH ORDINALITY t (k, m, n)", "k=a.x m=a.y n=a.x,a.y");
     check(Postgres, "SELECT k FROM a CROSS JOIN unnest(a.x) k", "k=a.x");
     check(Generic, "SELECT k, v FROM a CROSS JOIN UNNEST(x) AS t (k, v)", "k=a.x v=a.x");
-    check(Postgres, "SELECT g, e.k FROM a, generate_series(1, x) g, LATERAL jsonb_each(y) e (k, v)", "g=a.x k=a.y");
+    check(
+        Postgres,
+        "SELECT g, e.k FROM a, generate_series(1, x) g, LATERAL jsonb_each(y) e (k, v)",
+        "g=a.x k=a.y",
+    );
     check(Sqlite, "SELECT json_each.atom, x FROM a, json_each(a.y)", "atom=a.y x=a.x");
     check(MySql, "SELECT j.* FROM a, JSON_TABLE(a.y, '$[*]' COLUMNS (k INT PATH '$.k')) AS j", "k=a.y");
 }
 
 #[test]
 fn a_field_counts_as_its_column() {
-    check(Spark, "SELECT addr.city, c.addr.geo.lat FROM shop.carts c", "city=shop.carts.addr lat=shop.carts.addr");
+    check(
+        Spark,
+        "SELECT addr.city, c.addr.geo.lat FROM shop.carts c",
+        "city=shop.carts.addr lat=shop.carts.addr",
+    );
     check(Spark, "SELECT t.x[id].y AS k FROM a t", "k=a.id,a.x");
     check(Hive, "SELECT addr.city FROM addr", "city=addr.addr");
     check(Postgres, "SELECT (t.x).y, id[1] FROM a t", "y=a.x id=a.id");
@@ -268,7 +290,8 @@ fn unknown_tables_and_columns_are_not_guessed() {
 
 #[test]
 fn asks_once_for_each_table_that_is_read() {
-    let sql = r#"WITH t AS (SELECT 1 FROM Fin."Ledger") SELECT 1 FROM t, A, a b WHERE 1 IN (SELECT 1 FROM c)"#;
+    let sql =
+        r#"WITH t AS (SELECT 1 FROM Fin."Ledger") SELECT 1 FROM t, A, a b WHERE 1 IN (SELECT 1 FROM c)"#;
     let mut asked = Vec::new();
     let mut record = |table: &[String]| -> Option<Vec<String>> {
         asked.push(table.to_vec());
@@ -289,7 +312,11 @@ fn what_cannot_be_traced_is_an_error() {
 fn long_and_deep_queries_do_not_overflow_the_stack() {
     check(Spark, &format!("SELECT x{} AS k FROM a", "+y".repeat(50_000)), "k=a.x,a.y");
     check(Spark, &format!("SELECT x FROM a{}", " UNION SELECT z FROM b".repeat(5000)), "x=a.x,b.z");
-    check(Spark, &format!("{}a{}", "SELECT x FROM (".repeat(40) + "SELECT x FROM ", ") t".repeat(40)), "x=a.x");
+    check(
+        Spark,
+        &format!("{}a{}", "SELECT x FROM (".repeat(40) + "SELECT x FROM ", ") t".repeat(40)),
+        "x=a.x",
+    );
     let chain: String = (0..5000).map(|n| format!(", t{} AS (SELECT x FROM t{n})", n + 1)).collect();
     check(Spark, &format!("WITH t0 AS (SELECT x FROM a){chain} SELECT x FROM t5000"), "x=a.x");
     let unpivots = " UNPIVOT (x FOR k IN (x))".repeat(1000);

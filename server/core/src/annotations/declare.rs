@@ -29,12 +29,23 @@ fn check(schema: &SchemaName, asset: &Asset) -> Result<()> {
 
 /// Without what only a source or Tarn may say. A native id would pass it off as a renamed asset.
 fn as_declared(given: Asset) -> Asset {
-    let Asset { kind, short_name, comment, owner, properties, storage_location, mut columns, detail, .. } = given;
+    let Asset { kind, short_name, comment, owner, properties, storage_location, mut columns, detail, .. } =
+        given;
     for column in &mut columns {
         column.native_id.clear();
         column.id = 0;
     }
-    Asset { kind, short_name, comment, owner, properties, storage_location, columns, detail, ..Asset::default() }
+    Asset {
+        kind,
+        short_name,
+        comment,
+        owner,
+        properties,
+        storage_location,
+        columns,
+        detail,
+        ..Asset::default()
+    }
 }
 
 impl Core {

@@ -29,10 +29,14 @@ fn check(given: &Annotations) -> Result<()> {
         return Err(Error::invalid(field, problem));
     }
     if given.external_links.len() > MOST_LINKS {
-        return Err(Error::invalid("external_links", format!("an object may have at most {MOST_LINKS} links")));
+        return Err(Error::invalid(
+            "external_links",
+            format!("an object may have at most {MOST_LINKS} links"),
+        ));
     }
     // People's links obey the same rules as an ingestion's.
-    let linking = IngestionSource { external_links: given.external_links.clone(), ..IngestionSource::default() };
+    let linking =
+        IngestionSource { external_links: given.external_links.clone(), ..IngestionSource::default() };
     Marks::new(&linking).map(drop).map_err(Error::violating)
 }
 
@@ -49,7 +53,10 @@ struct Fields {
 impl Fields {
     fn named(paths: Vec<String>, given: &Annotations) -> Result<Self> {
         if paths.len() + given.column_descriptions.len() > MOST_PATHS {
-            return Err(Error::invalid("update_mask", format!("an update may name at most {MOST_PATHS} fields")));
+            return Err(Error::invalid(
+                "update_mask",
+                format!("an update may name at most {MOST_PATHS} fields"),
+            ));
         }
         if paths.is_empty() {
             let described = given.column_descriptions.iter().filter(|(_, text)| !text.is_empty());

@@ -38,7 +38,8 @@ impl Annotated {
             return Err(Error::invalid("name", problem));
         };
         let (metalake, object) = db.locate(caller, owner)?;
-        let reference = db.references(&metalake.name, std::slice::from_ref(&object))?.pop().unwrap_or_default();
+        let reference =
+            db.references(&metalake.name, std::slice::from_ref(&object))?.pop().unwrap_or_default();
         let body = db.bodies(&[object.id])?.remove(&object.id).unwrap_or_default();
         let definition = if object.kind == SCHEMA {
             Asset { comment: Schema::decode(body.as_slice())?.comment, ..Asset::default() }
@@ -106,7 +107,11 @@ impl Annotated {
 }
 
 impl Core {
-    pub async fn get_annotations(&self, caller: Caller, request: GetAnnotationsRequest) -> Result<Annotations> {
+    pub async fn get_annotations(
+        &self,
+        caller: Caller,
+        request: GetAnnotationsRequest,
+    ) -> Result<Annotations> {
         self.read(move |db| Annotated::read(db, &caller, &request.name).map(Annotated::present)).await
     }
 
@@ -115,7 +120,8 @@ impl Core {
         caller: Caller,
         request: UpdateAnnotationsRequest,
     ) -> Result<Annotations> {
-        let (given, mask) = (request.annotations.unwrap_or_default(), request.update_mask.unwrap_or_default());
+        let (given, mask) =
+            (request.annotations.unwrap_or_default(), request.update_mask.unwrap_or_default());
         self.write(move |db| {
             let mut annotated = Annotated::read(db, &caller, &given.name)?;
             annotated.check_etag(&given.etag)?;

@@ -101,14 +101,22 @@ impl Crawl {
         };
         let (scope, unseen) = (std::mem::take(&mut reading.scope), std::mem::take(&mut reading.unseen));
         reading.scope = match ended {
-            Ok(()) => self.indexer.mark_missed(unseen.values().map(|known| known.id).collect()).await.map(|()| scope)?,
+            Ok(()) => self
+                .indexer
+                .mark_missed(unseen.values().map(|known| known.id).collect())
+                .await
+                .map(|()| scope)?,
             Err(error) if error.kind == ErrorKind::Unsupported && unseen.is_empty() => {
                 ended_as(scope, ScopeOutcome::Filtered, error)
             }
             Err(error) => ended_by(scope, &error),
         };
         let is_whole = !reading.scope.has_problem();
-        if reading.doubts.is_empty() { reading.end() } else { self.unsettled.push(reading) }
+        if reading.doubts.is_empty() {
+            reading.end()
+        } else {
+            self.unsettled.push(reading)
+        }
         Ok(is_whole)
     }
 }
@@ -151,7 +159,10 @@ impl Reading {
 
     pub fn end(self) {
         let Self { crawl, branch, scope, started, .. } = self;
-        if matches!(branch.extent, Extent::Whole) && scope.outcome() == ScopeOutcome::Complete && scope.failed == 0 {
+        if matches!(branch.extent, Extent::Whole)
+            && scope.outcome() == ScopeOutcome::Complete
+            && scope.failed == 0
+        {
             crawl.indexer.confirm(branch.known.as_ref().map(|schema| schema.id), &scope.kinds, started);
         }
         crawl.report.end_scope(scope);
@@ -230,7 +241,8 @@ impl Reading {
         let (Some(at), count) = (self.placement, entries.len()) else { return Ok(()) };
         match self.crawl.indexer.put(at, &self.branch.full_name, entries).await? {
             Ok(Put { stored, mut doubts }) => {
-                let outcome = |(_, it)| if are_renamed && it != Outcome::Added { Outcome::Renamed } else { it };
+                let outcome =
+                    |(_, it)| if are_renamed && it != Outcome::Added { Outcome::Renamed } else { it };
                 self.count_stored(&stored.into_iter().map(outcome).collect::<Vec<_>>());
                 doubts.iter_mut().for_each(|doubt| self.crawl.unsettled.lighten(doubt));
                 self.doubts.extend(doubts);
@@ -244,8 +256,11 @@ impl Reading {
     pub async fn store_settled(&mut self, entries: Vec<Entry>, are_renamed: bool) -> Result<()> {
         let mut entries = entries.into_iter().peekable();
         while entries.peek().is_some() {
-            let (light, mut whole): (Vec<_>, Vec<_>) = entries.by_ref().take(MAX_KEYS).partition(|it| it.body.is_empty());
-            let stub = |Entry { kind, name, .. }| (Asset { kind, short_name: name, partial: true, ..Asset::default() }, None);
+            let (light, mut whole): (Vec<_>, Vec<_>) =
+                entries.by_ref().take(MAX_KEYS).partition(|it| it.body.is_empty());
+            let stub = |Entry { kind, name, .. }| {
+                (Asset { kind, short_name: name, partial: true, ..Asset::default() }, None)
+            };
             whole.extend(self.changed(light.into_iter().map(stub).collect()).await);
             whole.iter_mut().for_each(|entry| entry.is_settled = true);
             self.store(whole, are_renamed).await?;
@@ -268,7 +283,8 @@ impl Reading {
                     changed.extend(self.entry_if_changed(prints, listed, known.as_ref(), print))
                 }
                 Some(print)
-                    if !self.crawl.is_full && self.count_if_unchanged(prints, &listed, known.as_ref(), print) => {}
+                    if !self.crawl.is_full
+                        && self.count_if_unchanged(prints, &listed, known.as_ref(), print) => {}
                 _ => wanted.push(Wanted { listed, known, fingerprint }),
             }
         }
@@ -303,7 +319,13 @@ impl Reading {
         changed
     }
 
-    fn count_if_unchanged(&mut self, prints: &Prints<'_>, asset: &Asset, known: Option<&Known>, fingerprint: i64) -> bool {
+    fn count_if_unchanged(
+        &mut self,
+        prints: &Prints<'_>,
+        asset: &Asset,
+        known: Option<&Known>,
+        fingerprint: i64,
+    ) -> bool {
         // An asset that is refreshed alone is written, since no listing confirms it.
         let known = known.filter(|_| matches!(self.branch.extent, Extent::Whole));
         let Some(known) =
@@ -316,8 +338,15 @@ impl Reading {
         true
     }
 
-    fn entry_if_changed(&mut self, prints: &Prints<'_>, asset: Asset, known: Option<&Known>, fingerprint: i64) -> Option<Entry> {
-        (!self.count_if_unchanged(prints, &asset, known, fingerprint)).then(|| self.entry(prints, asset, fingerprint))
+    fn entry_if_changed(
+        &mut self,
+        prints: &Prints<'_>,
+        asset: Asset,
+        known: Option<&Known>,
+        fingerprint: i64,
+    ) -> Option<Entry> {
+        (!self.count_if_unchanged(prints, &asset, known, fingerprint))
+            .then(|| self.entry(prints, asset, fingerprint))
     }
 
     fn entry(&self, prints: &Prints<'_>, mut asset: Asset, fingerprint: i64) -> Entry {

@@ -178,7 +178,11 @@ impl Crawl {
         if ended.is_ok() {
             self.indexer.mark_missed(known.values().map(|schema| schema.id).collect()).await?;
             let is_confirmed = is_whole && self.focus.covers_whole_catalogs();
-            self.indexer.confirm(target.kept.get().copied().flatten().filter(|_| is_confirmed), &[SCHEMA], started);
+            self.indexer.confirm(
+                target.kept.get().copied().flatten().filter(|_| is_confirmed),
+                &[SCHEMA],
+                started,
+            );
         }
         Ok(is_whole && are_schemas_whole)
     }

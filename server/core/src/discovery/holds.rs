@@ -76,18 +76,33 @@ impl Census {
     }
 
     /// The part of a schema's or catalog's losses that is held, given how many assets it loses in all.
-    fn hold(self, db: &mut Db<'_>, whole: &Object, losses: &[(&Loss, i64)], lost: i64, threshold: Threshold) -> Result<Option<Hold>> {
+    fn hold(
+        self,
+        db: &mut Db<'_>,
+        whole: &Object,
+        losses: &[(&Loss, i64)],
+        lost: i64,
+        threshold: Threshold,
+    ) -> Result<Option<Hold>> {
         let size = self.size(db, whole.id, whole.kind)?;
         let is_massive = threshold.is_passed(lost, size);
         // What was held stays held, however much has been added since.
-        let held = losses.iter().filter(|(loss, _)| is_massive || loss.held_by_run.is_some() && threshold.share < 1.0);
+        let held = losses
+            .iter()
+            .filter(|(loss, _)| is_massive || loss.held_by_run.is_some() && threshold.share < 1.0);
         let (ids, counts): (Vec<Id>, Vec<i64>) = held.map(|(loss, assets)| (loss.id, *assets)).unzip();
         let level = if whole.kind == CATALOG { ScopeLevel::Catalog } else { ScopeLevel::Schema };
         let (assets, full_name) = (counts.iter().sum(), FullNames::default().of(db, whole)?);
         Ok((assets > 0).then_some(Hold { level, full_name, ids, assets, size }))
     }
 
-    fn holds(self, db: &mut Db<'_>, catalog_id: Id, losses: &[Loss], threshold: Threshold) -> Result<Vec<Hold>> {
+    fn holds(
+        self,
+        db: &mut Db<'_>,
+        catalog_id: Id,
+        losses: &[Loss],
+        threshold: Threshold,
+    ) -> Result<Vec<Hold>> {
         let mut by_schema: BTreeMap<Id, Vec<(&Loss, i64)>> = BTreeMap::new();
         for loss in losses {
             let whole = if matches!(loss.kind, CATALOG | SCHEMA) { loss.id } else { loss.parent_id };
@@ -112,10 +127,18 @@ impl Census {
 
 impl Crawl {
     /// Returns those of a catalog's losses that are held, and reports them.
-    pub(super) async fn hold(&self, catalog_id: Id, mut losses: Vec<Loss>, threshold: Threshold) -> Result<HashSet<Id>> {
-        losses.retain(|loss| loss.held_by_run.zip(self.approved_run).is_none_or(|(held, approved)| held > approved));
+    pub(super) async fn hold(
+        &self,
+        catalog_id: Id,
+        mut losses: Vec<Loss>,
+        threshold: Threshold,
+    ) -> Result<HashSet<Id>> {
+        losses.retain(|loss| {
+            loss.held_by_run.zip(self.approved_run).is_none_or(|(held, approved)| held > approved)
+        });
         let census = Census { ingestion_id: self.indexer.ingestion_id, last_id: self.last_id };
-        let holds = self.indexer.core.read(move |db| census.holds(db, catalog_id, &losses, threshold)).await?;
+        let holds =
+            self.indexer.core.read(move |db| census.holds(db, catalog_id, &losses, threshold)).await?;
         let remedy = match self.indexer.author.run_id {
             Some(run) => format!("if they are really gone, `tarn run approve {run}` removes them"),
             None => "a run would wait for approval".into(),
@@ -124,7 +147,8 @@ impl Crawl {
         for Hold { level, full_name, ids, assets, size } in holds {
             self.indexer.mark_held(&ids).await?;
             self.report.count(|counts| counts.held += assets as u64);
-            let reason = format!("{assets} of its {size} assets are no longer listed, and are kept; {remedy}");
+            let reason =
+                format!("{assets} of its {size} assets are no longer listed, and are kept; {remedy}");
             self.report.end_scope(ended_as(new_scope(level, full_name), ScopeOutcome::Held, reason));
             held.extend(ids);
         }

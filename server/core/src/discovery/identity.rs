@@ -61,7 +61,8 @@ struct Rivals {
 /// that wins over a move: a new table is often built under another name, and a restore reuses numbers.
 fn movers(rivals: &[Rivals]) -> Vec<Option<Id>> {
     let mut moving = HashSet::new();
-    let mut movers: Vec<Option<Id>> = rivals.iter().map(|it| it.owner.filter(|id| moving.insert(*id))).collect();
+    let mut movers: Vec<Option<Id>> =
+        rivals.iter().map(|it| it.owner.filter(|id| moving.insert(*id))).collect();
     let doubt_at: HashMap<Id, usize> =
         rivals.iter().enumerate().filter_map(|(place, it)| Some((it.holder?, place))).collect();
     let mut staying: Vec<Id> = doubt_at.keys().copied().filter(|holder| !moving.contains(holder)).collect();
@@ -76,7 +77,10 @@ fn active_holder(doubt: &Doubt) -> Option<Id> {
 }
 
 impl Crawl {
-    pub(super) async fn settle_identities(&self, mut unsettled: mpsc::UnboundedReceiver<Reading>) -> Result<()> {
+    pub(super) async fn settle_identities(
+        &self,
+        mut unsettled: mpsc::UnboundedReceiver<Reading>,
+    ) -> Result<()> {
         let mut by_catalog: BTreeMap<Id, Vec<Reading>> = BTreeMap::new();
         while let Ok(reading) = unsettled.try_recv() {
             by_catalog.entry(reading.branch.target.at.id).or_default().push(reading);
@@ -93,7 +97,10 @@ impl Crawl {
         for reading in &mut readings {
             self.drop_owners_that_stay(reading, &outbid).await?;
         }
-        let rivals = |doubt: &Doubt| Rivals { holder: active_holder(doubt), owner: doubt.owner.as_ref().map(|it| it.id) };
+        let rivals = |doubt: &Doubt| Rivals {
+            holder: active_holder(doubt),
+            owner: doubt.owner.as_ref().map(|it| it.id),
+        };
         let movers = movers(&readings.iter().flat_map(|it| &it.doubts).map(rivals).collect::<Vec<_>>());
         let moving: HashSet<Id> = movers.iter().flatten().copied().collect();
 
@@ -105,7 +112,12 @@ impl Crawl {
                 let is_rebuilt = active_holder(&doubt).is_some_and(|holder| !moving.contains(&holder));
                 let (entry, at) = (doubt.entry, reading.placement.as_ref());
                 if let Some((id, at)) = mover.zip(at) {
-                    let to = Move { id, parent_id: at.parent_id, name: entry.name.clone(), key: entry.key.clone() };
+                    let to = Move {
+                        id,
+                        parent_id: at.parent_id,
+                        name: entry.name.clone(),
+                        key: entry.key.clone(),
+                    };
                     catalog_id = at.catalog_id;
                     moves.push((to, reading.branch.full_name.clone()));
                     renamed.push(entry);
@@ -139,7 +151,10 @@ impl Crawl {
         let check = |doubt: Doubt| {
             let target = target.clone();
             async move {
-                let unsure = doubt.owner.as_ref().filter(|it| it.state != ObjectState::Removed && !outbid.contains(&it.id));
+                let unsure = doubt
+                    .owner
+                    .as_ref()
+                    .filter(|it| it.state != ObjectState::Removed && !outbid.contains(&it.id));
                 let stays = match unsure {
                     Some(owner) => self.is_still_there(&target, owner).await,
                     None => Ok(Ok(false)),
@@ -152,13 +167,19 @@ impl Crawl {
         while let Some((doubt, stays)) = checks.next().await {
             match stays? {
                 Ok(stays) => reading.doubts.push(Doubt { owner: doubt.owner.filter(|_| !stays), ..doubt }),
-                Err(error) => reading.fail(1, format!("cannot tell whether {} was renamed: {error}", doubt.entry.name)),
+                Err(error) => {
+                    reading.fail(1, format!("cannot tell whether {} was renamed: {error}", doubt.entry.name))
+                }
             }
         }
         Ok(())
     }
 
-    async fn is_still_there(&self, target: &Arc<Target>, row: &Object) -> Result<tarn_connector::Result<bool>> {
+    async fn is_still_there(
+        &self,
+        target: &Arc<Target>,
+        row: &Object,
+    ) -> Result<tarn_connector::Result<bool>> {
         let parent_id = row.parent_id;
         let Some(schema) = self.indexer.core.read(move |db| Ok(db.object(parent_id)?)).await? else {
             return Ok(Ok(false));
@@ -180,8 +201,10 @@ mod tests {
     /// Each pair is a doubt's holder and owner, with 0 for none.
     fn moved(doubts: &[(Id, Id)]) -> Vec<Id> {
         let some = |id: Id| Some(id).filter(|id| *id != 0);
-        let rivals: Vec<_> =
-            doubts.iter().map(|&(holder, owner)| Rivals { holder: some(holder), owner: some(owner) }).collect();
+        let rivals: Vec<_> = doubts
+            .iter()
+            .map(|&(holder, owner)| Rivals { holder: some(holder), owner: some(owner) })
+            .collect();
         movers(&rivals).into_iter().map(Option::unwrap_or_default).collect()
     }
 

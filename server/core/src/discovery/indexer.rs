@@ -101,7 +101,8 @@ impl Indexer {
             let (None, Some(row)) = (db.refusal_of(id)?, db.object(id)?) else {
                 return Ok(Err("the catalog was deleted or disabled during the run".into()));
             };
-            db.put_entries(&author, Placement { catalog_id: id, ..at }, vec![named(row.name, entry)]).map(only)
+            db.put_entries(&author, Placement { catalog_id: id, ..at }, vec![named(row.name, entry)])
+                .map(only)
         });
         written.await
     }
@@ -125,9 +126,9 @@ impl Indexer {
         match &self.mode {
             _ if moves.is_empty() => Ok(Ok(())),
             Mode::Rehearse(rehearsal) => {
-                let named = moves.into_iter().map(|(to, schema)| {
-                    (to.id, format!("{schema}.{}", names::full_name([&to.name])))
-                });
+                let named = moves
+                    .into_iter()
+                    .map(|(to, schema)| (to.id, format!("{schema}.{}", names::full_name([&to.name]))));
                 rehearsal.move_rows(self, named.collect()).await.map(Ok)
             }
             Mode::Write(writer) => {
@@ -234,14 +235,15 @@ impl Indexer {
             }
         }
         let confirmations = std::mem::take(&mut *self.confirmations.lock());
-        writer.write(ROWS_A_BATCH, move |db| {
-            statuses
-                .iter()
-                .filter(|(_, status)| status.is_some())
-                .try_for_each(|(id, status)| db.save_status(*id, status.as_ref()))?;
-            Ok(db.put_confirmations(&confirmations)?)
-        })
-        .await
+        writer
+            .write(ROWS_A_BATCH, move |db| {
+                statuses
+                    .iter()
+                    .filter(|(_, status)| status.is_some())
+                    .try_for_each(|(id, status)| db.save_status(*id, status.as_ref()))?;
+                Ok(db.put_confirmations(&confirmations)?)
+            })
+            .await
     }
 
     pub async fn resolve_edges(&self) -> Result<()> {

@@ -85,7 +85,8 @@ impl Crawl {
         let roots = self.roots(plan).await;
         let names: Vec<String> = roots.targets.iter().map(|target| target.name.clone()).collect();
         while let Some((catalog, holder)) = self.indexer.lock_catalogs(names.clone()).await? {
-            self.report.set_message(format!("waiting for run {holder}, which is writing to catalog {catalog}"));
+            self.report
+                .set_message(format!("waiting for run {holder}, which is writing to catalog {catalog}"));
             tokio::time::sleep(LOCK_RETRY).await;
         }
         self.report.set_message(String::new());

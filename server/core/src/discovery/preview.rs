@@ -6,8 +6,14 @@ use async_stream::try_stream;
 use tarn_proto::{PreviewIngestionRequest, PreviewIngestionResponse, Run, names::Collection, time};
 use tokio::sync::mpsc;
 
-use super::{Crawl, Indexer, Mode, Report, Tasks, rehearsal::{Rehearsal, UNSAVED}};
-use crate::{Caller, Core, Error, Replies, Result, index::Author, ingestions::SavedIngestion, record::Record, schedules::check_schedule};
+use super::{
+    Crawl, Indexer, Mode, Report, Tasks,
+    rehearsal::{Rehearsal, UNSAVED},
+};
+use crate::{
+    Caller, Core, Error, Replies, Result, index::Author, ingestions::SavedIngestion, record::Record,
+    schedules::check_schedule,
+};
 
 impl Core {
     pub async fn preview_ingestion(
@@ -31,7 +37,12 @@ impl Core {
             given.schedule.as_ref().map(check_schedule).transpose()?;
             let bound = db.bind_sources(&metalake, &saved, given.sources)?;
             let ingestion_id = if saved.id == 0 { UNSAVED } else { saved.id };
-            Ok((db.plan(metalake.id, bound)?, Author::person(&caller, metalake.id), ingestion_id, metalake.name))
+            Ok((
+                db.plan(metalake.id, bound)?,
+                Author::person(&caller, metalake.id),
+                ingestion_id,
+                metalake.name,
+            ))
         });
         let (plan, author, ingestion_id, metalake) = planned.await?;
         let (report, stopping) = (Arc::new(Report::new(run.clone(), Vec::new())), self.stopping.clone());

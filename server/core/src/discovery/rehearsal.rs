@@ -37,7 +37,8 @@ impl Db<'_> {
         object: &Object,
         after: Option<&[u8]>,
     ) -> Result<AssetDiff> {
-        let decode = |body: Option<&[u8]>| body.filter(|_| object.kind != SCHEMA).map(Asset::decode).transpose();
+        let decode =
+            |body: Option<&[u8]>| body.filter(|_| object.kind != SCHEMA).map(Asset::decode).transpose();
         let (before, after) = (decode(change.previous.as_deref())?, decode(after)?);
         let (mut change, saved) = (change_of(metalake, change), Some(object).filter(|object| object.id > 0));
         if saved.is_none() {
@@ -64,7 +65,13 @@ impl Db<'_> {
 
 impl Rehearsal {
     pub fn new(metalake: String, listener: mpsc::Sender<PreviewIngestionResponse>) -> Self {
-        Self { metalake, listener, missed: Mutex::default(), left: Mutex::default(), arrived: Mutex::default() }
+        Self {
+            metalake,
+            listener,
+            missed: Mutex::default(),
+            left: Mutex::default(),
+            arrived: Mutex::default(),
+        }
     }
 
     pub fn has_left(&self, id: Id) -> bool {
@@ -82,7 +89,13 @@ impl Rehearsal {
     }
 
     /// `prefix` comes before each entry's own name in its full name.
-    pub async fn put(&self, indexer: &Indexer, at: Placement, prefix: String, entries: Vec<Entry>) -> Result<Put> {
+    pub async fn put(
+        &self,
+        indexer: &Indexer,
+        at: Placement,
+        prefix: String,
+        entries: Vec<Entry>,
+    ) -> Result<Put> {
         let full_name = move |kind, name: &str| match kind {
             SCHEMA | BUCKET => format!("{prefix}{name}"),
             _ => format!("{prefix}{}", names::full_name([name])),
@@ -91,14 +104,22 @@ impl Rehearsal {
         while entries.peek().is_some() {
             let chunk: Vec<Entry> = entries.by_ref().take(MAX_KEYS).collect();
             let pairs = self.pair(indexer, at, chunk, &full_name).await?;
-            let (author, metalake, full_name) = (indexer.author.clone(), self.metalake.clone(), full_name.clone());
+            let (author, metalake, full_name) =
+                (indexer.author.clone(), self.metalake.clone(), full_name.clone());
             let read = indexer.core.read(move |db| {
                 let mut plan = Vec::new();
-                for Compared { entry, object, previous, outcome } in db.compare(&author, at, pairs, &mut put.doubts)? {
+                for Compared { entry, object, previous, outcome } in
+                    db.compare(&author, at, pairs, &mut put.doubts)?
+                {
                     put.stored.push((if object.id == 0 { UNSAVED } else { object.id }, outcome));
                     let Some(change) = outcome.change() else { continue };
                     let change = author.change(change, &object, full_name(object.kind, &object.name));
-                    plan.push(db.planned(&metalake, ChangeRow { previous, ..change }, &object, Some(&entry.body))?);
+                    plan.push(db.planned(
+                        &metalake,
+                        ChangeRow { previous, ..change },
+                        &object,
+                        Some(&entry.body),
+                    )?);
                 }
                 Ok((put, plan))
             });
@@ -150,7 +171,12 @@ impl Rehearsal {
     }
 
     /// Plans a change that leaves the rows' definitions as they are. A rename gives the new full name.
-    async fn announce(&self, indexer: &Indexer, change: ChangeType, rows: Vec<(Id, Option<String>)>) -> Result<()> {
+    async fn announce(
+        &self,
+        indexer: &Indexer,
+        change: ChangeType,
+        rows: Vec<(Id, Option<String>)>,
+    ) -> Result<()> {
         for rows in rows.chunks(MAX_KEYS).map(<[_]>::to_vec) {
             let (author, metalake) = (indexer.author.clone(), self.metalake.clone());
             let read = indexer.core.read(move |db| {

@@ -64,7 +64,8 @@ impl Db<'_> {
             let parents = self.objects(&objects.iter().map(|object| object.parent_id).collect::<Vec<_>>())?;
             let parents: HashMap<Id, String> = parents.into_iter().map(|row| (row.id, row.name)).collect();
             let claims = self.claims(ids)?.into_iter().filter(|claim| claim.ingestion_id == ingestion_id);
-            let holders: HashMap<Id, Id> = claims.filter_map(|it| Some((it.object_id, it.held_by_run?))).collect();
+            let holders: HashMap<Id, Id> =
+                claims.filter_map(|it| Some((it.object_id, it.held_by_run?))).collect();
             for Object { id, kind, parent_id, catalog_id, name, .. } in objects {
                 let loss = Loss { id, kind, parent_id, held_by_run: holders.get(&id).copied() };
                 let parent = parents.get(&parent_id).cloned().unwrap_or_default();
@@ -84,7 +85,8 @@ impl Crawl {
             let held = self.hold(target.at.id, losses, Threshold::of(&target.source.config)).await?;
             for rows in rows.chunks(MAX_KEYS) {
                 let free = rows.iter().filter(|(loss, ..)| !held.contains(&loss.id));
-                let asked: Vec<_> = free.map(|(loss, parent, name)| ask(target, parent, name, *loss)).collect();
+                let asked: Vec<_> =
+                    free.map(|(loss, parent, name)| ask(target, parent, name, *loss)).collect();
                 self.apply(stream::iter(asked).buffered(GETS_AT_ONCE).collect().await).await?;
             }
         }
@@ -124,39 +126,40 @@ impl Crawl {
             return Ok(false);
         };
         self.indexer.mark_missed(vec![id]).await?;
-        let losses = self.missed(vec![id], i64::MAX).await?.into_values().flatten().map(|(loss, ..)| loss).collect();
+        let losses =
+            self.missed(vec![id], i64::MAX).await?.into_values().flatten().map(|(loss, ..)| loss).collect();
         Ok(!self.hold(id, losses, Threshold::of(&source.config)).await?.is_empty())
     }
 
-async fn apply(&self, cases: Vec<Case>) -> Result<()> {
- let Self { indexer, report, .. } = self;
-    let (mut gone, mut uncovered, mut doubts) = (Vec::new(), Vec::new(), Vec::<Scope>::new());
-    for Case { id, kind, full_name, scope, fate } in cases {
-        let what = format!("{} {full_name}", kind_word(kind));
-        match fate {
-            Fate::Gone => gone.push(id),
-            Fate::Uncovered => uncovered.push(id),
-            Fate::Exists => report.warn(format!("{what} was not listed but still exists, so it is kept")),
-            Fate::Unknown(error) if doubts.iter().all(|doubt| doubt.target != scope.target) => {
-                let kinds = Some(kind).filter(|kind| *kind != SCHEMA).into_iter().collect();
-                let reason = format!(
-                    "{what} was not listed, and is kept because a get could not tell that it is gone: {error}"
-                );
-                doubts.push(ended_as(Scope { kinds, ..scope }, ScopeOutcome::Failed, reason));
+    async fn apply(&self, cases: Vec<Case>) -> Result<()> {
+        let Self { indexer, report, .. } = self;
+        let (mut gone, mut uncovered, mut doubts) = (Vec::new(), Vec::new(), Vec::<Scope>::new());
+        for Case { id, kind, full_name, scope, fate } in cases {
+            let what = format!("{} {full_name}", kind_word(kind));
+            match fate {
+                Fate::Gone => gone.push(id),
+                Fate::Uncovered => uncovered.push(id),
+                Fate::Exists => report.warn(format!("{what} was not listed but still exists, so it is kept")),
+                Fate::Unknown(error) if doubts.iter().all(|doubt| doubt.target != scope.target) => {
+                    let kinds = Some(kind).filter(|kind| *kind != SCHEMA).into_iter().collect();
+                    let reason = format!(
+                        "{what} was not listed, and is kept because a get could not tell that it is gone: {error}"
+                    );
+                    doubts.push(ended_as(Scope { kinds, ..scope }, ScopeOutcome::Failed, reason));
+                }
+                Fate::Unknown(_) | Fate::Settled => {}
             }
-            Fate::Unknown(_) | Fate::Settled => {}
         }
+        doubts.into_iter().for_each(|scope| report.end_scope(scope));
+        let (removed, left) = (
+            indexer.release(gone, ObjectState::Removed).await?,
+            indexer.release(uncovered, ObjectState::OutOfScope).await?,
+        );
+        report.count(|counts| {
+            (counts.removed, counts.out_of_scope) = (counts.removed + removed.0, counts.out_of_scope + left.0)
+        });
+        Ok(())
     }
-    doubts.into_iter().for_each(|scope| report.end_scope(scope));
-    let (removed, left) = (
-        indexer.release(gone, ObjectState::Removed).await?,
-        indexer.release(uncovered, ObjectState::OutOfScope).await?,
-    );
-    report.count(|counts| {
-        (counts.removed, counts.out_of_scope) = (counts.removed + removed.0, counts.out_of_scope + left.0)
-    });
-    Ok(())
-}
 }
 
 async fn ask(target: &Target, parent: &str, name: &str, object: Loss) -> Case {
@@ -167,17 +170,9 @@ async fn ask(target: &Target, parent: &str, name: &str, object: Loss) -> Case {
             let got = connector.get_asset(&schema(parent).asset(kind, name)).await;
             // A source that ignores case answers with the asset's new spelling, which was listed.
             let got = got.and_then(|asset| {
-                if asset.short_name == name {
-                    Ok(())
-                } else {
-                    Err(tarn_connector::Error::not_found(""))
-                }
+                if asset.short_name == name { Ok(()) } else { Err(tarn_connector::Error::not_found("")) }
             });
-            (
-                new_scope(ScopeLevel::Schema, format!("{catalog}.{parent}")),
-                names::full_name([name]),
-                got,
-            )
+            (new_scope(ScopeLevel::Schema, format!("{catalog}.{parent}")), names::full_name([name]), got)
         }
         Err(_) => (
             new_scope(ScopeLevel::Catalog, catalog),

@@ -86,7 +86,8 @@ impl Report {
         tally.run.scopes.get_or_insert_default().complete = completed.len() as u64;
         tally.saved_scopes = completed.len() as i64;
         let has_stored = |scope: &Scope| scope.found > scope.filtered;
-        tally.completed = completed.iter().map(|it| ((it.target.clone(), it.kinds.clone()), has_stored(it))).collect();
+        tally.completed =
+            completed.iter().map(|it| ((it.target.clone(), it.kinds.clone()), has_stored(it))).collect();
         drop(tally);
         report
     }

@@ -36,7 +36,10 @@ pub(super) fn sighting(
     }
     // When a whole schema is missed, the claims of what it holds need not say so.
     if let Some(run_id) = claims.iter().filter_map(|claim| claim.missed_by_run).max() {
-        return Ok(Some(Sighting { finding: missed(db, subject, &ingestion.name, run_id)?, confirmed_by: None }));
+        return Ok(Some(Sighting {
+            finding: missed(db, subject, &ingestion.name, run_id)?,
+            confirmed_by: None,
+        }));
     }
     let seen = last_seen(db, subject, object, ingestion.id, complete)?;
     let (noun, name) = (subject.noun(), &ingestion.name);
@@ -79,8 +82,9 @@ fn last_seen(
 
 fn missed(db: &mut Db<'_>, subject: &Subject, ingestion: &str, run_id: Id) -> Result<Finding> {
     let (scopes, _) = scopes_around(db, subject, run_id)?;
-    let hold =
-        scopes.iter().find(|scope| scope.outcome() == ScopeOutcome::Held && scope.level() != ScopeLevel::Source);
+    let hold = scopes
+        .iter()
+        .find(|scope| scope.outcome() == ScopeOutcome::Held && scope.level() != ScopeLevel::Source);
     let noun = subject.noun();
     let found = match hold {
         Some(scope) => {

@@ -27,7 +27,11 @@ struct Reader<'a> {
 }
 
 /// Empty if the ingestion has nothing to do with the name.
-pub(super) fn of(db: &mut Db<'_>, subject: &Subject, ingestion: &Record<SavedIngestion>) -> Result<Vec<Finding>> {
+pub(super) fn of(
+    db: &mut Db<'_>,
+    subject: &Subject,
+    ingestion: &Record<SavedIngestion>,
+) -> Result<Vec<Finding>> {
     let name = ingestion.name.as_str();
     let mut bound = db.saved_sources(ingestion)?;
     bound.retain(|bound| is_candidate(bound, subject));
@@ -37,7 +41,8 @@ pub(super) fn of(db: &mut Db<'_>, subject: &Subject, ingestion: &Record<SavedIng
         let plan = db.plan(subject.metalake_id, bound)?;
         (plan.sources, plan.unusable)
     };
-    let readers: Vec<Reader<'_>> = sources.iter().filter_map(|source| Reader::new(subject, name, source)).collect();
+    let readers: Vec<Reader<'_>> =
+        sources.iter().filter_map(|source| Reader::new(subject, name, source)).collect();
     let last = if readers.is_empty() { None } else { LastRun::of(db, subject, ingestion.id)? };
     let complete = last.as_ref().filter(|last| {
         readers.iter().all(|it| matches!(last.reading(subject, &it.source.endpoint), Reading::Complete(_)))
@@ -63,7 +68,8 @@ pub(super) fn of(db: &mut Db<'_>, subject: &Subject, ingestion: &Record<SavedIng
     let endpoint = subject.held.as_ref().map(|held| held.endpoint());
     for (source, error) in &unusable {
         if subject.held.is_none() || source == subject.catalog() || endpoint.as_ref() == Some(source) {
-            findings.push(finding(FindingType::Failed, format!("Ingestion {name} cannot use {source}: {error}")));
+            findings
+                .push(finding(FindingType::Failed, format!("Ingestion {name} cannot use {source}: {error}")));
         }
     }
     if sighting.is_some() && readers.is_empty() && findings.is_empty() {
@@ -71,7 +77,9 @@ pub(super) fn of(db: &mut Db<'_>, subject: &Subject, ingestion: &Record<SavedIng
         findings.push(finding(FindingType::NotCovered, message));
     }
     let all = sighting.map(|sighting| sighting.finding).into_iter().chain(findings);
-    Ok(all.map(|it| Finding { ingestion: Collection::Ingestions.name(&subject.metalake, name), ..it }).collect())
+    Ok(all
+        .map(|it| Finding { ingestion: Collection::Ingestions.name(&subject.metalake, name), ..it })
+        .collect())
 }
 
 /// Spares the planning of sources that cannot reach the name.
@@ -97,7 +105,8 @@ fn remote_name(subject: &Subject, source: &Source) -> Option<String> {
     let is_its_own = match &source.origin {
         Origin::Registered(_) => true,
         Origin::Connection { connection, is_own } => {
-            unprefixed == Some(remote_name.as_str()) || (*is_own && held.catalog.body.connection == connection.name)
+            unprefixed == Some(remote_name.as_str())
+                || (*is_own && held.catalog.body.connection == connection.name)
         }
     };
     (is_its_own && source.reaches(held)).then_some(remote_name)
@@ -105,9 +114,10 @@ fn remote_name(subject: &Subject, source: &Source) -> Option<String> {
 
 impl<'a> Reader<'a> {
     fn new(subject: &'a Subject, ingestion: &'a str, source: &'a Source) -> Option<Self> {
-        let remote_name = if subject.shape == Shape::Bucket { String::new() } else { remote_name(subject, source)? };
-        let lists_it =
-            subject.shape != Shape::Asset || source.listings().any(|(listing, _)| subject.could_be(listing.kinds));
+        let remote_name =
+            if subject.shape == Shape::Bucket { String::new() } else { remote_name(subject, source)? };
+        let lists_it = subject.shape != Shape::Asset
+            || source.listings().any(|(listing, _)| subject.could_be(listing.kinds));
         lists_it.then_some(Self { subject, ingestion, source, remote_name })
     }
 
@@ -127,12 +137,14 @@ impl<'a> Reader<'a> {
         let own = || source.filter.decide_spellings(&self.spellings(&below));
         let verdict = match subject.shape {
             Shape::Bucket | Shape::Job => source.decide_bucket(&subject.full_name),
-            Shape::Schema | Shape::Catalog => match source.filter.prunes(&self.spellings(&format!("{below}."))) {
-                Some(verdict) if subject.shape == Shape::Schema => verdict,
-                // It is kept for the sake of what it holds, whatever its own name.
-                None if is_claimed => return None,
-                _ => own(),
-            },
+            Shape::Schema | Shape::Catalog => {
+                match source.filter.prunes(&self.spellings(&format!("{below}."))) {
+                    Some(verdict) if subject.shape == Shape::Schema => verdict,
+                    // It is kept for the sake of what it holds, whatever its own name.
+                    None if is_claimed => return None,
+                    _ => own(),
+                }
+            }
             Shape::Asset => {
                 let mut switches = source.listings().filter(|(listing, _)| subject.could_be(listing.kinds));
                 if subject.kind != AssetKind::Unspecified
@@ -178,16 +190,18 @@ impl<'a> Reader<'a> {
             Reading::Denied(scope) => {
                 (FindingType::Denied, format!("{run} was denied the {}: {}", scope.describe(), scope.reason))
             }
-            Reading::Failed(scope) => {
-                (FindingType::Failed, format!("{run} could not read all {}: {}", scope.describe(), scope.reason))
-            }
+            Reading::Failed(scope) => (
+                FindingType::Failed,
+                format!("{run} could not read all {}: {}", scope.describe(), scope.reason),
+            ),
             Reading::EndedEarly if saw_it => return None,
             Reading::EndedEarly if last.run.state() == RunState::Cancelled => {
                 (FindingType::Failed, format!("{run} was cancelled, perhaps before it reached {noun}."))
             }
-            Reading::EndedEarly => {
-                (FindingType::Failed, format!("{run} failed, perhaps before it reached {noun}: {}", last.run.message))
-            }
+            Reading::EndedEarly => (
+                FindingType::Failed,
+                format!("{run} failed, perhaps before it reached {noun}: {}", last.run.message),
+            ),
             Reading::Complete(scope) if sighting.is_none() && last.chose_like(&self.source.config) => {
                 let (catalog, schema) = subject.holders();
                 let lacking = match scope.map(|scope| scope.level()) {

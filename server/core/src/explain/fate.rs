@@ -53,7 +53,8 @@ fn departure(db: &mut Db<'_>, subject: &Subject, object: &Object, how: ChangeTyp
         let message = format!("Removed{by}. If {noun} returns, it gets its annotations back.");
         finding(FindingType::Removed, message)
     } else {
-        let message = format!("Taken out of scope{by}: no ingestion covered {noun} any more. It may well still exist.");
+        let message =
+            format!("Taken out of scope{by}: no ingestion covered {noun} any more. It may well still exist.");
         finding(FindingType::OutOfScope, message)
     };
     let (run_id, millis) = change.map_or((None, None), |change| (change.run_id, Some(change.change_time)));
@@ -67,7 +68,9 @@ fn rename(db: &mut Db<'_>, subject: &Subject) -> Result<Option<Finding>> {
     lengths.retain(|length| *length == whole || subject.object.is_none());
     lengths.dedup();
     for length in lengths {
-        let Some((start, rest)) = subject.parts.split_at_checked(length).filter(|_| length > 0) else { continue };
+        let Some((start, rest)) = subject.parts.split_at_checked(length).filter(|_| length > 0) else {
+            continue;
+        };
         let old_name = names::full_name(start);
         for change in db.renames_away_from(subject.metalake_id, &old_name, RENAMES_READ)? {
             let Some(renamed) = db.object(change.object_id)? else { continue };
@@ -76,9 +79,13 @@ fn rename(db: &mut Db<'_>, subject: &Subject) -> Result<Option<Finding>> {
             if now == old_name || (rest.is_empty() && !subject.could_be(&[kind])) {
                 continue;
             }
-            let message =
-                format!("The {} that was {old_name} was renamed by {}, and is now {now}.", change.kind, author(&change));
-            let new_full_name = if rest.is_empty() { now } else { format!("{now}.{}", names::full_name(rest)) };
+            let message = format!(
+                "The {} that was {old_name} was renamed by {}, and is now {now}.",
+                change.kind,
+                author(&change)
+            );
+            let new_full_name =
+                if rest.is_empty() { now } else { format!("{now}.{}", names::full_name(rest)) };
             let found = Finding { new_full_name, ..finding(FindingType::Renamed, message) };
             return Ok(Some(subject.dated(found, change.run_id, Some(change.change_time))));
         }

@@ -22,7 +22,8 @@ fn findings_about(db: &mut Db<'_>, subject: &Subject) -> Result<Vec<Finding>> {
     let mut findings = fate::of(db, subject)?;
     if let Some(held) = subject.held.as_ref().filter(|held| !held.catalog.body.in_use) {
         let catalog = names::full_name([&held.catalog.name]);
-        let message = format!("Catalog {catalog} is disabled, so no run reads it and the index does not show it.");
+        let message =
+            format!("Catalog {catalog} is disabled, so no run reads it and the index does not show it.");
         findings.push(finding(FindingType::CatalogDisabled, message));
         return Ok(findings);
     }
@@ -38,7 +39,8 @@ fn findings_about(db: &mut Db<'_>, subject: &Subject) -> Result<Vec<Finding>> {
         findings.push(finding(FindingType::NotCovered, subject.why_uncovered()));
     }
     // Its removal or rename says more, and may be newer than the listing.
-    findings.extend(of_ingestions.into_iter().filter(|it| !has_left || it.r#type() != FindingType::NotListed));
+    findings
+        .extend(of_ingestions.into_iter().filter(|it| !has_left || it.r#type() != FindingType::NotListed));
     Ok(findings)
 }
 
@@ -48,7 +50,8 @@ impl Core {
             let metalake = db.parent(&caller, &request.parent)?;
             let (typed, kind) = (request.full_name.as_str(), request.kind());
             if typed.is_empty() || typed.len() > LONGEST_NAME || typed.contains('\0') {
-                let problem = format!("a name must have from 1 to {LONGEST_NAME} bytes, and no NUL character");
+                let problem =
+                    format!("a name must have from 1 to {LONGEST_NAME} bytes, and no NUL character");
                 return Err(Error::invalid("full_name", problem));
             }
             let mut rows = db.rows_named(metalake.id, typed)?;
@@ -61,7 +64,8 @@ impl Core {
             if meanings.is_empty() {
                 meanings.push((typed, None));
             }
-            let mut explanation = Explanation { object: references.first().cloned(), ..Explanation::default() };
+            let mut explanation =
+                Explanation { object: references.first().cloned(), ..Explanation::default() };
             for (full_name, object) in meanings {
                 let subject = Subject::new(db, &metalake, full_name, kind, object)?;
                 for found in findings_about(db, &subject)? {

@@ -107,8 +107,9 @@ impl LastRun {
 
     /// The innermost listing decides: a schema can be read in full though its catalog's listing broke off.
     pub fn reading(&self, subject: &Subject, endpoint: &str) -> Reading<'_> {
-        let is_own_source =
-            |scope: &Scope| [endpoint, subject.catalog(), subject.full_name.as_str()].contains(&scope.target.as_str());
+        let is_own_source = |scope: &Scope| {
+            [endpoint, subject.catalog(), subject.full_name.as_str()].contains(&scope.target.as_str())
+        };
         let at = |level: ScopeLevel| -> Vec<&Scope> {
             let of_level = self.scopes.iter().filter(|scope| scope.level() == level);
             of_level.filter(|scope| level != ScopeLevel::Source || is_own_source(scope)).collect()

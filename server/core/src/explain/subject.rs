@@ -35,7 +35,8 @@ pub(super) struct Subject {
 }
 
 fn is_url(name: &str) -> bool {
-    name.split_once("://").is_some_and(|(scheme, _)| scheme.chars().all(|letter| letter.is_ascii_alphanumeric()))
+    name.split_once("://")
+        .is_some_and(|(scheme, _)| scheme.chars().all(|letter| letter.is_ascii_alphanumeric()))
 }
 
 impl Subject {
@@ -127,7 +128,9 @@ impl Subject {
             (Shape::Job, _) => "No ingestion finds jobs. A job appears when it reports its lineage.".into(),
             (Shape::Bucket, _) => "No ingestion lists buckets.".into(),
             (_, Some(_)) => format!("No ingestion looks for {} in catalog {catalog}.", self.noun()),
-            (_, None) => format!("No catalog is registered as {catalog}, and no ingestion would register one."),
+            (_, None) => {
+                format!("No catalog is registered as {catalog}, and no ingestion would register one.")
+            }
         }
     }
 

@@ -74,10 +74,15 @@ fn details(asset: &Asset) -> Vec<(&'static str, String)> {
             }
         }
         Some(Detail::Topic(topic)) => {
-            details.extend(topic.key_schema.as_ref().map(|it| ("key_schema_version", it.version.to_string())));
-            details.extend(topic.value_schema.as_ref().map(|it| ("value_schema_version", it.version.to_string())));
+            details
+                .extend(topic.key_schema.as_ref().map(|it| ("key_schema_version", it.version.to_string())));
+            details.extend(
+                topic.value_schema.as_ref().map(|it| ("value_schema_version", it.version.to_string())),
+            );
         }
-        Some(Detail::Function(function)) => details.push(("overload_count", function.overloads.len().to_string())),
+        Some(Detail::Function(function)) => {
+            details.push(("overload_count", function.overloads.len().to_string()))
+        }
         _ => {}
     }
     details

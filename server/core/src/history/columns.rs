@@ -173,7 +173,8 @@ impl Comparison {
             if old.spelling != new.spelling {
                 self.note(changed("data_type", old.spelling, new.spelling), false);
             }
-        } else if old.tree.kind() == kind && matches!(kind, TypeKind::List | TypeKind::Map | TypeKind::Struct) {
+        } else if old.tree.kind() == kind && matches!(kind, TypeKind::List | TypeKind::Map | TypeKind::Struct)
+        {
             let old_fields: Vec<Field<'_>> = old.tree.fields.iter().map(Field::nested).collect();
             let new_fields: Vec<Field<'_>> = new.tree.fields.iter().map(Field::nested).collect();
             self.siblings(&old_fields, &new_fields);

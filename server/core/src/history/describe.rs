@@ -40,7 +40,9 @@ impl Db<'_> {
         let mut differences = Vec::new();
         if let (Some(before), Some(after)) = (before, after) {
             let volatile = match object {
-                Some(object) if before.properties != after.properties => self.volatile_properties_of(object)?,
+                Some(object) if before.properties != after.properties => {
+                    self.volatile_properties_of(object)?
+                }
                 _ => &[],
             };
             differences = columns::compare(before, after);
@@ -72,11 +74,13 @@ impl Db<'_> {
         if diff.downstream.is_empty() {
             return Ok(diff);
         }
-        let mut in_columns = diff.differences.iter_mut().filter(|it| it.breaking && !it.column_path.is_empty());
+        let mut in_columns =
+            diff.differences.iter_mut().filter(|it| it.breaking && !it.column_path.is_empty());
         for difference in in_columns.by_ref().take(MOST_TRACED_COLUMNS) {
             let mut readers = BTreeSet::new();
             for column in names_of_column(difference) {
-                let (found, is_truncated) = self.downstream_of(metalake, object, Some(column), MOST_DOWNSTREAM)?;
+                let (found, is_truncated) =
+                    self.downstream_of(metalake, object, Some(column), MOST_DOWNSTREAM)?;
                 diff.downstream_truncated |= is_truncated;
                 readers.extend(found);
             }

@@ -41,13 +41,15 @@ pub(crate) fn change_of(metalake: &str, row: ChangeRow) -> Change {
 }
 
 fn no_longer_kept(what: &str) -> Error {
-    let message = format!("the change log no longer keeps {what}; --change-retention-days sets how long it does");
+    let message =
+        format!("the change log no longer keeps {what}; --change-retention-days sets how long it does");
     Error::refused("CHANGES_PRUNED", message)
 }
 
 /// As [`Pager::cut`], with a bound on the work that the page takes.
 fn cut_page(mut pager: Pager, rows: &mut Vec<ChangeRow>) -> String {
-    let is_costly = |row: &ChangeRow| row.previous.is_some() || row.change_type != i32::from(ChangeType::Added);
+    let is_costly =
+        |row: &ChangeRow| row.previous.is_some() || row.change_type != i32::from(ChangeType::Added);
     if let Some(end) = (0..rows.len()).filter(|&place| is_costly(&rows[place])).nth(COSTLY_CHANGES_A_PAGE) {
         pager.size = end;
     }
@@ -69,7 +71,8 @@ impl Db<'_> {
         let (mut before, mut after) = (None, None);
         if let (Some(object), Some(previous)) = (object, row.previous.take()) {
             before = Some(decode(object, &previous)?);
-            after = self.definition_at(object.id, row.sequence)?.map(|body| decode(object, &body)).transpose()?;
+            after =
+                self.definition_at(object.id, row.sequence)?.map(|body| decode(object, &body)).transpose()?;
         }
         self.compare_change(change_of(metalake, row), object, before.as_ref(), after.as_ref())
     }

@@ -16,7 +16,8 @@ impl Db<'_> {
         asset: Asset,
     ) -> Result<Object> {
         let (provider, catalog) = (held.provider, &held.catalog);
-        let under = |parent_id| Placement { provider, ingestion_id: DECLARED, catalog_id: catalog.id, parent_id };
+        let under =
+            |parent_id| Placement { provider, ingestion_id: DECLARED, catalog_id: catalog.id, parent_id };
         let entry = |path, asset| Entry::of_asset(provider, &catalog.name, path, asset, |_| Vec::new());
 
         let root = entry(&[], Asset::new(AssetKind::Catalog, &catalog.name));

@@ -21,7 +21,9 @@ impl Db<'_> {
         for (collection, kind) in [(Collection::Buckets, BUCKET), (Collection::Jobs, JOB)] {
             if let Ok((metalake, root)) = collection.parse(name) {
                 let metalake = self.metalake(caller, &metalake)?;
-                let object = self.child(metalake.id, kind, &NameKey::new(&root, true))?.ok_or_else(|| unknown(&root))?;
+                let object = self
+                    .child(metalake.id, kind, &NameKey::new(&root, true))?
+                    .ok_or_else(|| unknown(&root))?;
                 return Ok((metalake, object));
             }
         }
@@ -31,14 +33,20 @@ impl Db<'_> {
             _ => AssetName::parse(name).map(|asset| (asset.schema.clone(), Some(asset)))?,
         };
         let metalake = self.metalake(caller, &schema.catalog.metalake)?;
-        let held = self.get(metalake.id, &schema.catalog.catalog).and_then(|catalog| self.registration(catalog))?;
+        let held =
+            self.get(metalake.id, &schema.catalog.catalog).and_then(|catalog| self.registration(catalog))?;
         held.check_in_use()?;
         let object = match &asset {
             Some(asset) => self.asset_object(&held, asset)?,
             None if schema.path.is_empty() => self.object(held.catalog.id)?,
             None => self.schema_object(&held, &schema.path)?,
         };
-        Ok((metalake, object.ok_or_else(|| unknown(&asset.map_or_else(|| schema.full_name(), |asset| asset.full_name())))?))
+        Ok((
+            metalake,
+            object.ok_or_else(|| {
+                unknown(&asset.map_or_else(|| schema.full_name(), |asset| asset.full_name()))
+            })?,
+        ))
     }
 
     /// Every row, in any state, that a typed name could mean. Assets come before a schema.
@@ -51,10 +59,14 @@ impl Db<'_> {
         let parts = if rows.is_empty() { names::parse_full_name(full_name)? } else { return Ok(rows) };
         let Some(catalog) = self.find::<Catalog>(metalake_id, &parts[0])? else { return Ok(rows) };
         let held = self.registration(catalog)?;
-        let Some((last, path)) = parts[1..].split_last() else { return Ok(self.object(held.catalog.id)?.into_iter().collect()) };
+        let Some((last, path)) = parts[1..].split_last() else {
+            return Ok(self.object(held.catalog.id)?.into_iter().collect());
+        };
         if let Some(schema) = self.schema_object(&held, path)? {
             let key = name_key(held.provider, last);
-            rows.extend(self.children_named(schema.id, &[&key.folded])?.into_iter().filter(|row| row.key() == key));
+            rows.extend(
+                self.children_named(schema.id, &[&key.folded])?.into_iter().filter(|row| row.key() == key),
+            );
         }
         rows.extend(self.schema_object(&held, &parts[1..])?);
         Ok(rows)
@@ -62,7 +74,8 @@ impl Db<'_> {
 
     /// The names of rows from anywhere in one metalake, in the same order.
     pub fn references(&mut self, metalake: &str, objects: &[Object]) -> Result<Vec<ObjectReference>> {
-        let mut ancestors: Vec<Id> = objects.iter().flat_map(|object| [object.parent_id, object.catalog_id]).collect();
+        let mut ancestors: Vec<Id> =
+            objects.iter().flat_map(|object| [object.parent_id, object.catalog_id]).collect();
         ancestors.sort_unstable();
         ancestors.dedup();
         let mut names_by_id = HashMap::new();
@@ -90,7 +103,13 @@ impl Db<'_> {
                 ObjectState::OutOfScope => IndexState::OutOfScope,
                 ObjectState::Removed => IndexState::Removed,
             };
-            ObjectReference { id: object.id.to_string(), name, full_name, kind: kind.into(), state: state.into() }
+            ObjectReference {
+                id: object.id.to_string(),
+                name,
+                full_name,
+                kind: kind.into(),
+                state: state.into(),
+            }
         };
         Ok(objects.iter().map(refer).collect())
     }
@@ -107,7 +126,10 @@ impl Core {
             rows.retain(|row| Some(rank(row)) == best);
             if rows.len() > 1 {
                 let kinds: Vec<&str> = rows.iter().map(|row| super::kind_word(row.kind)).collect();
-                return Err(Error::invalid("kind", format!("{} is a {}; say which with --kind", request.full_name, kinds.join(" and a "))));
+                return Err(Error::invalid(
+                    "kind",
+                    format!("{} is a {}; say which with --kind", request.full_name, kinds.join(" and a ")),
+                ));
             }
             db.references(&metalake.name, &rows)?.pop().ok_or_else(|| unknown(&request.full_name))
         })

@@ -17,10 +17,10 @@ mod retire;
 
 use std::collections::HashMap;
 
-pub(crate) use normalise::{clean_asset, clean_schema, named_asset, named_schema};
 pub(crate) use compare::{Compared, Doubt, Outcome};
 pub(crate) use entry::{Entry, Placement};
 pub(crate) use moves::Move;
+pub(crate) use normalise::{clean_asset, clean_schema, named_asset, named_schema};
 pub(crate) use put::{Put, blank};
 pub(crate) use references::{Home, Target, bucket_of, qualify};
 pub(crate) use retire::{Retired, change_to};
@@ -52,7 +52,9 @@ pub(crate) fn location_key(location: &str) -> i64 {
     let path = || location.splitn(4, '/').nth(3).unwrap_or_default();
     match bucket_of(location) {
         Some(bucket) => native_key(&format!("{bucket}/{}", path())),
-        None => native_key(location.strip_prefix("file:").map_or(location, |rest| rest.strip_prefix("//").unwrap_or(rest))),
+        None => native_key(
+            location.strip_prefix("file:").map_or(location, |rest| rest.strip_prefix("//").unwrap_or(rest)),
+        ),
     }
 }
 

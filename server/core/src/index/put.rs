@@ -39,7 +39,8 @@ impl Db<'_> {
         while entries.peek().is_some() {
             let chunk: Vec<Entry> = entries.by_ref().take(MAX_KEYS).collect();
             let holders = self.holders_of(at, &chunk)?;
-            let compared = self.compare(author, at, chunk.into_iter().zip(holders).collect(), &mut put.doubts)?;
+            let compared =
+                self.compare(author, at, chunk.into_iter().zip(holders).collect(), &mut put.doubts)?;
             put.stored.extend(self.put_compared(author, at, compared)?);
         }
         Ok(put)

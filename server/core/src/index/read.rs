@@ -77,10 +77,7 @@ impl Db<'_> {
     }
 
     /// Each sibling's definition and index entry. One that vanished meanwhile is left out.
-    fn load<'a, T: Defined>(
-        &mut self,
-        siblings: &'a [Object],
-    ) -> Result<Vec<(&'a Object, T, IndexEntry)>> {
+    fn load<'a, T: Defined>(&mut self, siblings: &'a [Object]) -> Result<Vec<(&'a Object, T, IndexEntry)>> {
         let Some(first) = siblings.first() else { return Ok(Vec::new()) };
         let ids: Vec<Id> = siblings.iter().map(|object| object.id).collect();
         let (bodies, confirmations, claims) =

@@ -7,7 +7,8 @@ pub(crate) use bind::Bound;
 use prost::Message;
 use tarn_proto::{
     Audit, Catalog, ChangeType, CreateIngestionRequest, DeleteIngestionRequest, GetIngestionRequest,
-    Ingestion, IngestionSource, Metalake, ListIngestionsRequest, ListIngestionsResponse, UpdateIngestionRequest, names::Collection,
+    Ingestion, IngestionSource, ListIngestionsRequest, ListIngestionsResponse, Metalake,
+    UpdateIngestionRequest, names::Collection,
 };
 use tarn_store::{Id, ObjectState};
 

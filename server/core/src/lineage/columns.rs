@@ -138,7 +138,8 @@ impl Graph {
                 self.is_truncated |= is_spent;
                 let columns = if is_spent { None } else { self.tracing.columns(link, facts) };
                 let columns = columns.unwrap_or_default();
-                let bytes: usize = columns.pairs.iter().map(|(target, owner)| target.len() + owner.len()).sum();
+                let bytes: usize =
+                    columns.pairs.iter().map(|(target, owner)| target.len() + owner.len()).sum();
                 self.tracing.spend(bytes * EFFORT_PER_BYTE);
                 traced.push(columns);
             }

@@ -57,7 +57,8 @@ pub(super) fn end_of(names: &Names, id: Id) -> EdgeEnd {
 impl Link {
     pub fn defined(row: &EdgeRow) -> Result<(Self, Facts)> {
         let edge_type = EdgeType::try_from(row.edge_type).unwrap_or_default();
-        let pair = |key: ColumnEdge| Pair { target: ColumnRef::named(key.to), owner: ColumnRef::named(key.from) };
+        let pair =
+            |key: ColumnEdge| Pair { target: ColumnRef::named(key.to), owner: ColumnRef::named(key.from) };
         let pairs = Target::decode(row.reference.as_slice())?.columns.into_iter().map(pair).collect();
         let facts = Facts { pairs, ..Facts::of(Evidence::try_from(row.evidence).unwrap_or_default()) };
         Ok((Self { owner: row.owner_id, edge_type, target: row.target_id }, facts))
@@ -67,7 +68,10 @@ impl Link {
         let edge_type = EdgeType::try_from(row.edge_type).unwrap_or_default();
         let evidence = if edge_type == EdgeType::SourceOf { Evidence::Manual } else { Evidence::Reported };
         let Statement { pairs, indirect, .. } = Statement::decode(row.body.as_slice())?;
-        Ok((Self { owner: row.owner_id, edge_type, target: row.target_id }, Facts { evidence, pairs, indirect }))
+        Ok((
+            Self { owner: row.owner_id, edge_type, target: row.target_id },
+            Facts { evidence, pairs, indirect },
+        ))
     }
 
     /// The end that a walk leaves and the end that it reaches, for each way to cross.

@@ -26,7 +26,8 @@ struct Ends {
 }
 
 fn too_many_columns() -> Error {
-    let problem = format!("an edge may have at most {MOST_PAIRS} pairs of columns, in {} MiB", LARGEST_BODY >> 20);
+    let problem =
+        format!("an edge may have at most {MOST_PAIRS} pairs of columns, in {} MiB", LARGEST_BODY >> 20);
     Error::invalid("columns", problem)
 }
 

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use prost::Message;
-use tarn_proto::{AssetKind, Edge, GetLineageRequest, Lineage, LineageDirection, LineageNode, UnresolvedEdge};
+use tarn_proto::{
+    AssetKind, Edge, GetLineageRequest, Lineage, LineageDirection, LineageNode, UnresolvedEdge,
+};
 use tarn_store::{Id, MAX_KEYS, Object};
 
 use super::{
@@ -25,7 +27,9 @@ fn plans(request: &GetLineageRequest) -> Result<Vec<Plan>> {
         Ok(LineageDirection::Unspecified) => &[Way::Upstream, Way::Downstream],
         Ok(LineageDirection::Upstream) => &[Way::Upstream],
         Ok(LineageDirection::Downstream) => &[Way::Downstream],
-        Err(_) => return Err(Error::invalid("direction", format!("{} is not a direction", request.direction))),
+        Err(_) => {
+            return Err(Error::invalid("direction", format!("{} is not a direction", request.direction)));
+        }
     };
     if request.depth < 0 {
         return Err(Error::invalid("depth", "`depth` cannot be negative"));
@@ -132,8 +136,11 @@ fn lineage(db: &mut Db<'_>, metalake: &str, start: &Object, request: &GetLineage
     let ids: Vec<Id> = found.nodes.keys().copied().collect();
     let names = graph.names(db, metalake, ids.iter().copied())?;
     let is_whole = request.column.is_empty();
-    let columns =
-        if is_whole && request.include_columns { graph.trace(db, &found.links)? } else { found.followed_columns() };
+    let columns = if is_whole && request.include_columns {
+        graph.trace(db, &found.links)?
+    } else {
+        found.followed_columns()
+    };
     let edges = found.links.iter().zip(columns);
     let mut edges: Vec<Edge> =
         edges.map(|((link, facts), columns)| link.present(facts.evidence, columns, &names)).collect();

@@ -74,7 +74,10 @@ impl Shape {
     /// As [`Self::find`], for a column of `object` that a request's field names.
     pub fn require(&self, object: &Object, field: &str, name: &str) -> Result<ColumnRef> {
         self.find(name).filter(|_| !name.is_empty() && object.kind != BUCKET).ok_or_else(|| {
-            Error::invalid(field, format!("{} {} has no column {name:?}", kind_word(object.kind), object.name))
+            Error::invalid(
+                field,
+                format!("{} {} has no column {name:?}", kind_word(object.kind), object.name),
+            )
         })
     }
 
@@ -115,7 +118,10 @@ mod tests {
     #[test]
     fn case_matters_only_between_namesakes() {
         let shape = Shape::of(&["Qty", "Ab", "ab"]);
-        assert_eq!(["qty", "Ab", "ab", "AB"].map(|name| shape.place(name)), [Some(0), Some(1), Some(2), None]);
+        assert_eq!(
+            ["qty", "Ab", "ab", "AB"].map(|name| shape.place(name)),
+            [Some(0), Some(1), Some(2), None]
+        );
     }
 
     #[test]

@@ -66,9 +66,10 @@ impl Graph {
                 }
             }
             for asset in &assets {
-                let alike = identities(asset).into_iter().filter_map(|identity| groups.get(&identity)).flatten();
-                let mut twins =
-                    alike.filter(|other| other.catalog_id != asset.catalog_id && other.family == asset.family);
+                let alike =
+                    identities(asset).into_iter().filter_map(|identity| groups.get(&identity)).flatten();
+                let mut twins = alike
+                    .filter(|other| other.catalog_id != asset.catalog_id && other.family == asset.family);
                 for twin in twins.by_ref().take(MOST_TWINS) {
                     self.objects.entry(twin.id).or_insert_with(|| Object::clone(twin));
                     if self.shows(twin.id) {
@@ -86,7 +87,8 @@ impl Graph {
     /// All that share a UUID or a location with one of the assets, themselves included.
     fn look_alikes(&mut self, db: &mut Db<'_>, assets: &[Object]) -> Result<Vec<Object>> {
         let locations: Vec<i64> = assets.iter().map(|it| it.location_key).filter(|key| *key != 0).collect();
-        let uuids: Vec<i64> = assets.iter().filter(|it| is_uuid(&it.native_id)).map(|it| it.native_key).collect();
+        let uuids: Vec<i64> =
+            assets.iter().filter(|it| is_uuid(&it.native_id)).map(|it| it.native_key).collect();
         let (mut found, is_cut) = stored_at(db, self.metalake_id, &locations)?;
         self.is_truncated |= is_cut;
         if !uuids.is_empty() {
@@ -106,7 +108,9 @@ mod tests {
     #[test]
     fn only_a_real_uuid_is_an_identity() {
         assert!(is_uuid("9c12d441-03fe-4693-9A96-a0705ddf69c1"));
-        for id in ["", "16384", "00000000-0000-0000-0000-000000000000", "tablexyz-03fe-4693-9a96-a0705ddf69c1"] {
+        for id in
+            ["", "16384", "00000000-0000-0000-0000-000000000000", "tablexyz-03fe-4693-9a96-a0705ddf69c1"]
+        {
             assert!(!is_uuid(id), "{id}");
         }
     }

@@ -56,7 +56,10 @@ pub(super) fn trace_view<'a>(
 /// other columns than it did when the view was made, and then only names can.
 fn output_names(view: &ViewDefinition, own: &Shape, outputs: &[OutputColumn]) -> Vec<Option<String>> {
     let has_shifted = view.sql.contains('*')
-        && outputs.iter().enumerate().any(|(at, output)| own.place(&output.name).is_some_and(|place| place != at));
+        && outputs
+            .iter()
+            .enumerate()
+            .any(|(at, output)| own.place(&output.name).is_some_and(|place| place != at));
     if outputs.len() == own.names.len() && !has_shifted {
         return own.names.iter().cloned().map(Some).collect();
     }

@@ -35,7 +35,10 @@ pub(super) struct Part {
 impl Part {
     /// One column, or else everything.
     pub fn of(column: Option<String>) -> Self {
-        Self { whole: if column.is_some() { Whole::No } else { Whole::Yes }, columns: column.into_iter().collect() }
+        Self {
+            whole: if column.is_some() { Whole::No } else { Whole::Yes },
+            columns: column.into_iter().collect(),
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -113,7 +116,13 @@ impl Walk {
     }
 
     /// An asset's twins are as near as it is.
-    fn add_twins(&mut self, db: &mut Db<'_>, graph: &mut Graph, frontier: &mut Frontier, depth: i32) -> Result<()> {
+    fn add_twins(
+        &mut self,
+        db: &mut Db<'_>,
+        graph: &mut Graph,
+        frontier: &mut Frontier,
+        depth: i32,
+    ) -> Result<()> {
         let mut fresh = frontier.clone();
         while !fresh.is_empty() {
             let links: Vec<_> = graph.twins(db, &ids(&fresh))?.into_iter().collect();

@@ -89,7 +89,8 @@ impl Core {
     pub async fn get_asset(&self, caller: Caller, request: GetAssetRequest) -> Result<Asset> {
         let name = AssetName::parse(&request.name)?;
         let asset = if let Some(time) = request.as_of_time {
-            self.read(move |db| db.asset_as_of(&caller, &request.name, tarn_proto::time::to_millis(&time))).await?
+            self.read(move |db| db.asset_as_of(&caller, &request.name, tarn_proto::time::to_millis(&time)))
+                .await?
         } else if request.view() == View::Indexed {
             let name = name.clone();
             self.read(move |db| db.indexed_asset(&caller, &name)).await?

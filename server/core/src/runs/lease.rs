@@ -63,8 +63,12 @@ impl Db<'_> {
             sources,
             ..earlier
         };
-        let row =
-            RunRow { fence: row.fence + 1, lease_expiry: self.lease_expiry(), body: run.encode_to_vec(), ..row };
+        let row = RunRow {
+            fence: row.fence + 1,
+            lease_expiry: self.lease_expiry(),
+            body: run.encode_to_vec(),
+            ..row
+        };
         self.update_run(&row)?;
         let RunRow { id: run_id, metalake_id, item_id, fence, .. } = row;
         Ok(Claimed { lease: Lease { run_id, metalake_id, item_id, fence }, run, completed })
@@ -73,9 +77,12 @@ impl Db<'_> {
     /// The listings of schemas that need not be read again. Those above them lead to the rest.
     fn completed_scopes(&mut self, run_id: Id) -> Result<Vec<Scope>> {
         let rows = self.scopes(run_id, false, 0, i64::MAX)?;
-        let mut scopes = rows.iter().map(|row| Scope::decode(row.body.as_slice())).collect::<Result<Vec<_>, _>>()?;
+        let mut scopes =
+            rows.iter().map(|row| Scope::decode(row.body.as_slice())).collect::<Result<Vec<_>, _>>()?;
         scopes.retain(|scope| {
-            scope.level() == ScopeLevel::Schema && scope.outcome() == ScopeOutcome::Complete && !scope.has_problem()
+            scope.level() == ScopeLevel::Schema
+                && scope.outcome() == ScopeOutcome::Complete
+                && !scope.has_problem()
         });
         Ok(scopes)
     }

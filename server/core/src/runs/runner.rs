@@ -83,9 +83,8 @@ impl Core {
         self.run_changes.send_replace(());
         let report = Arc::new(Report::new(run.clone(), completed));
         // A task of its own, so that a panic fails the run and does not strand it.
-        let mut work = tokio::spawn(
-            discovery::discover(self.clone(), lease, run, report.clone()).in_current_span(),
-        );
+        let mut work =
+            tokio::spawn(discovery::discover(self.clone(), lease, run, report.clone()).in_current_span());
         let outcome = loop {
             tokio::select! {
                 ended = &mut work => break Some(ended.map_err(Error::from).flatten()),

@@ -55,18 +55,21 @@ impl Db<'_> {
         let (metalake, named) = match names::parse_metalake(&request.item) {
             Ok(name) => (self.metalake(caller, &name)?, None),
             Err(_) => {
-                let (metalake, item) = self.member::<SavedIngestion>(caller, Collection::Ingestions, &request.item)?;
+                let (metalake, item) =
+                    self.member::<SavedIngestion>(caller, Collection::Ingestions, &request.item)?;
                 (metalake, Some(item))
             }
         };
         let catalog = self.get::<Catalog>(metalake.id, parts.first().map_or("", String::as_str))?;
         self.registration(catalog)?.check_in_use()?;
-        let covering = self.ingestions_covering(metalake.id, &parts[..if named.is_some() { 1 } else { parts.len() }])?;
+        let covering =
+            self.ingestions_covering(metalake.id, &parts[..if named.is_some() { 1 } else { parts.len() }])?;
         let item = match named {
             Some(item) => Some(item).filter(|item| covering.contains(&item.id)),
             None => covering.first().map(|id| self.record(*id)).transpose()?.flatten(),
         };
-        let message = format!("{} cannot be refreshed alone before a whole run has covered its catalog", request.only);
+        let message =
+            format!("{} cannot be refreshed alone before a whole run has covered its catalog", request.only);
         Ok((metalake, item.ok_or_else(|| Error::refused("NOT_COVERED", message))?))
     }
 }
@@ -79,7 +82,12 @@ impl Core {
             } else {
                 db.item_to_refresh(&caller, &request)?
             };
-            let run = Run { full: request.full, only: request.only, trigger: Trigger::Manual.into(), ..Run::default() };
+            let run = Run {
+                full: request.full,
+                only: request.only,
+                trigger: Trigger::Manual.into(),
+                ..Run::default()
+            };
             present(&metalake.name, &db.queue_item(&caller, &item, run)?)
         });
         started.await.inspect(|_| self.run_changes.send_replace(()))

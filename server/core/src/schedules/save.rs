@@ -33,7 +33,12 @@ impl Db<'_> {
     }
 
     /// `None` removes a schedule only if it was set through the item, which must be saved already.
-    pub fn set_schedule_of_item(&mut self, caller: &Caller, item: &Item, given: Option<Schedule>) -> Result<()> {
+    pub fn set_schedule_of_item(
+        &mut self,
+        caller: &Caller,
+        item: &Item,
+        given: Option<Schedule>,
+    ) -> Result<()> {
         let old = self.schedule_row(item.id)?;
         match given {
             Some(given) => {

@@ -24,7 +24,9 @@ impl Timetable {
             Some(Cadence::Interval(length)) => return Self::every(length),
             Some(Cadence::Cron(expression)) => expression.as_str(),
             Some(Cadence::Preset(preset)) => cron_of_preset(*preset)?,
-            None => return Err(Error::invalid("cadence", "a schedule needs an interval, a cron or a preset")),
+            None => {
+                return Err(Error::invalid("cadence", "a schedule needs an interval, a cron or a preset"));
+            }
         };
         let cron = parse_cron(expression).map_err(|problem| Error::invalid("cron", problem))?;
         Ok(Self::Calendar(Box::new(cron), zone))

@@ -92,7 +92,10 @@ pub(super) struct Query {
 impl Query {
     pub fn parse(text: &str, providers: &[&'static Provider]) -> Result<Self> {
         if text.len() > LONGEST_QUERY {
-            return Err(Error::invalid("query", format!("a query may be at most {LONGEST_QUERY} bytes long")));
+            return Err(Error::invalid(
+                "query",
+                format!("a query may be at most {LONGEST_QUERY} bytes long"),
+            ));
         }
         let mut query = Self::default();
         let mut labels: BTreeMap<Label, Vec<Condition>> = BTreeMap::new();
@@ -113,10 +116,17 @@ impl Query {
         query.add_plain(&plain);
         for (label, terms) in labels {
             // An asset has many tags, but only one of each other label.
-            query.required.push(if label == Label::Tag { Condition::All(terms) } else { Condition::Any(terms) });
+            query.required.push(if label == Label::Tag {
+                Condition::All(terms)
+            } else {
+                Condition::Any(terms)
+            });
         }
         if query.word_count > MOST_WORDS {
-            return Err(Error::invalid("query", format!("a query may have at most {MOST_WORDS} words and filters")));
+            return Err(Error::invalid(
+                "query",
+                format!("a query may have at most {MOST_WORDS} words and filters"),
+            ));
         }
         Ok(query)
     }
@@ -235,7 +245,9 @@ fn label_term(label: Label, value: &str, providers: &[&'static Provider]) -> Res
         Err(Error::invalid("query", format!("{value:?} is not a {key}; use one of {}", known.join(", "))))
     };
     match label {
-        _ if value.is_empty() => Err(Error::invalid("query", format!("`{key}:` needs a value straight after it"))),
+        _ if value.is_empty() => {
+            Err(Error::invalid("query", format!("`{key}:` needs a value straight after it")))
+        }
         Label::Kind => {
             let kinds: Vec<&str> =
                 (1_i32..).map_while(|number| AssetKind::try_from(number).ok()).map(AssetKind::word).collect();

@@ -132,7 +132,9 @@ impl Split {
         self.words.clear();
         self.extras.clear();
         for run in letters.split(|(_, class)| *class == Class::Separator) {
-            for stretch in run.chunk_by(|left, right| (left.1 == Class::Unspaced) == (right.1 == Class::Unspaced)) {
+            for stretch in
+                run.chunk_by(|left, right| (left.1 == Class::Unspaced) == (right.1 == Class::Unspaced))
+            {
                 if stretch[0].1 == Class::Unspaced {
                     self.add_pairs(stretch);
                 } else {
@@ -191,7 +193,10 @@ impl Split {
 fn starts_word(before: Class, rest: &[(char, Class)]) -> bool {
     match (before, rest) {
         // The plural of an acronym, as in `userIDs`.
-        (Class::Capital, [(_, Class::Capital), ('s', _)] | [(_, Class::Capital), ('s', _), (_, Class::Capital), ..]) => false,
+        (
+            Class::Capital,
+            [(_, Class::Capital), ('s', _)] | [(_, Class::Capital), ('s', _), (_, Class::Capital), ..],
+        ) => false,
         // The end of an acronym, as in `HTTPServer`.
         (Class::Capital, [(_, Class::Capital), (_, Class::Letter), ..]) => true,
         (Class::Capital, [(_, Class::Letter), ..]) => false,
@@ -222,6 +227,9 @@ mod tests {
     #[test]
     fn a_name_is_also_found_by_its_compounds() {
         let split = Split::of("iPhone_订单");
-        assert_eq!(split.keys(true).collect::<Vec<_>>(), ["i", "phone", "订单", "iphone", "单", "iphone订单"]);
+        assert_eq!(
+            split.keys(true).collect::<Vec<_>>(),
+            ["i", "phone", "订单", "iphone", "单", "iphone订单"]
+        );
     }
 }

@@ -61,7 +61,9 @@ impl Core {
         let webhook = turn.webhook.name.as_str();
         match ended {
             Ok(()) => {}
-            Err(error) if error.code == Code::Aborted => tracing::info!(%error, webhook, "deliveries stopped"),
+            Err(error) if error.code == Code::Aborted => {
+                tracing::info!(%error, webhook, "deliveries stopped")
+            }
             Err(error) => tracing::warn!(%error, webhook, "deliveries stopped"),
         }
     }

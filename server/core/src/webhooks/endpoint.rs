@@ -65,7 +65,8 @@ pub(super) fn checked_url(text: &str) -> Result<Url> {
         return Err(wrong(format!("the URL holds the mask {MASK}; give the real value")));
     }
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| wrong("the URL must be a valid one that starts with http:// or https://".into()))?;
+    let url =
+        url.ok_or_else(|| wrong("the URL must be a valid one that starts with http:// or https://".into()))?;
     tarn_http::base_url(url.as_str()).map_err(|error| wrong(error.message))?;
     Ok(url)
 }
@@ -154,7 +155,8 @@ mod tests {
     /// On the check alone, which parses text and opens no socket.
     #[test]
     fn a_link_local_address_is_refused_in_every_spelling() {
-        for host in ["169.254.0.7", "0xa9fe0007", "user:pass@169.254.7", "[::ffff:169.254.0.7]", "[fe80::1]"] {
+        for host in ["169.254.0.7", "0xa9fe0007", "user:pass@169.254.7", "[::ffff:169.254.0.7]", "[fe80::1]"]
+        {
             let error = checked_url(&format!("http://{host}/hook")).unwrap_err();
             assert!(error.message.contains("link-local"), "{host}: {error}");
         }

@@ -75,7 +75,9 @@ impl Db<'_> {
         let is_free = |row: &WebhookRow| !row.is_paused && row.retry_time <= now && row.lease_expiry <= now;
         let Some(mut row) = self.webhook_row(id)?.filter(is_free) else { return Ok(None) };
         let metalake = self.record::<Metalake>(row.metalake_id)?.filter(|metalake| metalake.body.in_use);
-        let (Some(metalake), Some(webhook)) = (metalake, self.record::<Webhook>(id)?) else { return Ok(None) };
+        let (Some(metalake), Some(webhook)) = (metalake, self.record::<Webhook>(id)?) else {
+            return Ok(None);
+        };
         row.fence += 1;
         row.lease_expiry = millis_from_now(self.core.options.lease);
         self.put_webhook_row(&row)?;
@@ -123,7 +125,8 @@ impl Db<'_> {
         row.failure = failure.message;
         // Settings that changed meanwhile have not been tried yet.
         let is_unchanged = self.webhook_versions(&row)? == lease.versions;
-        let wait = if is_unchanged { backoff(row.failure_count, failure.retry_after) } else { Duration::ZERO };
+        let wait =
+            if is_unchanged { backoff(row.failure_count, failure.retry_after) } else { Duration::ZERO };
         row.retry_time = millis_from_now(wait);
         Ok(self.put_webhook_row(&row)?)
     }

@@ -90,7 +90,8 @@ impl Core {
             check_name("webhook_id", &request.webhook_id)?;
             let body = edit::created(request.webhook.unwrap_or_default())?;
             if db.resources(metalake.id, Webhook::KIND, "", MOST_WEBHOOKS as i64)?.len() >= MOST_WEBHOOKS {
-                let message = format!("a metalake may have at most {MOST_WEBHOOKS} webhooks; delete one first");
+                let message =
+                    format!("a metalake may have at most {MOST_WEBHOOKS} webhooks; delete one first");
                 return Err(Error::refused("TOO_MANY_WEBHOOKS", message));
             }
             let mut record = Record::new(metalake.id, request.webhook_id, body);

@@ -97,13 +97,15 @@ pub fn mermaid(lineage: &Lineage, show_columns: bool) -> String {
 
 /// Graphviz reads HTML entities in a plain label too.
 fn dot_label(lines: &[String]) -> String {
-    let escape = |line: &String| printable(line).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
+    let escape =
+        |line: &String| printable(line).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
     lines.iter().map(escape).collect::<Vec<_>>().join(r"\n")
 }
 
 pub fn dot(lineage: &Lineage, show_columns: bool) -> String {
     let (nodes, arrows) = figure(lineage, show_columns);
-    let mut lines = Vec::from(["digraph lineage {", "  rankdir=LR;", "  node [shape=box];"].map(String::from));
+    let mut lines =
+        Vec::from(["digraph lineage {", "  rankdir=LR;", "  node [shape=box];"].map(String::from));
     for (number, node) in nodes.iter().enumerate() {
         let style = match (number, node.is_unresolved) {
             (0, _) => ", style=bold",

@@ -117,7 +117,8 @@ impl Drawing<'_> {
     fn open(&mut self, parent: usize, indent: &str, level: usize) {
         let own = std::mem::take(&mut self.branches[parent]);
         for (at, branch) in own.iter().enumerate() {
-            let (joint, below) = if at + 1 == own.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
+            let (joint, below) =
+                if at + 1 == own.len() { ("└── ", "    ") } else { ("├── ", "│   ") };
             let (node, edge, visit) = match *branch {
                 Branch::Node { node, edge, visit } => (node, edge, visit),
                 Branch::Unresolved(edge) => {

@@ -93,7 +93,8 @@ fn put_job(db: &mut Db<'_>, author: &Author, reported: Asset) -> Result<Id> {
     }
     db.delete_definitions(&[id])?;
     db.insert_definitions(&[Definition { object_id: id, body }])?;
-    let claim = Claim { object_id: id, ingestion_id: DECLARED, marks: Vec::new(), stamp: 0, missed_by_run: None };
+    let claim =
+        Claim { object_id: id, ingestion_id: DECLARED, marks: Vec::new(), stamp: 0, missed_by_run: None };
     db.put_claims(&[claim])?;
     let change = if was_active { ChangeType::Altered } else { ChangeType::Added };
     db.append_changes(vec![ChangeRow { previous, ..author.change(change, &object, object.name.clone()) }])?;
@@ -119,7 +120,8 @@ fn put_edges(db: &mut Db<'_>, metalake_id: Id, job_id: Id, report: Report) -> Re
 
     // A run that completes replaces the inputs of earlier runs if it named any, and so too the outputs.
     let of_this_run = named.iter().chain(held.values()).filter(|(_, said)| said.run == report.run);
-    let replaced: Vec<i32> = of_this_run.filter(|_| report.is_complete).map(|(row, _)| row.edge_type).collect();
+    let replaced: Vec<i32> =
+        of_this_run.filter(|_| report.is_complete).map(|(row, _)| row.edge_type).collect();
     let mut others: Vec<Reported> = held.into_values().collect();
     others.sort_by_key(|(_, said)| Reverse(said.event_time));
     let (mut count, mut bytes) = (named.len(), 0);

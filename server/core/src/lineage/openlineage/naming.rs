@@ -7,7 +7,8 @@ use tarn_proto::names;
 
 use crate::lineage::statement::Dataset;
 
-const STORAGE_SCHEMES: [&str; 10] = ["s3", "s3a", "s3n", "gs", "abfs", "abfss", "wasb", "wasbs", "hdfs", "dbfs"];
+const STORAGE_SCHEMES: [&str; 10] =
+    ["s3", "s3a", "s3n", "gs", "abfs", "abfss", "wasb", "wasbs", "hdfs", "dbfs"];
 /// Spark on Databricks names no server.
 const ANY_UNITY_CATALOG: &str = "unity-catalog";
 const MOST_LOCATIONS: usize = 8;
@@ -51,7 +52,8 @@ fn servers(addresses: &str) -> Vec<(String, u16)> {
     let server = |address: &str| {
         let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
         let authority = rest.split('/').next()?.rsplit('@').next()?.trim();
-        let given = authority.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse::<u16>().ok()?)));
+        let given =
+            authority.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse::<u16>().ok()?)));
         let (host, port) = given.or(default.map(|port| (authority, port)))?;
         let host = if matches!(host, "127.0.0.1" | "[::1]") { "localhost" } else { host };
         (!host.is_empty()).then(|| (host.to_ascii_lowercase(), port))
@@ -66,7 +68,8 @@ impl System {
 
     fn serves(&self, namespace: &str) -> bool {
         if let Some(file) = namespace.strip_prefix("sqlite:") {
-            return !self.endpoint.is_empty() && file.trim_start_matches('/') == self.endpoint.trim_start_matches('/');
+            return !self.endpoint.is_empty()
+                && file.trim_start_matches('/') == self.endpoint.trim_start_matches('/');
         }
         (namespace == ANY_UNITY_CATALOG && matches!(self.layout, Layout::Catalog(_)))
             || servers(namespace).iter().any(|server| self.servers.contains(server))
@@ -81,7 +84,9 @@ impl System {
         let outermost = match &self.layout {
             Layout::Topics => return Some((Vec::new(), dataset.name.clone())),
             Layout::Catalog(name) => Some(name.as_str()),
-            Layout::Schemas => self.endpoint.strip_prefix("postgres://").and_then(|rest| Some(rest.split_once('/')?.1)),
+            Layout::Schemas => {
+                self.endpoint.strip_prefix("postgres://").and_then(|rest| Some(rest.split_once('/')?.1))
+            }
         };
         let mut parts = names::parse_full_name(&dataset.name.replace('"', "`")).ok()?;
         let asset = parts.pop()?;
@@ -188,7 +193,8 @@ mod tests {
             ("dbfs", "/mnt/t", "dbfs:/mnt/t"),
             ("file", "/data/t", "file:///data/t"),
         ] {
-            let keys: Vec<i64> = locations(&dataset(namespace, name)).iter().map(|it| location_key(it)).collect();
+            let keys: Vec<i64> =
+                locations(&dataset(namespace, name)).iter().map(|it| location_key(it)).collect();
             assert_eq!(keys, [location_key(location)], "{namespace} {name}");
         }
         assert!(locations(&dataset("postgres://db:5432", "shop.s.t")).is_empty());

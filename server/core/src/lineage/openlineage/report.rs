@@ -40,7 +40,10 @@ pub(super) struct Report {
 }
 
 pub(super) fn too_much_lineage() -> Error {
-    Error::invalid("outputs", format!("a job's column lineage may take at most {} MiB", LARGEST_LINEAGE >> 20))
+    Error::invalid(
+        "outputs",
+        format!("a job's column lineage may take at most {} MiB", LARGEST_LINEAGE >> 20),
+    )
 }
 
 fn check_text(field: &str, text: &str) -> Result<()> {
@@ -115,7 +118,9 @@ impl Report {
             ..Self::default()
         };
         check_text("run.runId", &report.run)?;
-        for (field, edge_type, listed) in [("inputs", READS, event.inputs), ("outputs", WRITES, event.outputs)] {
+        for (field, edge_type, listed) in
+            [("inputs", READS, event.inputs), ("outputs", WRITES, event.outputs)]
+        {
             for (place, listed) in listed.into_iter().flatten().enumerate() {
                 report.add_dataset(&format!("{field}[{place}]"), edge_type, listed)?;
             }
@@ -126,7 +131,10 @@ impl Report {
     fn edge(&mut self, edge_type: i32, dataset: &Dataset) -> Result<&mut Statement> {
         let key = (edge_type, xxh3_64(format!("{}\0{}", dataset.namespace, dataset.name).as_bytes()) as i64);
         if self.edges.len() == MOST_DATASETS && !self.edges.contains_key(&key) {
-            return Err(Error::invalid("inputs", format!("an event may name at most {MOST_DATASETS} datasets")));
+            return Err(Error::invalid(
+                "inputs",
+                format!("an event may name at most {MOST_DATASETS} datasets"),
+            ));
         }
         Ok(self.edges.entry(key).or_insert_with(|| Statement {
             datasets: vec![dataset.clone()],
@@ -137,7 +145,8 @@ impl Report {
     }
 
     fn add_dataset(&mut self, field: &str, edge_type: i32, listed: EventDataset) -> Result<()> {
-        let (own, facets) = (dataset(field, listed.namespace, listed.name)?, listed.facets.unwrap_or_default());
+        let (own, facets) =
+            (dataset(field, listed.namespace, listed.name)?, listed.facets.unwrap_or_default());
         let (edge, symlinks) = (self.edge(edge_type, &own)?, format!("{field}.facets.symlinks"));
         for link in facets.symlinks.and_then(|facet| facet.identifiers).unwrap_or_default() {
             let link = dataset(&symlinks, link.namespace, link.name)?;
@@ -145,7 +154,10 @@ impl Report {
                 edge.datasets.push(link);
             }
             if edge.datasets.len() > 1 + MOST_SYMLINKS {
-                return Err(Error::invalid(symlinks, format!("a dataset may have at most {MOST_SYMLINKS} symlinks")));
+                return Err(Error::invalid(
+                    symlinks,
+                    format!("a dataset may have at most {MOST_SYMLINKS} symlinks"),
+                ));
             }
         }
         match facets.column_lineage.filter(|_| edge_type == WRITES) {
@@ -223,7 +235,8 @@ mod tests {
         });
         let (job, report) = parse(&event).unwrap().unwrap();
         assert_eq!((job.short_name.as_str(), report.event_time), ("etl/sum", 1_577_836_800_250));
-        let pair = |target: &str| Pair { target: ColumnRef::named(target), owner: ColumnRef::named("sums.total") };
+        let pair =
+            |target: &str| Pair { target: ColumnRef::named(target), owner: ColumnRef::named("sums.total") };
         let edges: Vec<&Statement> = report.edges.values().collect();
         assert_eq!(edges.len(), 2);
         assert_eq!(edges[0].pairs, [pair("price")]);
@@ -234,7 +247,8 @@ mod tests {
     #[test]
     fn a_bad_event_is_refused_with_its_cause() {
         let job = json!({"namespace": "etl", "name": "sum"});
-        let many: Vec<Value> = (0..=MOST_DATASETS).map(|n| json!({"namespace": "n", "name": n.to_string()})).collect();
+        let many: Vec<Value> =
+            (0..=MOST_DATASETS).map(|n| json!({"namespace": "n", "name": n.to_string()})).collect();
         for (event, cause) in [
             (json!("text"), "expected an object"),
             (json!({}), "no `job`"),
