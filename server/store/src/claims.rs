@@ -119,12 +119,11 @@ impl Tx {
             .map(drop)
     }
 
-    /// How many children of a parent an ingestion covers, among those with an id up to `last_id`.
-    pub fn count_claimed_children(&mut self, parent_id: Id, ingestion_id: Id, last_id: Id) -> Result<i64> {
+    /// How many children of a parent an ingestion covers.
+    pub fn count_claimed_children(&mut self, parent_id: Id, ingestion_id: Id) -> Result<i64> {
         let claimed = objects::table
             .inner_join(claims::table.on(claims::object_id.eq(objects::id)))
             .filter(objects::parent_id.eq(parent_id))
-            .filter((objects::id + 0).le(last_id))
             .filter(claims::ingestion_id.eq(ingestion_id));
         on_db!(self, |c| claimed.count().get_result(c))
     }

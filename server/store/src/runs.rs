@@ -21,6 +21,8 @@ pub struct RunRow {
     pub cancel_requested: bool,
     pub body: Vec<u8>,
     pub end_time: Option<i64>,
+    /// The highest id that an object had when the run first started.
+    pub last_object_id: Option<Id>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Queryable, Insertable)]

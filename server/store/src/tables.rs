@@ -116,6 +116,7 @@ diesel::table! {
         cancel_requested -> Bool,
         body -> Binary,
         end_time -> Nullable<BigInt>,
+        last_object_id -> Nullable<BigInt>,
     }
 }
 

@@ -2,18 +2,14 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use futures::{StreamExt, stream};
-use tarn_connector::{AssetRef, Connector, ErrorKind, Guarded, Listing};
-use tarn_proto::{
-    Asset, AssetKind, Capability, Detail, Model, ModelVersion, Scope, ScopeOutcome, names, time,
-};
+use tarn_connector::{Connector, ErrorKind, Listing};
+use tarn_proto::{Asset, Scope, ScopeOutcome, names, time};
 use tarn_store::{Known, MAX_KEYS};
 
 use super::{
     Crawl,
     catalogs::Branch,
     decision,
-    entries::{self, Prints},
     focus::Extent,
     listing::{Pages, unusable_name},
     report::{ended_as, ended_by},
@@ -23,42 +19,19 @@ use crate::{
     index::{Doubt, Entry, Outcome, Placement, Put, family_of, name_key, native_key},
 };
 
-/// Adds a model's versions, which no listing holds. Other assets pass through.
-pub(crate) async fn with_versions(
-    connector: &Guarded,
-    at: &AssetRef,
-    asset: Asset,
-) -> tarn_connector::Result<Asset> {
-    if !connector.provider().can(asset.kind(), Capability::ReadVersions) {
-        return Ok(asset);
-    }
-    let (mut model, mut pages) = (Model::default(), Pages::new(connector.settings()));
-    let fetch = |page| async move { connector.list_model_versions(at, &page).await };
-    while let Some(versions) = pages.next_by(fetch, |version: &ModelVersion| version.version as u128).await? {
-        model.versions.extend(versions.into_iter().map(|version| (version.version, version.status)));
-    }
-    Ok(Asset { detail: Some(Detail::Model(model)), ..asset })
-}
-
 pub(super) struct Reading {
-    crawl: Arc<Crawl>,
+    pub crawl: Arc<Crawl>,
     pub branch: Arc<Branch>,
-    listing: Listing,
+    pub listing: Listing,
     pub scope: Scope,
     started: i64,
     /// What the ingestion covered here, and the listing has not shown yet.
-    unseen: HashMap<(i32, String), Known>,
+    pub unseen: HashMap<(i32, String), Known>,
     /// Set once something is kept.
     pub placement: Option<Placement>,
     pub doubts: Vec<Doubt>,
-}
-
-/// An asset whose listing was not all of it.
-struct Wanted {
-    listed: Asset,
-    known: Option<Known>,
-    /// The listing's own fingerprint, if that changes whenever the asset does.
-    fingerprint: Option<i64>,
+    /// Whether a name that the index lacks was listed, and could not be read.
+    pub has_unread_stranger: bool,
 }
 
 impl Crawl {
@@ -94,6 +67,7 @@ impl Crawl {
             unseen: known.into_iter().map(keyed).collect(),
             placement: None,
             doubts: Vec::new(),
+            has_unread_stranger: false,
         };
         let ended = match &branch.extent {
             Extent::Whole => reading.list(|_| true).await?,
@@ -111,6 +85,9 @@ impl Crawl {
             }
             Err(error) => ended_by(scope, &error),
         };
+        if reading.scope.outcome() == ScopeOutcome::Failed {
+            branch.target.note_unlisted(listing.kinds);
+        }
         let is_whole = !reading.scope.has_problem();
         if reading.doubts.is_empty() {
             reading.end()
@@ -150,6 +127,9 @@ impl Reading {
             Err(error) if error.kind == ErrorKind::NotFound => None,
             Err(error) => return Ok(Err(error)),
         };
+        if found.is_some() || !self.unseen.is_empty() {
+            self.crawl.focus.meet();
+        }
         let is_own = |asset: &Asset| own_key == Some(native_key(&asset.native_id));
         if own_key.is_some() && !found.as_ref().is_some_and(is_own) {
             return self.list(|asset| is_named(&asset.short_name) || is_own(asset)).await;
@@ -168,7 +148,7 @@ impl Reading {
         crawl.report.end_scope(scope);
     }
 
-    fn count_stored(&mut self, outcomes: &[Outcome]) {
+    pub fn count_stored(&mut self, outcomes: &[Outcome]) {
         for outcome in outcomes {
             match outcome {
                 Outcome::Added => self.scope.added += 1,
@@ -191,7 +171,7 @@ impl Reading {
         self.crawl.report.count(|counts| counts.failed += count as u64);
     }
 
-    fn warn_of(&self, name: &str, warning: &str) {
+    pub fn warn_of(&self, name: &str, warning: &str) {
         if !warning.is_empty() {
             self.crawl.report.warn(format!("{}: {warning}", self.full_name(name)));
         }
@@ -266,97 +246,5 @@ impl Reading {
             self.store(whole, are_renamed).await?;
         }
         Ok(())
-    }
-
-    /// The entries that have to be written. The rest are counted here.
-    async fn changed(&mut self, kept: Vec<(Asset, Option<Known>)>) -> Vec<Entry> {
-        let branch = self.branch.clone();
-        let (branch, source) = (&*branch, &*branch.target.source);
-        let prints = &mut Prints::new(source, &branch.target.name);
-        let (mut changed, mut wanted) = (Vec::new(), Vec::new());
-        for (listed, known) in kept {
-            let has_versions = source.provider.can(listed.kind(), Capability::ReadVersions);
-            let fingerprint = (!has_versions && (!listed.partial || listed.update_time.is_some()))
-                .then(|| prints.of(&listed));
-            match fingerprint {
-                Some(print) if !listed.partial => {
-                    changed.extend(self.entry_if_changed(prints, listed, known.as_ref(), print))
-                }
-                Some(print)
-                    if !self.crawl.is_full
-                        && self.count_if_unchanged(prints, &listed, known.as_ref(), print) => {}
-                _ => wanted.push(Wanted { listed, known, fingerprint }),
-            }
-        }
-
-        let get = |wanted: Wanted| async move {
-            let at = branch.at.asset(wanted.listed.kind(), &wanted.listed.short_name);
-            let whole =
-                if wanted.listed.partial { source.connector.get_asset(&at).await } else { Ok(wanted.listed) };
-            let whole = async { with_versions(&source.connector, &at, whole?).await }.await;
-            (at, wanted.known, wanted.fingerprint, whole)
-        };
-        let mut gets = stream::iter(wanted).map(get).buffer_unordered(source.concurrency());
-        while let Some((at, known, fingerprint, whole)) = gets.next().await {
-            match whole.map(|whole| Asset { short_name: at.name.clone(), ..whole }) {
-                Ok(whole) => changed.extend(match fingerprint {
-                    Some(print) => Some(self.entry(prints, whole, print)),
-                    None => {
-                        let print = prints.of(&whole);
-                        self.entry_if_changed(prints, whole, known.as_ref(), print)
-                    }
-                }),
-                // It was dropped since it was listed.
-                Err(error) if error.kind == ErrorKind::NotFound => {
-                    self.scope.found -= 1;
-                    self.unseen.extend(known.map(|known| ((at.kind.family().into(), at.name), known)));
-                }
-                Err(error) => {
-                    self.fail(1, format!("{} {}: {error}", at.kind.word(), names::full_name([&at.name])))
-                }
-            }
-        }
-        changed
-    }
-
-    fn count_if_unchanged(
-        &mut self,
-        prints: &Prints<'_>,
-        asset: &Asset,
-        known: Option<&Known>,
-        fingerprint: i64,
-    ) -> bool {
-        // An asset that is refreshed alone is written, since no listing confirms it.
-        let known = known.filter(|_| matches!(self.branch.extent, Extent::Whole));
-        let Some(known) =
-            known.filter(|known| entries::is_current(known, fingerprint, prints.stamp(fingerprint)))
-        else {
-            return false;
-        };
-        self.warn_of(&asset.short_name, &known.warning);
-        self.count_stored(&[Outcome::Unchanged]);
-        true
-    }
-
-    fn entry_if_changed(
-        &mut self,
-        prints: &Prints<'_>,
-        asset: Asset,
-        known: Option<&Known>,
-        fingerprint: i64,
-    ) -> Option<Entry> {
-        (!self.count_if_unchanged(prints, &asset, known, fingerprint))
-            .then(|| self.entry(prints, asset, fingerprint))
-    }
-
-    fn entry(&self, prints: &Prints<'_>, mut asset: Asset, fingerprint: i64) -> Entry {
-        if !self.listing.with_columns
-            && matches!(asset.kind(), AssetKind::Table | AssetKind::View | AssetKind::Topic)
-        {
-            (asset.columns, asset.columns_omitted) = (Vec::new(), true);
-        }
-        let entry = prints.entry(asset, &self.branch.at.path, fingerprint);
-        self.warn_of(&entry.name, &entry.warning);
-        entry
     }
 }

@@ -172,6 +172,9 @@ impl Crawl {
             Ok(()) => scope,
             Err(error) => ended_by(scope, error),
         };
+        if ended.is_err() {
+            target.note_unlisted(&AssetKind::IN_SCHEMA);
+        }
         let is_whole = !scope.has_problem();
         self.report.end_scope(scope);
         let are_schemas_whole = tasks.finish().await?.into_iter().all(|is_whole| is_whole);

@@ -1,5 +1,7 @@
 //! A run that refreshes one catalog, schema or asset.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use tarn_connector::Provider;
 use tarn_proto::names;
 use tarn_store::NameKey;
@@ -7,9 +9,11 @@ use tarn_store::NameKey;
 use super::Plan;
 use crate::{Result, index::name_key};
 
-/// The parts of a full name. Without any, the run covers everything.
-#[derive(Default)]
-pub(super) struct Focus(Vec<String>);
+pub(super) struct Focus {
+    /// Of a full name. Without any, the run covers everything.
+    parts: Vec<String>,
+    is_met: AtomicBool,
+}
 
 /// How much of a schema a run covers.
 pub(super) enum Extent {
@@ -19,27 +23,40 @@ pub(super) enum Extent {
 
 impl Focus {
     pub fn new(only: &str) -> Result<Self> {
-        Ok(if only.is_empty() { Self::default() } else { Self(names::parse_full_name(only)?) })
+        let parts = if only.is_empty() { Vec::new() } else { names::parse_full_name(only)? };
+        Ok(Self { is_met: AtomicBool::new(parts.len() < 2), parts })
+    }
+
+    /// Notes that the source or the index has something of the name.
+    pub fn meet(&self) {
+        self.is_met.store(true, Ordering::Relaxed);
+    }
+
+    pub fn has_met_nothing(&self) -> bool {
+        !self.is_met.load(Ordering::Relaxed)
     }
 
     pub fn is_everything(&self) -> bool {
-        self.0.is_empty()
+        self.parts.is_empty()
     }
 
     pub fn covers_whole_catalogs(&self) -> bool {
-        self.0.len() < 2
+        self.parts.len() < 2
     }
 
     pub fn enters(&self, catalog: &str) -> bool {
-        self.0.first().is_none_or(|own| own == catalog)
+        self.parts.first().is_none_or(|own| own == catalog)
     }
 
     /// Where schemas nest, a name can be both a schema's and an asset's. Then the run covers both.
     pub fn extent_in(&self, provider: &Provider, schema: &str) -> Option<Extent> {
-        let Some(path @ [parents @ .., last]) = self.0.get(1..) else { return Some(Extent::Whole) };
+        let Some(path @ [parents @ .., last]) = self.parts.get(1..) else { return Some(Extent::Whole) };
         let key = |path: &[String]| -> NameKey { name_key(provider, &names::full_name(path)) };
         match name_key(provider, schema) {
-            schema if schema == key(path) => Some(Extent::Whole),
+            schema if schema == key(path) => {
+                self.meet();
+                Some(Extent::Whole)
+            }
             schema if schema == key(parents) => Some(Extent::Asset(last.clone())),
             _ => None,
         }
@@ -47,7 +64,7 @@ impl Focus {
 
     /// Leaves out the sources that have nothing to do with it, so that they are not contacted.
     pub fn narrow(&self, plan: &mut Plan) {
-        let Some(catalog) = self.0.first() else { return };
+        let Some(catalog) = self.parts.first() else { return };
         let held = plan.registrations.iter().find(|held| held.catalog.name == *catalog);
         plan.sources.retain(|source| held.is_some_and(|held| source.reaches(held)));
         if !plan.sources.is_empty() {

@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use tarn_proto::{IngestionSource, ScopeLevel, ScopeOutcome};
+use tarn_proto::{AssetKind, IngestionSource, ScopeLevel, ScopeOutcome};
 use tarn_store::{Id, Object};
 
 use super::{
-    Crawl,
+    Crawl, Mode,
     report::{ended_as, new_scope},
 };
 use crate::{
     Result, Violation,
     db::Db,
-    index::{CATALOG, FullNames, SCHEMA},
+    index::{CATALOG, FullNames, SCHEMA, kind_numbers},
 };
 
 #[derive(Clone, Copy)]
@@ -57,27 +57,33 @@ struct Hold {
 }
 
 /// Counts one ingestion's assets as they were before the run added any.
-#[derive(Clone, Copy)]
 struct Census {
     ingestion_id: Id,
     last_id: Id,
+    /// Rows that a dry run would have moved or released by now.
+    left: HashSet<Id>,
 }
 
 impl Census {
-    fn size(self, db: &mut Db<'_>, id: Id, kind: i32) -> Result<i64> {
+    fn size(&self, db: &mut Db<'_>, id: Id, kind: i32) -> Result<i64> {
         match kind {
             CATALOG => {
                 let schemas = db.known_children(id, &[SCHEMA], self.ingestion_id)?;
                 schemas.iter().map(|schema| self.size(db, schema.id, SCHEMA)).sum()
             }
-            SCHEMA => Ok(db.count_claimed_children(id, self.ingestion_id, self.last_id)?),
+            SCHEMA => {
+                let assets =
+                    db.known_children(id, &kind_numbers(&AssetKind::IN_SCHEMA), self.ingestion_id)?;
+                Ok(assets.iter().filter(|it| it.id <= self.last_id && !self.left.contains(&it.id)).count()
+                    as i64)
+            }
             _ => Ok(1),
         }
     }
 
     /// The part of a schema's or catalog's losses that is held, given how many assets it loses in all.
     fn hold(
-        self,
+        &self,
         db: &mut Db<'_>,
         whole: &Object,
         losses: &[(&Loss, i64)],
@@ -97,7 +103,7 @@ impl Census {
     }
 
     fn holds(
-        self,
+        &self,
         db: &mut Db<'_>,
         catalog_id: Id,
         losses: &[Loss],
@@ -126,17 +132,22 @@ impl Census {
 }
 
 impl Crawl {
+    pub(super) fn is_approved(&self, loss: &Loss) -> bool {
+        loss.held_by_run.zip(self.approved_run).is_some_and(|(held, approved)| held <= approved)
+    }
+
     /// Returns those of a catalog's losses that are held, and reports them.
     pub(super) async fn hold(
         &self,
         catalog_id: Id,
-        mut losses: Vec<Loss>,
+        losses: Vec<Loss>,
         threshold: Threshold,
     ) -> Result<HashSet<Id>> {
-        losses.retain(|loss| {
-            loss.held_by_run.zip(self.approved_run).is_none_or(|(held, approved)| held > approved)
-        });
-        let census = Census { ingestion_id: self.indexer.ingestion_id, last_id: self.last_id };
+        let (last_id, left) = match &self.indexer.mode {
+            Mode::Write(writer) => (writer.lease.last_object_id, HashSet::new()),
+            Mode::Rehearse(rehearsal) => (Id::MAX, rehearsal.left.lock().clone()),
+        };
+        let census = Census { ingestion_id: self.indexer.ingestion_id, last_id, left };
         let holds =
             self.indexer.core.read(move |db| census.holds(db, catalog_id, &losses, threshold)).await?;
         let remedy = match self.indexer.author.run_id {

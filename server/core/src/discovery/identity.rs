@@ -2,10 +2,7 @@
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::atomic::{AtomicUsize, Ordering},
 };
 
 use futures::{StreamExt, stream};
@@ -76,6 +73,13 @@ fn active_holder(doubt: &Doubt) -> Option<Id> {
     doubt.holder.as_ref().filter(|holder| holder.state == ObjectState::Active).map(|holder| holder.id)
 }
 
+/// Another schema that is denied does not count, since that seldom ends.
+fn may_hide_a_rename(reading: &Reading, kind: i32) -> bool {
+    reading.scope.outcome() != ScopeOutcome::Complete
+        || reading.has_unread_stranger
+        || reading.branch.target.is_unlisted(AssetKind::try_from(kind).unwrap_or_default())
+}
+
 impl Crawl {
     pub(super) async fn settle_identities(
         &self,
@@ -99,7 +103,7 @@ impl Crawl {
         }
         let rivals = |doubt: &Doubt| Rivals {
             holder: active_holder(doubt),
-            owner: doubt.owner.as_ref().map(|it| it.id),
+            owner: doubt.owners.first().map(|it| it.id),
         };
         let movers = movers(&readings.iter().flat_map(|it| &it.doubts).map(rivals).collect::<Vec<_>>());
         let moving: HashSet<Id> = movers.iter().flatten().copied().collect();
@@ -121,9 +125,9 @@ impl Crawl {
                     catalog_id = at.catalog_id;
                     moves.push((to, reading.branch.full_name.clone()));
                     renamed.push(entry);
-                } else if is_rebuilt && reading.scope.outcome() != ScopeOutcome::Complete {
-                    // Its old self may be in the part that could not be listed.
-                    reading.fail(1, format!("{} has a new id, and may have been renamed", entry.name));
+                } else if is_rebuilt && may_hide_a_rename(&reading, entry.kind) {
+                    let why = "has a new id, and its old self may be among what could not be read";
+                    reading.fail(1, format!("{} {why}", entry.name));
                 } else {
                     others.push(entry);
                 }
@@ -148,25 +152,16 @@ impl Crawl {
     /// whose name is known to have another id now.
     async fn drop_owners_that_stay(&self, reading: &mut Reading, outbid: &HashSet<Id>) -> Result<()> {
         let target = reading.branch.target.clone();
-        let check = |doubt: Doubt| {
-            let target = target.clone();
-            async move {
-                let unsure = doubt
-                    .owner
-                    .as_ref()
-                    .filter(|it| it.state != ObjectState::Removed && !outbid.contains(&it.id));
-                let stays = match unsure {
-                    Some(owner) => self.is_still_there(&target, owner).await,
-                    None => Ok(Ok(false)),
-                };
-                (doubt, stays)
-            }
+        let target = &*target;
+        let check = |mut doubt: Doubt| async move {
+            let vacated = self.first_vacated(target, std::mem::take(&mut doubt.owners), outbid).await;
+            (doubt, vacated)
         };
         let checks: Vec<_> = std::mem::take(&mut reading.doubts).into_iter().map(check).collect();
         let mut checks = stream::iter(checks).buffered(target.source.concurrency());
-        while let Some((doubt, stays)) = checks.next().await {
-            match stays? {
-                Ok(stays) => reading.doubts.push(Doubt { owner: doubt.owner.filter(|_| !stays), ..doubt }),
+        while let Some((doubt, vacated)) = checks.next().await {
+            match vacated? {
+                Ok(owner) => reading.doubts.push(Doubt { owners: owner.into_iter().collect(), ..doubt }),
                 Err(error) => {
                     reading.fail(1, format!("cannot tell whether {} was renamed: {error}", doubt.entry.name))
                 }
@@ -175,22 +170,29 @@ impl Crawl {
         Ok(())
     }
 
-    async fn is_still_there(
+    async fn first_vacated(
         &self,
-        target: &Arc<Target>,
-        row: &Object,
-    ) -> Result<tarn_connector::Result<bool>> {
-        let parent_id = row.parent_id;
-        let Some(schema) = self.indexer.core.read(move |db| Ok(db.object(parent_id)?)).await? else {
-            return Ok(Ok(false));
-        };
-        let schema = target.at.schema(names::parse_full_name(&schema.name)?);
-        let at = schema.asset(AssetKind::try_from(row.kind).unwrap_or_default(), &row.name);
-        Ok(match target.source.connector.get_asset(&at).await {
-            Ok(asset) => Ok(asset.native_id == row.native_id && asset.short_name == row.name),
-            Err(error) if error.kind == ErrorKind::NotFound => Ok(false),
-            Err(error) => Err(error),
-        })
+        target: &Target,
+        owners: Vec<Object>,
+        outbid: &HashSet<Id>,
+    ) -> Result<tarn_connector::Result<Option<Object>>> {
+        for row in owners {
+            if row.state == ObjectState::Removed || outbid.contains(&row.id) {
+                return Ok(Ok(Some(row)));
+            }
+            let parent_id = row.parent_id;
+            let Some(schema) = self.indexer.core.read(move |db| Ok(db.object(parent_id)?)).await? else {
+                continue;
+            };
+            let schema = target.at.schema(names::parse_full_name(&schema.name)?);
+            let at = schema.asset(AssetKind::try_from(row.kind).unwrap_or_default(), &row.name);
+            match target.source.connector.get_asset(&at).await {
+                Ok(asset) if asset.native_id == row.native_id && asset.short_name == row.name => {}
+                Err(error) if error.kind != ErrorKind::NotFound => return Ok(Err(error)),
+                _ => return Ok(Ok(Some(row))),
+            }
+        }
+        Ok(Ok(None))
     }
 }
 

@@ -164,10 +164,7 @@ impl Indexer {
                 let run_id = writer.lease.run_id;
                 self.core.read(move |db| Ok(db.missed_by(run_id)?)).await
             }
-            Mode::Rehearse(rehearsal) => {
-                let missed = std::mem::take(&mut *rehearsal.missed.lock());
-                Ok(missed.into_iter().filter(|id| !rehearsal.has_left(*id)).collect())
-            }
+            Mode::Rehearse(rehearsal) => Ok(rehearsal.take_missed()),
         }
     }
 

@@ -3,6 +3,7 @@
 mod admission;
 mod assets;
 mod catalogs;
+mod changed;
 mod entries;
 mod filter;
 mod focus;
@@ -21,7 +22,7 @@ mod writer;
 
 use std::{sync::Arc, time::Duration};
 
-pub(crate) use assets::with_versions;
+pub(crate) use changed::with_versions;
 pub(crate) use filter::Filter;
 use focus::Focus;
 pub(crate) use holds::Threshold;
@@ -49,8 +50,6 @@ struct Crawl {
     focus: Focus,
     is_full: bool,
     approved_run: Option<Id>,
-    /// Rows with a higher id are new in this run.
-    last_id: Id,
     unsettled: Unsettled,
 }
 
@@ -65,7 +64,6 @@ impl Crawl {
     async fn run(indexer: Indexer, run: Run, mut plan: Plan, report: Arc<Report>) -> Result<()> {
         let (unsettled, readings) = Unsettled::new();
         let crawl = Arc::new(Self {
-            last_id: indexer.core.read(|db| Ok(db.last_object_id()?)).await?,
             focus: Focus::new(&run.only)?,
             is_full: run.full,
             approved_run: run.approved_run.parse().ok(),
@@ -99,6 +97,11 @@ impl Crawl {
         if self.focus.is_everything() && !self.report.is_resumed() && !self.report.has_failed() {
             let idle = plan.sources.iter().flat_map(|source| source.filter.idle_patterns());
             idle.for_each(|warning| self.report.warn(warning));
+        }
+        if self.focus.has_met_nothing() && !self.report.is_resumed() && self.report.is_clean() {
+            self.report.warn(
+                "neither the source nor the index has the name to refresh, or a filter hides it".into(),
+            );
         }
         Ok(roots)
     }

@@ -31,8 +31,8 @@ pub(crate) struct Source {
 }
 
 pub(crate) enum Origin {
-    Registered(Registration),
-    Connection { connection: Record<Connection>, is_own: bool },
+    Registered(Box<Registration>),
+    Connection { connection: Box<Record<Connection>>, is_own: bool },
 }
 
 pub(crate) struct Plan {
@@ -84,7 +84,7 @@ impl Db<'_> {
                         provider,
                         connector,
                         endpoint,
-                        Origin::Connection { connection, is_own: owns_connection },
+                        Origin::Connection { connection: Box::new(connection), is_own: owns_connection },
                     )
                 }
                 None => {
@@ -96,7 +96,12 @@ impl Db<'_> {
                         continue;
                     };
                     let held = self.registration(catalog)?;
-                    (held.provider, self.core.connector_of(&held), held.endpoint(), Origin::Registered(held))
+                    (
+                        held.provider,
+                        self.core.connector_of(&held),
+                        held.endpoint(),
+                        Origin::Registered(Box::new(held)),
+                    )
                 }
             };
             let connector = match connector {

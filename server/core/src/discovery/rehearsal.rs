@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use parking_lot::Mutex;
-use prost::Message;
-use tarn_proto::{Asset, AssetDiff, ChangeType, PreviewIngestionResponse, names};
+use tarn_proto::{AssetDiff, ChangeType, PreviewIngestionResponse, names};
 use tarn_store::{ChangeRow, Id, MAX_KEYS, Object, ObjectState};
 use tokio::sync::mpsc;
 
@@ -12,7 +11,7 @@ use super::indexer::Indexer;
 use crate::{
     Result,
     db::Db,
-    history::change_of,
+    history::{change_of, decode},
     index::{BUCKET, CATALOG, Compared, Entry, FullNames, Placement, Put, Retired, SCHEMA, change_to},
 };
 
@@ -24,7 +23,9 @@ pub(super) struct Rehearsal {
     listener: mpsc::Sender<PreviewIngestionResponse>,
     pub missed: Mutex<Vec<Id>>,
     /// Rows that would no longer be where the store has them.
-    left: Mutex<HashSet<Id>>,
+    pub left: Mutex<HashSet<Id>>,
+    /// Rows that would have been written, though a listing of their old kind may lack them.
+    rewritten: Mutex<HashSet<Id>>,
     /// The row that would have moved to each full name.
     arrived: Mutex<HashMap<String, Id>>,
 }
@@ -37,8 +38,7 @@ impl Db<'_> {
         object: &Object,
         after: Option<&[u8]>,
     ) -> Result<AssetDiff> {
-        let decode =
-            |body: Option<&[u8]>| body.filter(|_| object.kind != SCHEMA).map(Asset::decode).transpose();
+        let decode = |body: Option<&[u8]>| body.map(|body| decode(object, body)).transpose();
         let (before, after) = (decode(change.previous.as_deref())?, decode(after)?);
         let (mut change, saved) = (change_of(metalake, change), Some(object).filter(|object| object.id > 0));
         if saved.is_none() {
@@ -70,12 +70,19 @@ impl Rehearsal {
             listener,
             missed: Mutex::default(),
             left: Mutex::default(),
+            rewritten: Mutex::default(),
             arrived: Mutex::default(),
         }
     }
 
     pub fn has_left(&self, id: Id) -> bool {
         self.left.lock().contains(&id)
+    }
+
+    pub fn take_missed(&self) -> Vec<Id> {
+        let mut missed = std::mem::take(&mut *self.missed.lock());
+        missed.retain(|id| !self.has_left(*id) && !self.rewritten.lock().contains(id));
+        missed
     }
 
     pub async fn send(&self, part: PreviewIngestionResponse) {
@@ -127,6 +134,7 @@ impl Rehearsal {
             (put, plan) = read.await?;
             self.send_plan(plan).await;
         }
+        self.rewritten.lock().extend(put.stored.iter().map(|(id, _)| *id));
         Ok(put)
     }
 

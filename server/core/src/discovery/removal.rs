@@ -81,20 +81,29 @@ impl Crawl {
         let mut missed = self.missed(self.indexer.missed().await?, self.report.start_millis()).await?;
         for target in &roots.targets {
             let Some(rows) = missed.remove(&target.at.id) else { continue };
+            // First, so that an approval covers nothing beyond what was held.
+            let (approved, mut rows): (Vec<_>, Vec<_>) =
+                rows.into_iter().partition(|(loss, ..)| self.is_approved(loss));
+            self.remove_if_gone(target, &approved).await?;
             let losses = rows.iter().map(|(loss, ..)| *loss).collect();
             let held = self.hold(target.at.id, losses, Threshold::of(&target.source.config)).await?;
-            for rows in rows.chunks(MAX_KEYS) {
-                let free = rows.iter().filter(|(loss, ..)| !held.contains(&loss.id));
-                let asked: Vec<_> =
-                    free.map(|(loss, parent, name)| ask(target, parent, name, *loss)).collect();
-                self.apply(stream::iter(asked).buffered(GETS_AT_ONCE).collect().await).await?;
-            }
+            rows.retain(|(loss, ..)| !held.contains(&loss.id));
+            self.remove_if_gone(target, &rows).await?;
         }
         if self.focus.covers_whole_catalogs() {
             self.remove_roots(plan, roots).await?;
         }
         let left = self.indexer.release_unkept().await?;
         self.report.count(|counts| counts.out_of_scope += left.0);
+        Ok(())
+    }
+
+    async fn remove_if_gone(&self, target: &Target, rows: &[(Loss, String, String)]) -> Result<()> {
+        for rows in rows.chunks(MAX_KEYS) {
+            let asked: Vec<_> =
+                rows.iter().map(|(loss, parent, name)| ask(target, parent, name, *loss)).collect();
+            self.apply(stream::iter(asked).buffered(GETS_AT_ONCE).collect().await).await?;
+        }
         Ok(())
     }
 
@@ -126,8 +135,8 @@ impl Crawl {
             return Ok(false);
         };
         self.indexer.mark_missed(vec![id]).await?;
-        let losses =
-            self.missed(vec![id], i64::MAX).await?.into_values().flatten().map(|(loss, ..)| loss).collect();
+        let missed = self.missed(vec![id], i64::MAX).await?.into_values().flatten();
+        let losses = missed.map(|(loss, ..)| loss).filter(|loss| !self.is_approved(loss)).collect();
         Ok(!self.hold(id, losses, Threshold::of(&source.config)).await?.is_empty())
     }
 

@@ -169,6 +169,10 @@ impl Report {
         self.0.lock().has_read_anything = true;
     }
 
+    pub(super) fn is_clean(&self) -> bool {
+        self.0.lock().problems == 0
+    }
+
     pub(super) fn has_failed(&self) -> bool {
         let tally = self.0.lock();
         tally.problems > 0 && !tally.has_read_anything

@@ -6,6 +6,7 @@ use std::{
 };
 
 use futures::future::join_all;
+use parking_lot::Mutex;
 use tarn_connector::{CatalogRef, Connector, Reach, common};
 use tarn_proto::{Asset, AssetKind, ConnectionStatus, Scope, ScopeLevel, ScopeOutcome, names};
 use tarn_store::Id;
@@ -37,9 +38,19 @@ pub(super) struct Target {
     pub kept: OnceCell<Option<Id>>,
     /// How the listing of its schemas went.
     pub status: OnceLock<ConnectionStatus>,
+    /// The families of which a listing failed, so that a renamed asset may have gone unseen.
+    unlisted: Mutex<HashSet<AssetKind>>,
 }
 
 impl Target {
+    pub fn note_unlisted(&self, kinds: &[AssetKind]) {
+        self.unlisted.lock().extend(kinds.iter().map(|kind| kind.family()));
+    }
+
+    pub fn is_unlisted(&self, kind: AssetKind) -> bool {
+        self.unlisted.lock().contains(&kind.family())
+    }
+
     /// A filter may use its name in the source, or its name in Tarn.
     pub fn spellings(&self, suffix: &str) -> Vec<String> {
         let remote = Some(&self.at.remote_name).filter(|remote| !remote.is_empty() && **remote != self.name);
@@ -190,6 +201,11 @@ impl Crawl {
         for name in source.config.catalogs.iter().filter(|name| !is_listed(name)) {
             self.report.warn(format!("`catalogs` names {name}, which {} does not list", source.endpoint));
         }
+        for name in source.config.catalogs.iter().filter(|name| source.rule_against(name).is_some()) {
+            self.report.warn(format!(
+                "`catalogs` names {name}, but `exclude_catalogs` wins; set that to a list without it"
+            ));
+        }
     }
 
     async fn add_catalog(&self, roots: &mut Roots, plan: &Plan, source: &Arc<Source>, asset: Asset) {
@@ -234,6 +250,7 @@ impl Crawl {
             asset,
             kept: OnceCell::new(),
             status: OnceLock::new(),
+            unlisted: Mutex::default(),
         }));
     }
 

@@ -16,7 +16,7 @@ type Reply = Box<dyn FnOnce() + Send>;
 
 struct Job {
     rows: usize,
-    work: Box<dyn FnOnce(&mut Db<'_>) -> Result<Reply> + Send>,
+    work: Box<dyn Work<Reply>>,
 }
 
 pub(super) struct Writer {

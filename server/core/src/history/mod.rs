@@ -57,7 +57,7 @@ fn cut_page(mut pager: Pager, rows: &mut Vec<ChangeRow>) -> String {
 }
 
 /// A stored definition. A schema is compared as an asset that has no columns.
-fn decode(object: &Object, body: &[u8]) -> Result<Asset> {
+pub(crate) fn decode(object: &Object, body: &[u8]) -> Result<Asset> {
     if object.kind != SCHEMA {
         return Ok(Asset::decode(body)?);
     }

@@ -46,8 +46,8 @@ pub(crate) struct Doubt {
     pub entry: Entry,
     /// The row that has its name.
     pub holder: Option<Object>,
-    /// The row that has its native id.
-    pub owner: Option<Object>,
+    /// The rows that have its native id, the likeliest first.
+    pub owners: Vec<Object>,
 }
 
 fn has_other_id(row: &Object, entry: &Entry) -> bool {
@@ -80,17 +80,20 @@ impl Db<'_> {
         };
         let strangers = pairs.iter().filter(|(entry, holder)| may_have_moved(entry, holder));
         let keys: Vec<i64> = strangers.map(|(entry, _)| native_key(&entry.native_id)).collect();
-        let mut owners = self.owners(at.catalog_id, &keys)?;
+        let owners = self.owners(at.catalog_id, &keys)?;
         let held: Vec<Id> = pairs.iter().filter_map(|(_, holder)| Some(holder.as_ref()?.id)).collect();
         let mut bodies = self.bodies(&held)?;
 
         let mut compared = Vec::with_capacity(pairs.len());
         for (entry, holder) in pairs {
             if may_have_moved(&entry, &holder) {
-                let owner = owners.remove(&(family_of(entry.kind), entry.native_id.clone()));
+                let owners = owners
+                    .get(&(family_of(entry.kind), entry.native_id.clone()))
+                    .cloned()
+                    .unwrap_or_default();
                 let is_taken = |row: &Object| row.state == ObjectState::Active && has_other_id(row, &entry);
-                if owner.is_some() || holder.as_ref().is_some_and(is_taken) {
-                    doubts.push(Doubt { entry, holder, owner });
+                if !owners.is_empty() || holder.as_ref().is_some_and(is_taken) {
+                    doubts.push(Doubt { entry, holder, owners });
                     continue;
                 }
             }
@@ -104,11 +107,15 @@ impl Db<'_> {
     }
 
     /// A catalog's rows by family and native id. An active one goes before a tombstone.
-    fn owners(&mut self, catalog_id: Id, keys: &[i64]) -> Result<HashMap<(i32, String), Object>> {
+    fn owners(&mut self, catalog_id: Id, keys: &[i64]) -> Result<HashMap<(i32, String), Vec<Object>>> {
         let mut rows = if keys.is_empty() { Vec::new() } else { self.objects_by_native_key(keys)? };
         rows.retain(|row| row.catalog_id == catalog_id);
-        rows.sort_by_key(|row| (row.state == ObjectState::Active, row.id));
-        Ok(rows.into_iter().map(|row| ((row.family, row.native_id.clone()), row)).collect())
+        rows.sort_by_key(|row| (row.state != ObjectState::Active, row.id));
+        let mut owners: HashMap<_, Vec<Object>> = HashMap::new();
+        for row in rows {
+            owners.entry((row.family, row.native_id.clone())).or_default().push(row);
+        }
+        Ok(owners)
     }
 }
 

@@ -44,7 +44,7 @@ impl Db<'_> {
     pub fn undeclare(&mut self, author: &Author, asset: &Object) -> Result<()> {
         self.release(author, &[asset.id], Some(DECLARED), ObjectState::Removed)?;
         for parent_id in [asset.parent_id, asset.catalog_id] {
-            if self.count_claimed_children(parent_id, DECLARED, Id::MAX)? == 0 {
+            if self.count_claimed_children(parent_id, DECLARED)? == 0 {
                 self.release(author, &[parent_id], Some(DECLARED), ObjectState::OutOfScope)?;
             }
         }

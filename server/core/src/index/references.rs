@@ -52,11 +52,14 @@ pub(crate) fn references_of(asset: &mut Asset, home: &Home<'_>) -> Vec<Reference
             Target { table: qualify(parent, &ViewDefinition::default(), home), columns, ..Target::default() };
         found.push(Reference { edge_type: EdgeType::ForeignKey, evidence: Evidence::Declared, target });
     }
+    let is_opaque =
+        table.view.as_ref().is_some_and(|view| view.sql.trim().is_empty() && view.dependencies.is_empty());
+    let mut warnings =
+        Vec::from_iter(is_opaque.then(|| "the source gives neither its SQL nor what it reads".to_owned()));
     if let Some(problem) = table.view.as_ref().and_then(|view| add_bases(&mut found, view, home).err()) {
-        asset
-            .warnings
-            .push(format!("its SQL cannot be analysed, so its lineage may be incomplete: {problem}"));
+        warnings.push(format!("its SQL cannot be analysed, so its lineage may be incomplete: {problem}"));
     }
+    asset.warnings.extend(warnings);
     found
 }
 

@@ -14,6 +14,8 @@ pub(crate) struct Lease {
     pub run_id: Id,
     pub metalake_id: Id,
     pub item_id: Id,
+    /// Objects with a higher id are new since the run started.
+    pub last_object_id: Id,
     fence: i64,
 }
 
@@ -63,7 +65,9 @@ impl Db<'_> {
             sources,
             ..earlier
         };
+        let last_object_id = row.last_object_id.map_or_else(|| self.last_object_id(), Ok)?;
         let row = RunRow {
+            last_object_id: Some(last_object_id),
             fence: row.fence + 1,
             lease_expiry: self.lease_expiry(),
             body: run.encode_to_vec(),
@@ -71,7 +75,7 @@ impl Db<'_> {
         };
         self.update_run(&row)?;
         let RunRow { id: run_id, metalake_id, item_id, fence, .. } = row;
-        Ok(Claimed { lease: Lease { run_id, metalake_id, item_id, fence }, run, completed })
+        Ok(Claimed { lease: Lease { run_id, metalake_id, item_id, last_object_id, fence }, run, completed })
     }
 
     /// The listings of schemas that need not be read again. Those above them lead to the rest.

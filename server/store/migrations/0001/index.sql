@@ -113,7 +113,8 @@ CREATE TABLE runs (
     lease_expiry BIGINT NOT NULL,
     cancel_requested BOOLEAN NOT NULL,
     body BYTEA NOT NULL,
-    end_time BIGINT
+    end_time BIGINT,
+    last_object_id BIGINT
 );
 CREATE INDEX runs_by_end_time ON runs (end_time);
 CREATE INDEX runs_by_metalake ON runs (metalake_id, id);

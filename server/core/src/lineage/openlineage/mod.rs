@@ -94,7 +94,7 @@ fn put_job(db: &mut Db<'_>, author: &Author, reported: Asset) -> Result<Id> {
     db.delete_definitions(&[id])?;
     db.insert_definitions(&[Definition { object_id: id, body }])?;
     let claim =
-        Claim { object_id: id, ingestion_id: DECLARED, marks: Vec::new(), stamp: 0, missed_by_run: None };
+        Claim { object_id: id, ingestion_id: DECLARED, marks: Vec::new(), stamp: 0, ..Claim::default() };
     db.put_claims(&[claim])?;
     let change = if was_active { ChangeType::Altered } else { ChangeType::Added };
     db.append_changes(vec![ChangeRow { previous, ..author.change(change, &object, object.name.clone()) }])?;
