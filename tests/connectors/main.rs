@@ -7,4 +7,5 @@ mod iceberg;
 mod kafka;
 mod mysql;
 mod postgres;
+mod protection;
 mod storage;

@@ -63,7 +63,7 @@ impl Draft {
     fn check_is_safe(&self, origin: Origin, change: &Alteration) -> Result<()> {
         let is_view = read::is_view(&self.table);
         let is_managed = self.table.text(table::TYPE) == "MANAGED_TABLE"
-            || self.parameters.contains_key("TRANSLATED_TO_EXTERNAL");
+            || self.parameters.contains_key(write::TRANSLATED);
         let problem = match (origin, change) {
             // Writing the object back could also undo a commit that was made meanwhile.
             (Origin::Iceberg, _) => "Iceberg keeps its metadata in files; change it with an Iceberg engine",

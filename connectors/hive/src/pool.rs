@@ -21,6 +21,8 @@ use crate::{
 
 /// Firewalls forget idle connections without a word, and a call on one would wait out its deadline.
 const LONGEST_IDLE: Duration = Duration::from_secs(60);
+/// With a server to fail over to, one that has not answered for this long must show that it still does.
+const LONGEST_IDLE_WITH_FAILOVER: Duration = Duration::from_secs(5);
 const BUFFER_BYTES: usize = 64 << 10;
 
 struct Connection {
@@ -49,9 +51,9 @@ impl Connection {
     }
 
     /// Anything to read between calls is the server hanging up, or a stream that is out of step.
-    fn is_usable(&self) -> bool {
+    fn is_usable(&self, longest_idle: Duration) -> bool {
         let waiting = self.stream.get_ref().try_read(&mut [0_u8; 1]);
-        self.last_used.elapsed() < LONGEST_IDLE
+        self.last_used.elapsed() < longest_idle
             && self.stream.buffer().is_empty()
             && waiting.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
     }
@@ -109,10 +111,15 @@ impl Pool {
         Ok(reply)
     }
 
+    fn has_failover(&self) -> bool {
+        self.servers.len() > 1
+    }
+
     fn take_idle(&self) -> Option<Connection> {
         let current = self.current.load(Ordering::Relaxed);
+        let longest_idle = if self.has_failover() { LONGEST_IDLE_WITH_FAILOVER } else { LONGEST_IDLE };
         let mut idle = self.idle.lock();
-        idle.retain(|connection| connection.server == current && connection.is_usable());
+        idle.retain(|connection| connection.server == current && connection.is_usable(longest_idle));
         idle.pop()
     }
 
@@ -149,6 +156,9 @@ impl Pool {
             if reply.kind != MessageKind::Reply || reply.body.get(0).is_none() {
                 return Err(Error::config(format!("the metastore refused to act as `user` {user:?}")));
             }
+        } else if self.has_failover() {
+            // A hung server still accepts connections. Any answer will do, even a refusal.
+            connection.exchange("get_database", vec![Value::from("default")]).await.map_err(unavailable)?;
         }
         Ok(connection)
     }

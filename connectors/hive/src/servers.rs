@@ -61,16 +61,18 @@ pub fn refuse_unsupported(settings: &Settings) -> Result<()> {
             return Err(Error::config(format!("`{key}` asks for {feature}, which Tarn does not support")));
         }
     }
-    Ok(())
+    match settings.undeclared_tls_key(&crate::PROVIDER) {
+        Some(key) => Err(Error::config(format!(
+            "`{key}` asks for TLS to the metastore, which Tarn does not support"
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn unsupported_feature(key: &str, value: &str) -> Option<&'static str> {
     match (key.trim_start_matches("gravitino.bypass.").trim_start_matches("hive."), value) {
-        (key, _) if key.contains("kerberos") && value != "false" => Some("Kerberos"),
-        ("hadoop.security.authentication" | "authentication.type", "kerberos") => Some("Kerberos"),
         ("metastore.sasl.enabled", "true") => Some("Kerberos (SASL)"),
         ("impersonation-enable", "true") => Some("impersonation"),
-        ("metastore.use.ssl", "true") => Some("TLS to the metastore"),
         ("metastore.thrift.framed.transport.enabled", "true") => Some("framed Thrift"),
         ("metastore.thrift.compact.protocol.enabled", "true") => Some("compact Thrift"),
         ("default.catalog", name) if name != "hive" => Some("a metastore catalog other than `hive`"),

@@ -9,7 +9,7 @@ use tarn_proto::{Asset, Column, Detail, Properties, Schema, Table};
 use crate::{
     formats,
     idl::{self, field, serde_info, storage},
-    read::COMMENT,
+    read::{COMMENT, LAST_DDL_TIME},
     thrift::{Struct, Value},
 };
 
@@ -18,6 +18,21 @@ const STORAGE_PROPERTIES: [&str; 7] =
     ["location", "table-type", "format", "input-format", "output-format", "serde-lib", "serde-name"];
 const SERDE_PARAMETER: &str = "serde.parameter.";
 const NOT_BUCKETED: i32 = -1;
+/// Starts of the parameters that describe an existing table's data and history, not a new one's.
+const SERVER_KEPT: [&str; 9] = [
+    "COLUMN_STATS_ACCURATE",
+    "last_modified_",
+    "numFiles",
+    "numPartitions",
+    "numRows",
+    "rawDataSize",
+    "spark.sql.statistics.",
+    "totalSize",
+    LAST_DDL_TIME,
+];
+/// Marks a managed table that Hive 4 stored as an external one, whose files a drop deletes.
+pub const TRANSLATED: &str = "TRANSLATED_TO_EXTERNAL";
+const SET_BY_TRANSLATION: [&str; 3] = [TRANSLATED, "EXTERNAL", "external.table.purge"];
 
 pub fn is_storage_property(key: &str) -> bool {
     STORAGE_PROPERTIES.contains(&key) || key.starts_with(SERDE_PARAMETER)
@@ -81,6 +96,10 @@ fn storage_of(columns: Vec<Struct>) -> Struct {
 fn parameters(asset: &Asset) -> Properties {
     let mut parameters = asset.properties.clone();
     parameters.retain(|key, _| !is_storage_property(key));
+    parameters.retain(|key, _| !SERVER_KEPT.iter().any(|start| key.starts_with(*start)));
+    if parameters.contains_key(TRANSLATED) {
+        parameters.retain(|key, _| !SET_BY_TRANSLATION.contains(&key.as_str()));
+    }
     if !asset.comment.is_empty() {
         parameters.insert(COMMENT.into(), asset.comment.clone());
     }
@@ -116,6 +135,8 @@ impl Target<'_> {
         let asked = first_given(&table.table_type, property(asset, "table-type")).to_uppercase();
         let is_external = match asked.trim_end_matches("_TABLE") {
             "" => !location.is_empty(),
+            // The type is the metastore's word, and not what was asked for at first.
+            "EXTERNAL" if asset.properties.contains_key(TRANSLATED) => !location.is_empty(),
             "MANAGED" => false,
             "EXTERNAL" => true,
             _ => return Err(Error::invalid(format!("a Hive table is MANAGED or EXTERNAL, not {asked}"))),

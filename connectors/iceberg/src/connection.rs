@@ -29,7 +29,7 @@ pub struct Connection {
 
 impl Connection {
     pub fn new(settings: &Settings) -> Result<Self> {
-        refuse_kerberos(settings)?;
+        refuse_unsupported(settings)?;
         let root = base_url(settings.text(&URI))?;
         let http = Arc::new(HttpClient::new(settings, auth(settings, &root)?)?);
         Ok(Self { http, root, settings: settings.clone(), configured: Mutex::new(None) })
@@ -67,12 +67,24 @@ impl Connection {
     }
 }
 
-fn refuse_kerberos(settings: &Settings) -> Result<()> {
-    let asks_for_it = |&(key, value): &(&str, &str)| {
-        key.contains("kerberos") || (key == "authentication.type" && value.eq_ignore_ascii_case("kerberos"))
-    };
-    match settings.iter().find(asks_for_it) {
-        Some((key, _)) => Err(Error::config(format!("`{key}`: Kerberos is not supported"))),
+/// Refuses ways to sign in or to protect the connection that would otherwise be ignored in silence.
+fn refuse_unsupported(settings: &Settings) -> Result<()> {
+    for (key, value) in settings.iter() {
+        let name = key.trim_start_matches("gravitino.bypass.").to_ascii_lowercase();
+        let value = value.trim().to_ascii_lowercase();
+        let feature = match (name.as_str(), value.as_str()) {
+            ("rest.sigv4-enabled", "false") | ("rest.auth.type", "none" | "oauth2") => continue,
+            ("rest.sigv4-enabled", _) | ("rest.auth.type", "sigv4") => "AWS SigV4 signing",
+            ("rest.auth.type", _) => "a sign-in other than `token` or `credential`",
+            (name, _) if name.starts_with("rest.auth.basic.") => "basic authentication",
+            _ => continue,
+        };
+        return Err(Error::config(format!("`{key}` asks for {feature}, which Tarn does not support")));
+    }
+    match settings.undeclared_tls_key(&crate::PROVIDER) {
+        Some(key) => Err(Error::config(format!(
+            "`{key}` is not supported; Tarn uses TLS as `uri`, `verify_ssl` and `ca_cert` say"
+        ))),
         None => Ok(()),
     }
 }

@@ -129,8 +129,7 @@ pub fn refuse_unsupported(settings: &Settings) -> Result<()> {
     for (key, value) in settings.iter() {
         let name = key.trim_start_matches("gravitino.bypass.");
         let starts_with_any = |starts: &[&str]| starts.iter().any(|start| name.starts_with(*start));
-        let problem = if name.contains("kerberos")
-            || (key == MECHANISM.key && value.trim().eq_ignore_ascii_case("GSSAPI"))
+        let problem = if (key == MECHANISM.key && value.trim().eq_ignore_ascii_case("GSSAPI"))
             || (key == JAAS.key && value.contains("Krb5LoginModule"))
         {
             "asks for Kerberos (GSSAPI), which Tarn does not support"

@@ -38,7 +38,8 @@ const SSL_MODE: Setting = Setting::choice(
     "ssl-mode",
     &["disabled", "preferred", "required", "verify_ca", "verify_identity"],
     "How to use TLS, in place of what the URL says. Unset means preferred. With `ca_cert`, the server is always verified.",
-);
+)
+.aliases(&["gravitino.bypass.sslMode"]);
 
 /// Table properties.
 const ENGINE: &str = "engine";

@@ -33,7 +33,15 @@ pub struct Target {
 
 impl Target {
     pub fn new(settings: &Settings) -> Result<Self> {
-        settings.iter().try_for_each(|(key, _)| refuse_kerberos(key, key))?;
+        for (key, value) in settings.iter() {
+            let names_a_plugin = simplify(key).contains("authenticationplugin");
+            refuse_kerberos(key, if names_a_plugin { value } else { key })?;
+        }
+        if let Some(key) = settings.undeclared_tls_key(&crate::PROVIDER) {
+            return Err(Error::config(format!(
+                "`{key}` is not supported; Tarn uses TLS as `ssl-mode`, `ca_cert` and the URL say"
+            )));
+        }
         let mut target = Self::parse(settings.text(&URL))?;
         if let Some(user) = settings.get(&USER) {
             target.user = user.into();
@@ -179,6 +187,17 @@ mod tests {
         ] {
             assert_eq!(Target::parse(&format!("mysql://db?{query}")).unwrap().tls, tls, "{query}");
         }
+    }
+
+    #[test]
+    fn gravitinos_ssl_mode_is_honoured() {
+        let properties: tarn_proto::Properties =
+            [("url", "mysql://ann@db"), ("gravitino.bypass.sslMode", "VERIFY_IDENTITY")]
+                .into_iter()
+                .map(|(key, value)| (key.to_owned(), value.to_owned()))
+                .collect();
+        let settings = Settings::resolve(&crate::PROVIDER, &properties).unwrap();
+        assert_eq!(Target::new(&settings).unwrap().tls, Tls::Verified);
     }
 
     #[test]

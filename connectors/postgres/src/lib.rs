@@ -40,7 +40,8 @@ const SSL_MODE: Setting = Setting::choice(
     "sslmode",
     &["disable", "allow", "prefer", "require", "verify-ca", "verify-full"],
     "As in libpq, in place of the URL's. Unset means `verify-full` with `ca_cert`, and `prefer` without.",
-);
+)
+.aliases(&["gravitino.bypass.sslmode"]);
 /// Each call in flight holds one of the server's connections, of which it has few.
 const CONCURRENCY: Setting = common::CONCURRENCY.default("8");
 

@@ -45,6 +45,11 @@ impl Target {
         if let Some((key, _)) = settings.iter().find(|(key, _)| is_kerberos(key)) {
             return Err(kerberos_refusal(key));
         }
+        if let Some(key) = settings.undeclared_tls_key(&crate::PROVIDER) {
+            return Err(Error::config(format!(
+                "`{key}` is not supported; Tarn uses TLS as `sslmode`, `ca_cert` and the URL say"
+            )));
+        }
         let text = settings.text(&URL).trim();
         let is_jdbc = text.starts_with("jdbc:");
         let url = Url::parse(text.strip_prefix("jdbc:").unwrap_or(text)).map_err(|_| malformed_url())?;
@@ -157,7 +162,7 @@ fn tls_mode(asked: Option<&str>, has_ca: bool) -> Result<(SslMode, Verify)> {
 }
 
 fn is_kerberos(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
+    let key = key.trim_start_matches("gravitino.bypass.").to_ascii_lowercase();
     key.contains("kerberos") || ["krb", "gss", "jaas", "sspi"].iter().any(|start| key.starts_with(start))
 }
 
@@ -219,6 +224,13 @@ mod tests {
             let target = parse(&[("url", &format!("jdbc:postgresql://u@db/shop?{query}"))]).unwrap();
             assert_eq!((target.login.get_ssl_mode(), target.verify), (mode, verify), "{query}");
         }
+    }
+
+    #[test]
+    fn gravitinos_sslmode_is_honoured() {
+        let pairs = [("url", "postgres://u@db"), ("gravitino.bypass.sslmode", "verify-full")];
+        let target = parse(&pairs).unwrap();
+        assert_eq!((target.login.get_ssl_mode(), target.verify), (SslMode::Require, Verify::Full));
     }
 
     #[test]

@@ -67,11 +67,6 @@ pub fn host_label<'a>(settings: &'a Settings, setting: &Setting) -> Result<&'a s
 /// Refuses Gravitino's settings that would be unsafe to ignore.
 pub fn refuse_unsupported(settings: &Settings) -> Result<()> {
     for (key, value) in settings.iter() {
-        let asks_for_kerberos = key.to_ascii_lowercase().contains("kerberos")
-            || (key.contains("authentication") && value.trim().eq_ignore_ascii_case("kerberos"));
-        if asks_for_kerberos {
-            return Err(Error::config(format!("`{key}` asks for Kerberos, which Tarn does not support")));
-        }
         if key == "disable-filesystem-ops" && value.trim().eq_ignore_ascii_case("true") {
             return Err(Error::config(format!(
                 "`{key}` is not supported; use external filesets, whose files Tarn never changes"

@@ -168,6 +168,16 @@ async fn calls_move_on_from_a_dead_server_and_a_silent_one() {
 }
 
 #[tokio::test]
+async fn the_first_live_call_gets_past_a_silent_server() {
+    let silent = Fake::with_fault(estate(), |_| Some(Answer::Silence)).await;
+    let healthy = Fake::start(estate()).await;
+    let uris = format!("{},{}", silent.uri, healthy.uri);
+    let hive = connect(&PROVIDER, &[("uri", uris.as_str()), ("timeout_seconds", "3")]);
+    hive.drop_asset(&at("a")).await.unwrap();
+    assert_eq!((silent.calls_to("drop_table").len(), healthy.calls_to("drop_table").len()), (0, 1));
+}
+
+#[tokio::test]
 async fn only_primary_keys_cost_a_call_for_each_table() {
     for (keys, foreign_calls, primary_calls) in [("none", 0, 0), ("foreign", 3, 0), ("all", 3, 25)] {
         let fake = Fake::start((10..35).map(|number| plain(&format!("t{number}"))).collect()).await;
@@ -211,6 +221,7 @@ async fn settings_that_cannot_be_honoured_are_refused_by_name() {
         ("gravitino.bypass.hive.metastore.sasl.enabled", "true", "Kerberos"),
         ("gravitino.bypass.hadoop.security.authentication", "KERBEROS", "Kerberos"),
         ("gravitino.bypass.hive.metastore.use.SSL", "true", "TLS"),
+        ("verify_ssl", "true", "TLS"),
         ("impersonation-enable", "true", "impersonation"),
         ("default.catalog", "spark", "catalog"),
     ] {

@@ -12,7 +12,7 @@ use tarn_test_support::*;
 
 use super::{
     columns_of, details,
-    fake::{Fake, as_view, at, plain, properties, stored, table},
+    fake::{Answer, Fake, as_view, at, plain, properties, stored, table},
 };
 
 const PLACEHOLDER: &[(&str, &str)] = &[("col", "array<string>")];
@@ -45,6 +45,8 @@ async fn a_broken_type_costs_a_warning_and_not_the_table() {
         ]
     );
     assert_eq!((asset.columns[3].data_type.as_str(), asset.warnings.len()), ("array<", 1));
+    let families: Vec<&str> = asset.columns.iter().map(|it| it.type_name.as_str()).collect();
+    assert_eq!(families, ["INT", "MAP", "STRUCT", "ARRAY"]);
 }
 
 #[tokio::test]
@@ -120,7 +122,8 @@ async fn a_trino_view_is_decoded_and_a_broken_one_is_kept() {
     let view = details(&asset).view.as_ref().unwrap();
     assert_eq!((view.sql.as_str(), view.dialect.as_str()), ("SELECT id FROM trips", "trino"));
     assert_eq!(view.default_schema_path, ["geo"]);
-    assert!(view.default_catalog.is_empty() && asset.comment.is_empty());
+    assert_eq!((view.default_catalog.as_str(), asset.comment.as_str()), ("hive", ""));
+    assert_eq!(asset.columns[0].type_name, "ARRAY");
     assert_eq!(columns_of(&asset), ["id array(varchar)"]);
     assert_eq!(asset.columns[0].r#type, Some(DataType::list(DataType::of(TypeKind::String), true)));
 
@@ -191,6 +194,34 @@ async fn a_change_keeps_the_fields_that_tarn_does_not_know() {
     let arguments = fake.calls_to("alter_table").remove(0);
     assert_eq!(arguments.child(3).text(99), "from a later release");
     assert_eq!(arguments.child(3).properties(idl::table::PARAMETERS), properties(&[("comment", "new")]));
+}
+
+#[tokio::test]
+async fn a_new_table_takes_nothing_that_the_metastore_added_to_another() {
+    let parameters = [
+        ("EXTERNAL", "TRUE"),
+        ("TRANSLATED_TO_EXTERNAL", "TRUE"),
+        ("external.table.purge", "TRUE"),
+        ("numRows", "7"),
+        ("team", "geo"),
+        ("transient_lastDdlTime", "1700000000"),
+    ];
+    let original = table("t", &[("id", "int")], &parameters).with(idl::table::TYPE, "EXTERNAL_TABLE");
+    for (location, table_type, kept) in [
+        ("", "MANAGED_TABLE", properties(&[("team", "geo")])),
+        ("s3://lake/t", "EXTERNAL_TABLE", properties(&[("EXTERNAL", "TRUE"), ("team", "geo")])),
+    ] {
+        let fake = Fake::with_fault(vec![original.clone()], |call| {
+            (call.method == "create_table").then_some(Answer::Nothing)
+        })
+        .await;
+        let hive = fake.client(&[]);
+        let copy = Asset { storage_location: location.into(), ..hive.get_asset(&at("t")).await.unwrap() };
+        hive.create_asset(&at("t"), &copy).await.unwrap();
+        let arguments = fake.calls_to("create_table").remove(0);
+        assert_eq!(arguments.child(1).text(idl::table::TYPE), table_type);
+        assert_eq!(arguments.child(1).properties(idl::table::PARAMETERS), kept);
+    }
 }
 
 #[tokio::test]

@@ -172,6 +172,10 @@ fn settings_that_cannot_work_are_refused_by_name() {
     for (key, value, named) in [
         ("authentication.type", "Kerberos", "Kerberos"),
         ("authentication.kerberos.principal", "tarn", "Kerberos"),
+        ("gravitino.bypass.authentication.type", "kerberos", "Kerberos"),
+        ("gravitino.bypass.rest.sigv4-enabled", "true", "SigV4"),
+        ("rest.auth.type", "basic", "`rest.auth.type`"),
+        ("gravitino.bypass.rest.client.tls.configurer-impl", "com.example.Tls", "`ca_cert`"),
         ("credential", "id:hunter2", "not both"),
     ] {
         let settings = [("uri", "http://127.0.0.1"), ("token", "abcdef"), (key, value)];

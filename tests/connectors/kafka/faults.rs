@@ -11,6 +11,7 @@ async fn settings_that_cannot_work_are_refused_by_name() {
     let broker = FakeBroker::start(&[]).await;
     for (key, value, named) in [
         ("sasl.mechanism", "GSSAPI", "Kerberos"),
+        ("authentication.type", "kerberos", "Kerberos"),
         ("gravitino.bypass.sasl.kerberos.service.name", "kafka", "Kerberos"),
         ("sasl.jaas.config", "com.sun.security.auth.module.Krb5LoginModule required;", "Kerberos"),
         ("ssl.keystore.location", "client.jks", "client certificate"),

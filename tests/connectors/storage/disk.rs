@@ -196,3 +196,18 @@ fn kerberos_is_refused_by_name() {
         assert!(error.message.contains("Kerberos"), "{error}");
     }
 }
+
+#[tokio::test]
+async fn named_locations_and_placeholders_are_refused_by_name() {
+    let (catalog, top, _temp) = catalog().await;
+    let (templated, named) = (format!("{top}/{{{{schema}}}}"), "location-default");
+    for (key, value, word) in [("location", templated.as_str(), "{{schema}}"), (named, top.as_str(), named)] {
+        let of_catalog = try_connect(&FILESET, &[(key, value)]).err().unwrap();
+        let properties = Properties::from([(key.to_owned(), value.to_owned())]);
+        let schema = Schema { properties, ..Schema::default() };
+        let of_schema = catalog.source.create_schema(&schema_ref(&["new"]), &schema).await.unwrap_err();
+        assert!(of_catalog.message.contains(word) && of_schema.message.contains(word), "{key}");
+    }
+    assert_eq!(failure(catalog.create("new", &templated, true).await), ErrorKind::Invalid);
+    assert_eq!(catalog.managed("{{name}}").await, format!("{top}/lake/raw/{{{{name}}}}"));
+}

@@ -148,7 +148,7 @@ impl Bench {
     }
 
     pub async fn get(&self, name: &AssetName, view: View) -> Result<Asset> {
-        let request = GetAssetRequest { name: name.to_string(), view: view.into() };
+        let request = GetAssetRequest { name: name.to_string(), view: view.into(), as_of_time: None };
         Ok(self.client.assets().get_asset(request).await?.into_inner())
     }
 

@@ -139,3 +139,18 @@ async fn the_last_asset_that_a_filter_keeps_is_removed_when_dropped() {
     drop_in_source(&bench, &name).await;
     assert_eq!(bench.tarn.ingest(&yaml, 0).await["counts"]["removed"], "1");
 }
+
+#[tokio::test]
+#[ignore = "needs a real server"]
+async fn a_view_over_a_partition_refers_only_to_its_root_table() {
+    let bench = Bench::start("postgres", "jdbc-postgresql").await;
+    let schema = &bench.schema.path[0];
+    bench.subject.seed_partitions(schema).await;
+    bench.subject.run_sql(schema, "CREATE VIEW early AS SELECT id FROM orders_1").await;
+    bench.tarn.ingest(&ingestion(&[json!({"catalog": {"name": "lake"}})]), 0).await;
+
+    let edge = format!("lake.{schema}.orders -> lake.{schema}.early");
+    assert_eq!(bench.tarn.export().await.edges_of("VIEW_OF"), [edge]);
+    let view = bench.get(&bench.schema.asset(AssetKind::View, "early"), View::Indexed).await.unwrap();
+    assert_eq!(view.index.unwrap().unresolved_references, Vec::<String>::new());
+}

@@ -5,6 +5,7 @@ mod bench;
 mod buckets;
 mod capabilities;
 mod discovery;
+mod files;
 mod paging;
 mod samples;
 mod schemas;

@@ -100,7 +100,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Undeclare(given) => declare::undeclare(given, client, format).await,
         Verb::Create { target, definition } => {
             let name = target.parse(client)?;
-            let mut asset = definition.into_asset(target.kind)?;
+            let mut asset = definition.into_new_asset(target.kind, &name)?;
             if asset.kind() == AssetKind::Unspecified {
                 let kinds = kinds_held(client, &name.schema.catalog).await?;
                 asset.set_kind(kinds.first().copied().unwrap_or(AssetKind::Table));

@@ -5,15 +5,27 @@ use std::path::PathBuf;
 use clap::Args;
 use tarn_proto::{
     Alteration, Asset, AssetChange, AssetKind, Column, ColumnRename, Detail, Fileset, PartitionField,
-    Property, Table, Topic, ViewDefinition,
+    Property, Table, Topic, ViewDefinition, names::AssetName,
 };
 
 use super::args::{Description, NOTHING_TO_CHANGE, PropertyEdits};
 use crate::{Failure, config::read_message, failure::Result};
 
+/// Properties by which Hive, Spark and Iceberg place a table's files.
+const LOCATION_PROPERTIES: [&str; 7] = [
+    "location",
+    "path",
+    "serde.parameter.path",
+    "write.data.path",
+    "write.folder-storage.path",
+    "write.metadata.path",
+    "write.object-storage.path",
+];
+
 #[derive(Args)]
 pub struct Definition {
-    /// The asset as JSON or YAML, in the shape of `tarn asset get -o yaml`. Other flags add to it
+    /// The asset as JSON or YAML, in the shape of `tarn asset get -o yaml`. Other flags add to it. A
+    /// copy of another asset takes its location only if that asset is external
     #[arg(short, long)]
     file: Option<PathBuf>,
     /// A column, such as 'id bigint not null'. Repeatable
@@ -50,9 +62,27 @@ pub struct Definition {
 impl Definition {
     /// The asset without its name. Its kind stays unset if nothing implies one.
     pub fn into_asset(self, kind: Option<AssetKind>) -> Result<Asset> {
-        let mut asset: Asset =
-            self.file.as_deref().map(read_message::<Asset>).transpose()?.unwrap_or_default();
-        if let Some(kind) = kind {
+        let asset = self.read_file()?;
+        self.add_flags(asset, kind)
+    }
+
+    /// The same for an asset that the source is to create. A copy that shared a managed asset's
+    /// folder would delete the original's files when it is dropped.
+    pub fn into_new_asset(self, kind: Option<AssetKind>, name: &AssetName) -> Result<Asset> {
+        let mut asset = self.read_file()?;
+        if describes_another(&asset, name) && !keeps_files_when_dropped(&asset) {
+            asset.storage_location.clear();
+            asset.properties.retain(|key, _| !LOCATION_PROPERTIES.contains(&key.as_str()));
+        }
+        self.add_flags(asset, kind)
+    }
+
+    fn read_file(&self) -> Result<Asset> {
+        Ok(self.file.as_deref().map(read_message::<Asset>).transpose()?.unwrap_or_default())
+    }
+
+    fn add_flags(self, mut asset: Asset, kind: Option<AssetKind>) -> Result<Asset> {
+        if let Some(kind) = kind.or_else(|| implied_kind(&asset)) {
             asset.set_kind(kind);
         }
         for text in &self.column {
@@ -105,6 +135,40 @@ impl Definition {
         topic.replication_factor = self.replication_factor.unwrap_or(topic.replication_factor);
         set_detail(asset, AssetKind::Topic, Detail::Topic(topic))
     }
+}
+
+/// What the details say of an asset that has no kind. `add_table` tells a table from a view.
+fn implied_kind(asset: &Asset) -> Option<AssetKind> {
+    match &asset.detail {
+        _ if asset.kind() != AssetKind::Unspecified => None,
+        Some(Detail::Volume(_)) => Some(AssetKind::Volume),
+        Some(Detail::Fileset(_)) => Some(AssetKind::Fileset),
+        Some(Detail::Topic(_)) => Some(AssetKind::Topic),
+        Some(Detail::Function(_)) => Some(AssetKind::Function),
+        Some(Detail::Model(_)) => Some(AssetKind::Model),
+        _ => None,
+    }
+}
+
+fn describes_another(asset: &Asset, name: &AssetName) -> bool {
+    let differs = |given: &str, own: &str| !given.is_empty() && given != own;
+    AssetName::parse(&asset.name).is_ok_and(|given| given.schema != name.schema || given.name != name.name)
+        || differs(&asset.full_name, &name.full_name())
+        || differs(&asset.short_name, &name.name)
+}
+
+/// Only where the definition says so. Some Iceberg servers delete any table's files.
+fn keeps_files_when_dropped(asset: &Asset) -> bool {
+    let property = |key: &str| asset.properties.get(key).map_or("", String::as_str);
+    let says_external = |word: &str| word.to_ascii_uppercase().starts_with("EXTERNAL");
+    let is_external = match &asset.detail {
+        Some(Detail::Fileset(fileset)) => fileset.external,
+        Some(Detail::Volume(volume)) => says_external(&volume.volume_type),
+        Some(Detail::Table(table)) if !table.table_type.is_empty() => says_external(&table.table_type),
+        _ => says_external(property("table-type")),
+    };
+    // Hive 4 stores a managed table as an external one with this flag.
+    is_external && !property("external.table.purge").eq_ignore_ascii_case("true")
 }
 
 fn set_detail(asset: &mut Asset, kind: AssetKind, detail: Detail) -> Result {
@@ -231,6 +295,15 @@ fn parse_partition_field(text: &str) -> PartitionField {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn details_imply_a_kind_only_where_none_is_given() {
+        let detail = Some(Detail::Function(tarn_proto::Function::default()));
+        let mut asset = Asset { detail, ..Asset::default() };
+        assert_eq!(implied_kind(&asset), Some(AssetKind::Function));
+        asset.set_kind(AssetKind::Table);
+        assert_eq!(implied_kind(&asset), None);
+    }
 
     #[test]
     fn a_column_is_a_name_a_type_and_perhaps_not_null() {

@@ -43,7 +43,7 @@ pub enum Verb {
     Delete {
         /// CATALOG.SCHEMA
         name: String,
-        /// Also drop all that it holds
+        /// Also drop all that it holds. The source may delete their data, and the schema's folder, too
         #[arg(long)]
         cascade: bool,
     },

@@ -85,6 +85,10 @@ pub fn table(sent: &Struct) -> Asset {
             read_storage(stored, origin, &mut asset, &mut table);
         }
     }
+    for column in &mut asset.columns {
+        let family = column.data_type.split(['(', '<']).next().unwrap_or_default();
+        column.type_name = family.trim().to_uppercase();
+    }
     asset.detail = Some(Detail::Table(table));
     asset
 }

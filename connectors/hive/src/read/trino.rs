@@ -14,6 +14,7 @@ const OPENINGS: [&str; 2] = ["/* Presto View:", "/* Presto Materialized View:"];
 #[serde(rename_all = "camelCase")]
 struct Encoded {
     original_sql: String,
+    catalog: Option<String>,
     schema: Option<String>,
     comment: Option<String>,
     columns: Vec<EncodedColumn>,
@@ -49,7 +50,8 @@ pub fn view(text: &str, asset: &mut Asset) -> ViewDefinition {
     match decode(text) {
         Ok(encoded) => {
             view.sql = encoded.original_sql;
-            // The view's catalog is left out: it is Trino's name for one, which means nothing here.
+            // Trino's name for this catalog, which the SQL may use.
+            view.default_catalog = encoded.catalog.unwrap_or_default();
             view.default_schema_path.extend(encoded.schema);
             asset.comment = encoded.comment.unwrap_or_default();
             asset.columns = encoded.columns.into_iter().map(|it| column(it, &mut asset.warnings)).collect();

@@ -152,7 +152,7 @@ impl Field {
         Column {
             name,
             data_type: typed.spelling.clone(),
-            type_name: typed.family.clone(),
+            type_name: typed.family.to_uppercase(),
             nullable: typed.nullable,
             r#type: Some(typed.into_type()),
             comment,

@@ -69,6 +69,7 @@ fn avro_types() {
         ]
     );
     assert_eq!(found.columns[0].comment, "The key.");
+    assert_eq!([&found.columns[0].type_name, &found.columns[8].type_name], ["LONG", "ARRAY"]);
     assert_eq!(found.columns[2].r#type, Some(DataType::decimal(9, 2)));
     assert!(found.warnings.is_empty());
 }

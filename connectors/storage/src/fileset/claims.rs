@@ -1,4 +1,5 @@
-//! Which folders a catalog's filesets use, so that dropping one never takes another's folder along.
+//! Which folders filesets use, so that dropping one never takes another's folder along. Each catalog
+//! keeps its own claims, and heeds those of all.
 
 use std::sync::Arc;
 
@@ -32,7 +33,8 @@ impl Claim {
         let key = self.location.key();
         let refuse = |problem: &str| Err(Error::invalid(format!("{} {problem}", self.location)));
         for (slash, _) in key.match_indices('/') {
-            if tx.get(MANAGED, &key[..=slash])?.is_some() {
+            let above = &key[..=slash];
+            if tx.first_in_any_catalog(MANAGED, above)?.as_deref() == Some(above) {
                 return refuse("belongs to a managed fileset, and would be deleted with it");
             }
         }
@@ -64,8 +66,7 @@ impl Claim {
 pub fn holds_a_fileset(tx: &mut dyn ShelfTx, location: &Location) -> Result<bool> {
     let key = location.key();
     for folder in [MANAGED, EXTERNAL] {
-        let is_inside = tx.list(folder, &key, 1)?.iter().any(|(next, _)| next.starts_with(&key));
-        if is_inside || tx.get(folder, &key)?.is_some() {
+        if tx.first_in_any_catalog(folder, &key)?.is_some_and(|first| first.starts_with(&key)) {
             return Ok(true);
         }
     }

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use tarn_connector::{
     AssetRef, CatalogRef, Connector, Context, Error, ErrorKind, Listing, Page, PageRequest, PropertyChanges,
-    Result, SchemaRef, Shelf, async_trait,
+    Result, SchemaRef, Shelf, async_trait, common,
 };
 use tarn_held::Held;
 use tarn_proto::{Alteration, Asset, AssetKind, Detail, FileEntry, Fileset, Schema};
@@ -10,6 +10,7 @@ use tarn_proto::{Alteration, Asset, AssetKind, Detail, FileEntry, Fileset, Schem
 use super::{
     claims::{self, Claim},
     files::Files,
+    gravitino::{parse_given, refuse_named_location},
 };
 use crate::{
     cloud::ignore_missing,
@@ -30,23 +31,25 @@ struct Filesets {
 
 pub fn connect(context: &Context<'_>) -> Result<Arc<dyn Connector>> {
     refuse_unsupported(context.settings)?;
+    for (key, _) in context.settings.iter() {
+        refuse_named_location(key).map_err(|error| Error::config(error.message))?;
+    }
+    catalog_location(context.settings.text(&common::LOCATION))?;
     let shelf = context.shelf.clone();
     Ok(Arc::new(Filesets { held: Held::new(shelf.clone()), shelf, files: Files::new(context)? }))
 }
 
-fn location_of(catalog: &CatalogRef) -> Result<Option<Location>> {
-    if catalog.location.is_empty() {
+fn catalog_location(text: &str) -> Result<Option<Location>> {
+    if text.is_empty() {
         return Ok(None);
     }
-    let location = Location::parse(&catalog.location);
-    location.map(Some).map_err(|error| Error::config(format!("`location` is not usable: {error}")))
+    parse_given(text).map(Some).map_err(|error| Error::config(format!("`location` is not usable: {error}")))
 }
 
 impl Filesets {
     /// Checks the folder that a new fileset asks for.
     async fn claim_given(&self, catalog: &CatalogRef, text: &str, is_external: bool) -> Result<Claim> {
-        let claim =
-            Claim { location: self.files.resolve(catalog, Location::parse(text)?).await?, is_external };
+        let claim = Claim { location: self.files.resolve(catalog, parse_given(text)?).await?, is_external };
         let checked = claim.clone();
         self.shelf.read(catalog.id, move |tx| checked.check(tx)).await?;
         // Otherwise the right to create a fileset would be the right to delete any folder.
@@ -89,7 +92,7 @@ impl Filesets {
         if !schema.storage_location.is_empty() {
             return Location::parse(&schema.storage_location);
         }
-        let top = match location_of(&at.catalog)? {
+        let top = match catalog_location(&at.catalog.location)? {
             Some(location) => Some(location),
             None => self.files.own_folder(&at.catalog)?,
         };
@@ -103,7 +106,7 @@ impl Connector for Filesets {
     async fn test(&self, catalog: Option<&CatalogRef>) -> Result<()> {
         self.held.test(catalog).await?;
         let Some(catalog) = catalog else { return Ok(()) };
-        match location_of(catalog)? {
+        match catalog_location(&catalog.location)? {
             Some(location) => self.files.probe(catalog, &location).await,
             None => Ok(()),
         }
@@ -118,6 +121,7 @@ impl Connector for Filesets {
     }
 
     async fn create_schema(&self, at: &SchemaRef, schema: &Schema) -> Result<Schema> {
+        schema.properties.keys().try_for_each(|key| refuse_named_location(key))?;
         let mut schema = schema.clone();
         let given = match schema.properties.get(LOCATION) {
             Some(property) if schema.storage_location.is_empty() => property,
@@ -129,13 +133,14 @@ impl Connector for Filesets {
             _ => &schema.storage_location,
         };
         if !given.is_empty() {
-            let location = Location::parse(given)?;
+            let location = parse_given(given)?;
             schema.storage_location = self.files.resolve(&at.catalog, location).await?.to_string();
         }
         self.held.create_schema(at, &schema).await
     }
 
     async fn update_schema(&self, at: &SchemaRef, changes: &PropertyChanges) -> Result<Schema> {
+        changes.set.keys().try_for_each(|key| refuse_named_location(key))?;
         let before = self.held.get_schema(at).await?.properties;
         let mut after = before.clone();
         changes.apply(&mut after);
@@ -168,6 +173,7 @@ impl Connector for Filesets {
     }
 
     async fn create_asset(&self, at: &AssetRef, asset: &Asset) -> Result<Asset> {
+        asset.properties.keys().try_for_each(|key| refuse_named_location(key))?;
         let schema = self.held.get_schema(&at.schema).await?;
         // The store says this too, but only after a folder was made.
         match self.held.get_asset(at).await {
@@ -198,6 +204,11 @@ impl Connector for Filesets {
     }
 
     async fn alter_asset(&self, at: &AssetRef, changes: &[Alteration]) -> Result<Asset> {
+        for change in changes {
+            if let Alteration::SetProperty(property) = change {
+                refuse_named_location(&property.key)?;
+            }
+        }
         self.held.alter_asset(at, changes).await
     }
 

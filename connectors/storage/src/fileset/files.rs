@@ -91,7 +91,7 @@ impl Files {
         }
     }
 
-    /// Even an empty folder is a sign that something else, such as another catalog, uses the place.
+    /// Even an empty folder is a sign that something else uses the place.
     pub async fn exists(&self, catalog: &CatalogRef, location: &Location) -> Result<bool> {
         match self.objects(location)? {
             Some(objects) => Ok(!objects.is_empty().await?),

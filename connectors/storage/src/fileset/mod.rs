@@ -4,6 +4,7 @@ mod claims;
 mod connector;
 mod disk;
 mod files;
+mod gravitino;
 mod objects;
 
 pub use connector::connect;
