@@ -63,9 +63,7 @@ impl Failure {
 fn hint(error: &tarn_client::Error, options: &Options) -> Option<String> {
     let url = &options.url;
     if error.unreachable && error.message.contains("certificate") {
-        return Some(format!(
-            "to trust the certificate of {url}, pass its CA with --ca-cert or TARN_CA_CERT"
-        ));
+        return Some(certificate_hint(&error.message, url));
     }
     if error.unreachable {
         return Some(format!(
@@ -86,6 +84,18 @@ fn hint(error: &tarn_client::Error, options: &Options) -> Option<String> {
         _ => return None,
     };
     Some(hint.to_owned())
+}
+
+fn certificate_hint(cause: &str, url: &str) -> String {
+    if cause.contains("not valid for name") {
+        format!("the host of {url} must be in the certificate's subjectAltName; change the URL or reissue it")
+    } else if cause.contains("expired") || cause.contains("not valid yet") {
+        format!("renew the certificate of {url}, or correct the clock")
+    } else if cause.contains("CaUsedAsEndEntity") {
+        format!("{url} presents a CA's certificate as its own; pass that very certificate with --ca-cert")
+    } else {
+        format!("to trust the certificate of {url}, pass its CA with --ca-cert or TARN_CA_CERT")
+    }
 }
 
 impl fmt::Display for Failure {

@@ -4,6 +4,7 @@ mod connector;
 mod error;
 mod guard;
 mod host;
+mod near_miss;
 mod page;
 mod provider;
 pub mod secrets;
@@ -17,6 +18,7 @@ pub use connector::{AssetRef, CatalogRef, Connector, Listing, PropertyChanges, S
 pub use error::{Error, ErrorKind, Result, describe_causes};
 pub use guard::Guarded;
 pub use host::{HostPolicy, check_address, resolve_host};
+pub use near_miss::near_miss;
 pub use page::{Page, PageRequest};
 pub use provider::{Case, Context, Provider, Reach};
 pub use settings::{Setting, SettingError, Settings, common, did_you_mean};

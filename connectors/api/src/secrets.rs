@@ -5,6 +5,7 @@ use std::{borrow::Cow, sync::LazyLock};
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 use tarn_proto::{MASK, Properties};
+use url::form_urlencoded::byte_serialize;
 
 use crate::{Provider, Settings};
 
@@ -23,7 +24,12 @@ static SECRET_IN_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)
         ://[^/:@\s]*:([^\s/]+|[0-9]*[^0-9/\s,]\S*)@  # a password; one with a slash must not start like a port
         | https?://([^/:@\s]+)@                      # a token in place of a user
-        | (?i-u:password|passwd|pwd|secret|token|signature|\bsig|accountkey|api_?key)=("[^"]*"|'[^']*'|[^&;\s]+)"#;
+        | (?i-u:jdbc:oracle:[a-z0-9]+:)[^/:@\s]+/("[^"]*"|[^@\s]+)@
+        | [A-Za-z0-9_]/([^/@\s]+)@//                 # Oracle's user/password@//host
+        | :([^/\s]+)@(?:tcp|unix)\(                  # Go's user:password@tcp(host)
+        | (?i-u:password|passwd|pwd|secret|token|api_?key)"\s*:\s*"((?:[^"\\]|\\.)+)"
+        | (?i-u:password|passwd|pwd|secret|token|signature|\bsig|accountkey|api_?key)
+          =("[^"]*"|'[^']*'|\{[^}]*\}|[^&;\s]+)"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -37,7 +43,7 @@ pub fn looks_secret(key: &str) -> bool {
 
 /// Masks passwords inside URLs and connection strings.
 pub fn mask_value(value: &str) -> Cow<'_, str> {
-    if !value.contains(['@', '=']) {
+    if !value.contains(['@', '=', '"']) {
         return Cow::Borrowed(value);
     }
     SECRET_IN_VALUE.replace_all(value, |found: &Captures<'_>| {
@@ -83,7 +89,7 @@ impl Redactor {
     const SHORTEST: usize = 4;
 
     pub fn new(provider: &Provider, settings: &Settings) -> Self {
-        let mut secrets = Vec::new();
+        let mut secrets: Vec<String> = Vec::new();
         for (key, value) in settings.iter() {
             if is_secret(Some(provider), key) {
                 // `id:secret` pairs are sent in halves.
@@ -101,15 +107,28 @@ impl Redactor {
                 ]);
             }
         }
-        secrets.retain(|secret: &String| secret.len() >= Self::SHORTEST);
+        Self::of(secrets.iter().map(String::as_str))
+    }
+
+    /// Finds each secret as it is, and as a form or a JSON string spells it.
+    pub fn of<'a>(given: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut secrets: Vec<String> = Vec::new();
+        for secret in given.into_iter().filter(|secret| secret.len() >= Self::SHORTEST) {
+            let in_form: String = byte_serialize(secret.as_bytes()).collect();
+            let in_json = secret.replace('\\', r"\\").replace('"', "\\\"");
+            secrets.extend([secret.to_owned(), in_form, in_json.replace('/', r"\/"), in_json]);
+        }
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Self { secrets }
     }
 
+    /// Masks the known secrets alone. Masking by looks could cut another in half before it is found.
+    pub fn mask_known(&self, message: &str) -> String {
+        self.secrets.iter().fold(message.to_owned(), |message, secret| message.replace(secret, MASK))
+    }
+
     pub fn redact(&self, message: &str) -> String {
-        let message =
-            self.secrets.iter().fold(message.to_owned(), |message, secret| message.replace(secret, MASK));
-        mask_value(&message).into_owned()
+        mask_value(&self.mask_known(message)).into_owned()
     }
 }
 
@@ -138,9 +157,21 @@ mod tests {
             ("jdbc:mysql://db/x?user=u&Password=p1&a=b", "jdbc:mysql://db/x?user=u&Password=******&a=b"),
             ("Login required password=\"a b\";", "Login required password=******;"),
             ("https://a.example/c?sv=1&sig=abc", "https://a.example/c?sv=1&sig=******"),
+            ("jdbc:oracle:thin:scott/tiger@h:1521/x", "jdbc:oracle:thin:scott/******@h:1521/x"),
+            ("jdbc:oracle:oci:scott/\"ti@ger\"@tns", "jdbc:oracle:oci:scott/******@tns"),
+            ("scott/tiger@//h:1521/x", "scott/******@//h:1521/x"),
+            ("app:p1@tcp(db:3306)/shop", "app:******@tcp(db:3306)/shop"),
+            ("Server=db;PWD={a;b};UID=u", "Server=db;PWD=******;UID=u"),
+            (r#"{"user": "u", "password": "a\"b"}"#, r#"{"user": "u", "password": "******"}"#),
         ] {
             assert_eq!(mask_value(value), expected);
         }
+    }
+
+    #[test]
+    fn an_echoed_secret_is_found_however_it_is_escaped() {
+        let echo = r#"a/b"c, a%2Fb%22c, a/b\"c, a\/b\"c"#;
+        assert_eq!(Redactor::of(["a/b\"c"]).redact(echo), "******, ******, ******, ******");
     }
 
     #[test]
@@ -150,6 +181,9 @@ mod tests {
             "hdfs://node:8020/user/a@example.org/t",
             "postgres://reader@db/shop",
             "s3://lake/t/day=1",
+            "jdbc:oracle:thin:@//h:1521/x",
+            "hive/node@EXAMPLE.ORG",
+            r#"{"name":"password","type":"string"}"#,
         ] {
             assert_eq!(mask_value(value), value);
         }

@@ -4,9 +4,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{
     Method, RequestBuilder,
     dns::{Name, Resolve, Resolving},
-    redirect,
+    header, redirect,
 };
-use tarn_connector::{Error, Result, Settings, check_address, describe_causes, resolve_host};
+use tarn_connector::{Error, Result, Settings, check_address, describe_causes, resolve_host, tls};
 use url::{Host, Url};
 
 use crate::{ClientCredentials, Reply};
@@ -68,7 +68,10 @@ impl HttpClient {
 }
 
 pub(crate) async fn exchange(request: RequestBuilder) -> Result<Reply> {
-    Reply::read(request.send().await.map_err(transport_error)?).await
+    let (http, request) = request.build_split();
+    let request = request.map_err(transport_error)?;
+    let authorization = request.headers().get(header::AUTHORIZATION).cloned();
+    Reply::read(http.execute(request).await.map_err(transport_error)?, authorization).await
 }
 
 pub(crate) fn transport_error(error: reqwest::Error) -> Error {
@@ -82,7 +85,7 @@ pub(crate) fn transport_error(error: reqwest::Error) -> Error {
     if is_builder {
         Error::config(format!("cannot make a request from these settings: {cause}"))
     } else if cause.contains("invalid peer certificate") {
-        Error::config(format!("cannot trust {origin}: {cause}. Set ca_cert to its issuer's certificate"))
+        Error::config(format!("cannot trust {origin}: {cause}. {}", tls::remedy(&cause)))
     } else {
         Error::unavailable(format!("cannot reach {origin}: {cause}"))
     }

@@ -1,8 +1,11 @@
 use std::time::{Duration, SystemTime};
 
-use reqwest::{Response, header};
+use reqwest::{
+    Response,
+    header::{self, HeaderValue},
+};
 use serde::Deserialize;
-use tarn_connector::{Error, ErrorKind, MAX_REPLY_BYTES, Result};
+use tarn_connector::{Error, ErrorKind, MAX_REPLY_BYTES, Result, secrets::Redactor};
 
 use crate::client::transport_error;
 
@@ -12,10 +15,12 @@ pub struct Reply {
     pub body: Vec<u8>,
     retry_after: Option<Duration>,
     redirect: Option<String>,
+    /// The request's header, which some servers echo.
+    authorization: Option<HeaderValue>,
 }
 
 impl Reply {
-    pub(crate) async fn read(mut response: Response) -> Result<Self> {
+    pub(crate) async fn read(mut response: Response, authorization: Option<HeaderValue>) -> Result<Self> {
         let too_large =
             || Error::from_source(format!("the source's reply is larger than {} MiB", MAX_REPLY_BYTES >> 20));
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
@@ -34,7 +39,14 @@ impl Reply {
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(Self { status: response.status().as_u16(), body, retry_after, redirect })
+        Ok(Self { status: response.status().as_u16(), body, retry_after, redirect, authorization })
+    }
+
+    /// Masks the request's credentials in text from this reply. An encoded password and a granted
+    /// token are not among the settings, so nothing later would know them.
+    pub fn redact(&self, text: &str) -> String {
+        let sent = self.authorization.as_ref().and_then(|header| header.to_str().ok()?.split_once(' '));
+        Redactor::of(sent.map(|(_, credentials)| credentials.trim_end_matches('='))).mask_known(text)
     }
 
     pub fn is_success(&self) -> bool {
@@ -43,6 +55,7 @@ impl Reply {
 
     pub fn json<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
         let unreadable = |cause: String| {
+            let cause = self.redact(&cause);
             Error::from_source(format!("the source's reply is not the expected JSON: {cause}"))
         };
         // Checking the whole text once is faster than letting the parser check each string.
@@ -75,7 +88,7 @@ impl Reply {
                 .join(" "),
         };
         let verb = if kind == ErrorKind::Throttled { "is throttling:" } else { "answered" };
-        let message = format!("the source {verb} HTTP {}: {detail}", self.status);
+        let message = format!("the source {verb} HTTP {}: {}", self.status, self.redact(&detail));
         Error { kind, message: message.trim_end_matches([':', ' ']).into(), retry_after: self.retry_after }
     }
 }

@@ -3,12 +3,14 @@
 mod columns;
 mod dialect;
 mod reads;
+mod spelling;
 
 pub use columns::{ColumnLineage, ColumnsOf, OutputColumn, SourceColumn, column_lineage};
 pub use dialect::Dialect;
 use sqlparser::{
     ast::{Query, Statement, ViewColumnDef},
     parser::{Parser, ParserError},
+    tokenizer::Tokenizer,
 };
 
 pub const MAX_SQL_BYTES: usize = 1 << 20;
@@ -24,6 +26,8 @@ pub enum Error {
     TooComplex,
     #[error("columns cannot be traced through {0}")]
     Untraceable(&'static str),
+    #[error("it computes a table's name with IDENTIFIER")]
+    ComputedName,
     #[error("it is not one query")]
     NotAQuery,
     #[error("{0}")]
@@ -33,7 +37,7 @@ pub enum Error {
 /// The tables and views that a query, or a `CREATE VIEW`, reads: each once, as the parts of its
 /// name, in the case that the dialect would look it up in.
 pub fn tables_read(sql: &str, dialect: Dialect) -> Result<Vec<Vec<String>>, Error> {
-    with_query(sql, dialect, |query, _| Ok(reads::tables(query, dialect)))
+    with_query(sql, dialect, |query, _| reads::tables(query, dialect))
 }
 
 /// Gives `analyse` the query and, for a `CREATE VIEW`, its column list.
@@ -55,11 +59,23 @@ fn with_query<T>(
     })
 }
 
+/// Spark also writes the views of Hive metastores.
+fn is_like_spark(dialect: Dialect) -> bool {
+    matches!(dialect, Dialect::Spark | Dialect::Hive)
+}
+
 fn parse(sql: &str, dialect: Dialect) -> Result<Vec<Statement>, Error> {
     let mut first_error = None;
     for grammar in dialect.grammars() {
-        let parser = Parser::new(*grammar).with_recursion_limit(MAX_NESTING).try_with_sql(sql);
-        match parser.and_then(|mut parser| parser.parse_statements()) {
+        let tokens = Tokenizer::new(*grammar, sql).tokenize_with_location().map_err(ParserError::from);
+        let statements = tokens.and_then(|mut tokens| {
+            if is_like_spark(dialect) {
+                tokens = spelling::plain_names(tokens, *grammar);
+            }
+            let parser = Parser::new(*grammar).with_recursion_limit(MAX_NESTING);
+            parser.with_tokens_with_locations(tokens).parse_statements()
+        });
+        match statements {
             Ok(statements) => return Ok(statements),
             Err(ParserError::RecursionLimitExceeded) => return Err(Error::TooDeep),
             Err(ParserError::ParserError(message) | ParserError::TokenizerError(message)) => {
@@ -117,6 +133,27 @@ mod tests {
         assert_eq!(read("SELECT x FROM a UNION ALL TABLE s.b", Dialect::Postgres), ["a", "s/b"]);
         assert_eq!(read("WITH t AS (SELECT x FROM a) TABLE t", Dialect::Postgres), ["a"]);
         assert_eq!(read("SELECT x FROM a WHERE x IN b", Dialect::Sqlite), ["a", "b"]);
+    }
+
+    #[test]
+    fn sparks_other_spellings_name_the_same_table() {
+        for from in [
+            "identifier('c.s.t')",
+            "IDENTIFIER ( 'c.`s`.t' ) AS x",
+            "c.s.t@v3",
+            "c.s.`t`@V3 x",
+            "c.s.t@20240101000000000",
+            "c.s.t JOIN delta.`s3://x/y` d ON true JOIN parquet.`/data/p` p ON true",
+        ] {
+            for dialect in [Dialect::Spark, Dialect::Hive] {
+                assert_eq!(read(&format!("SELECT * FROM {from}"), dialect), ["c/s/t"], "{from}");
+            }
+        }
+        assert_eq!(read("SELECT * FROM delta.`t`, `t@v3`", Dialect::Spark), ["delta/t", "t@v3"]);
+        for name in ["'c.s.' || 't'", "concat('c.s.', x)", "'not a name'"] {
+            let sql = format!("SELECT * FROM identifier({name})");
+            assert_eq!(tables_read(&sql, Dialect::Spark), Err(Error::ComputedName), "{name}");
+        }
     }
 
     #[test]

@@ -1,15 +1,20 @@
 //! Walks a query for the tables in it, minding which names are its own CTEs.
 
-use std::{collections::HashSet, convert::Infallible, ops::ControlFlow};
+use std::{collections::HashSet, ops::ControlFlow};
 
 use sqlparser::ast::{Expr, InTarget, Query, SetExpr, TableFactor, Visit, Visitor};
 
-use crate::Dialect;
+use crate::{Dialect, Error, is_like_spark};
 
-pub fn tables(query: &Query, dialect: Dialect) -> Vec<Vec<String>> {
+const FILE_FORMATS: [&str; 11] =
+    ["avro", "binaryfile", "csv", "delta", "hudi", "iceberg", "json", "orc", "parquet", "text", "xml"];
+
+pub fn tables(query: &Query, dialect: Dialect) -> Result<Vec<Vec<String>>, Error> {
     let mut walker = Walker { dialect, scopes: Vec::new(), seen: HashSet::new(), tables: Vec::new() };
-    let ControlFlow::Continue(()) = query.visit(&mut walker);
-    walker.tables
+    match query.visit(&mut walker) {
+        ControlFlow::Continue(()) => Ok(walker.tables),
+        ControlFlow::Break(error) => Err(error),
+    }
 }
 
 /// The CTEs of one query.
@@ -38,8 +43,16 @@ impl Walker {
         self.scopes.iter().any(|scope| scope.visible.contains(&name))
     }
 
+    /// Files that are read in place, such as ``delta.`s3://lake/t` ``, are in no catalog.
+    fn is_path(&self, parts: &[String]) -> bool {
+        let [format, path] = parts else { return false };
+        is_like_spark(self.dialect)
+            && path.contains('/')
+            && FILE_FORMATS.iter().any(|known| known.eq_ignore_ascii_case(format))
+    }
+
     fn read(&mut self, parts: Option<Vec<String>>) {
-        if let Some(parts) = parts.filter(|parts| !self.is_cte(parts))
+        if let Some(parts) = parts.filter(|parts| !self.is_cte(parts) && !self.is_path(parts))
             && self.seen.insert(parts.clone())
         {
             self.tables.push(parts);
@@ -60,9 +73,9 @@ impl Walker {
 }
 
 impl Visitor for Walker {
-    type Break = Infallible;
+    type Break = Error;
 
-    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<Infallible> {
+    fn pre_visit_query(&mut self, query: &Query) -> ControlFlow<Error> {
         let mut scope = Scope::default();
         if let Some(with) = &query.with {
             for cte in with.cte_tables.iter().rev() {
@@ -78,7 +91,7 @@ impl Visitor for Walker {
         ControlFlow::Continue(())
     }
 
-    fn post_visit_query(&mut self, query: &Query) -> ControlFlow<Infallible> {
+    fn post_visit_query(&mut self, query: &Query) -> ControlFlow<Error> {
         self.read_bare_tables(&query.body);
         self.scopes.pop();
         if let Some(outer) = self.scopes.last_mut() {
@@ -89,15 +102,18 @@ impl Visitor for Walker {
         ControlFlow::Continue(())
     }
 
-    fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<Infallible> {
+    fn pre_visit_table_factor(&mut self, factor: &TableFactor) -> ControlFlow<Error> {
+        let TableFactor::Table { name, args, .. } = factor else { return ControlFlow::Continue(()) };
         // With arguments it is a call to a table function.
-        if let TableFactor::Table { name, args: None, .. } = factor {
+        if args.is_none() {
             self.read(self.dialect.fold_name(name));
+        } else if name.to_string().eq_ignore_ascii_case("identifier") {
+            return ControlFlow::Break(Error::ComputedName);
         }
         ControlFlow::Continue(())
     }
 
-    fn post_visit_expr(&mut self, expr: &Expr) -> ControlFlow<Infallible> {
+    fn post_visit_expr(&mut self, expr: &Expr) -> ControlFlow<Error> {
         if let Expr::In { target: InTarget::Table { name, args: None }, .. } = expr {
             self.read(self.dialect.fold_name(name));
         }

@@ -45,17 +45,35 @@ static SYSTEM_ROOTS: LazyLock<RootCertStore> = LazyLock::new(|| {
 
 /// Trusts the certificates in `ca_pem` if it is given, and the system's otherwise.
 pub fn client_config(verify: Verify, ca_pem: Option<&str>) -> Result<ClientConfig, Error> {
-    let provider = Arc::new(aws_lc_rs::default_provider());
-    let verifier = Verifier {
-        verify,
-        roots: ca_pem.map(parse_roots).transpose()?,
-        algorithms: provider.signature_verification_algorithms,
-    };
-    Ok(ClientConfig::builder_with_provider(provider)
+    Ok(ClientConfig::builder_with_provider(Arc::new(aws_lc_rs::default_provider()))
         .with_safe_default_protocol_versions()?
         .dangerous()
-        .with_custom_certificate_verifier(Arc::new(verifier))
+        .with_custom_certificate_verifier(verifier(verify, ca_pem)?)
         .with_no_client_auth())
+}
+
+/// The checks of [`client_config`], for a library that builds its own configuration.
+pub fn verifier(verify: Verify, ca_pem: Option<&str>) -> Result<Arc<dyn ServerCertVerifier>, Error> {
+    let given = CertificateDer::pem_slice_iter(ca_pem.unwrap_or_default().as_bytes());
+    Ok(Arc::new(Verifier {
+        verify,
+        roots: ca_pem.map(parse_roots).transpose()?,
+        given: given.collect::<Result<_, _>>()?,
+        algorithms: aws_lc_rs::default_provider().signature_verification_algorithms,
+    }))
+}
+
+/// What to do about a refused certificate. `cause` is the handshake's error.
+pub fn remedy(cause: &str) -> &'static str {
+    if cause.contains("not valid for name") {
+        "Use a host name that is in the certificate's subjectAltName, or reissue it with this one"
+    } else if cause.contains("expired") || cause.contains("not valid yet") {
+        "Renew the certificate, or correct the clock"
+    } else if cause.contains("CaUsedAsEndEntity") {
+        "The server presents a CA's certificate as its own; set ca_cert to that very certificate"
+    } else {
+        "Set ca_cert to its issuer's certificate"
+    }
 }
 
 pub fn parse_roots(pem: &str) -> Result<RootCertStore, Error> {
@@ -70,6 +88,8 @@ pub fn parse_roots(pem: &str) -> Result<RootCertStore, Error> {
 struct Verifier {
     verify: Verify,
     roots: Option<RootCertStore>,
+    /// A server that presents one of these needs no issuer.
+    given: Vec<CertificateDer<'static>>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
@@ -87,8 +107,17 @@ impl ServerCertVerifier for Verifier {
             if roots.is_empty() {
                 return Err(CertificateError::UnknownIssuer.into());
             }
+            let is_given = self.given.iter().any(|given| given[..] == leaf[..]);
             let leaf = ParsedCertificate::try_from(leaf)?;
-            verify_server_cert_signed_by_trust_anchor(&leaf, roots, intermediates, now, self.algorithms.all)?;
+            let algorithms = self.algorithms.all;
+            match verify_server_cert_signed_by_trust_anchor(&leaf, roots, intermediates, now, algorithms) {
+                // `openssl req -x509` marks a certificate as a CA's, which is an `Other` fault in a
+                // server's. Dates are checked first, so an expired one is still refused.
+                Err(rustls::Error::InvalidCertificate(
+                    CertificateError::Other(_) | CertificateError::UnknownIssuer,
+                )) if is_given => {}
+                checked => checked?,
+            }
             if self.verify == Verify::Full {
                 verify_server_name(&leaf, name)?;
             }

@@ -68,7 +68,7 @@ impl Connector for Unity {
 
     async fn list_roots(&self, page: &PageRequest) -> Result<Page<Asset>> {
         let reply = self.api.send(self.api.listing("catalogs", page)).await?;
-        Ok(read::page(reply.json()?)?.map(|sent| read::securable(AssetKind::Catalog, sent)))
+        Ok(read::page(&reply, "catalogs")?.map(|sent| read::securable(AssetKind::Catalog, sent)))
     }
 
     async fn get_root(&self, name: &str) -> Result<Asset> {
@@ -77,7 +77,7 @@ impl Connector for Unity {
 
     async fn list_schemas(&self, catalog: &CatalogRef, page: &PageRequest) -> Result<Page<Schema>> {
         let request = self.api.listing("schemas", page).query(&[("catalog_name", &catalog.remote_name)]);
-        Ok(read::page(self.api.send(request).await?.json()?)?.map(read::schema))
+        Ok(read::page(&self.api.send(request).await?, "schemas")?.map(read::schema))
     }
 
     async fn get_schema(&self, schema: &SchemaRef) -> Result<Schema> {
@@ -123,14 +123,19 @@ impl Connector for Unity {
             AssetKind::Table => {
                 let request = request.query(&[("omit_columns", (!listing.with_columns).then_some(true))]);
                 let reply = self.api.send(request).await?;
-                read::page(reply.json()?)?.map(|sent| self.listed_table(sent, listing.with_columns))
+                read::page(&reply, "tables")?.map(|sent| self.listed_table(sent, listing.with_columns))
             }
-            AssetKind::Function => read::page(self.api.send(request).await?.json()?)?.map(read::function),
+            AssetKind::Function => {
+                read::page(&self.api.send(request).await?, "functions")?.map(read::function)
+            }
             AssetKind::Model => {
                 let reply = self.api.send_optional(request, "registered models").await?;
-                read::page(reply.json()?)?.map(|sent| read::securable(kind, sent))
+                read::page(&reply, "registered_models")?.map(|sent| read::securable(kind, sent))
             }
-            _ => read::page(self.api.send(request).await?.json()?)?.map(|sent| read::securable(kind, sent)),
+            _ => {
+                let reply = self.api.send(request).await?;
+                read::page(&reply, "volumes")?.map(|sent| read::securable(kind, sent))
+            }
         })
     }
 
@@ -153,7 +158,7 @@ impl Connector for Unity {
 
     async fn list_model_versions(&self, model: &AssetRef, page: &PageRequest) -> Result<Page<ModelVersion>> {
         let request = self.api.listing(&format!("{}/versions", asset_path(model)?), page);
-        Ok(read::page(self.api.send(request).await?.json()?)?.map(read::model_version))
+        Ok(read::page(&self.api.send(request).await?, "model_versions")?.map(read::model_version))
     }
 
     async fn get_model_version(&self, model: &AssetRef, version: &str) -> Result<ModelVersion> {

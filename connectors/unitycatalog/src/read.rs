@@ -1,9 +1,13 @@
 //! From the server's JSON to Tarn's model.
 
+use std::collections::BTreeMap;
+
+use serde::de::{DeserializeOwned, IgnoredAny};
 use tarn_connector::{
     Error, Page, Result,
     spark_types::{self, Flavor},
 };
+use tarn_http::Reply;
 use tarn_proto::{
     Asset, AssetKind, Column, Detail, ForeignKey, Function, FunctionParameter, Model, ModelVersion,
     PartitionField, Properties, Schema, Table, TableReference, ViewDefinition, Volume, names, time,
@@ -11,14 +15,22 @@ use tarn_proto::{
 
 use crate::wire;
 
-pub fn page<T>(listed: wire::Listed<T>) -> Result<Page<T>> {
+/// `key` is where the reply holds its list.
+pub fn page<T: DeserializeOwned>(reply: &Reply, key: &str) -> Result<Page<T>> {
+    let listed: wire::Listed<T> = reply.json()?;
     if let Some(code) = listed.error_code {
+        let code = reply.redact(&code.to_string());
         return Err(Error::from_source(format!("the source sent error {code} in place of a list")));
     }
-    Ok(Page {
-        items: listed.items.unwrap_or_default(),
-        next: listed.next_page_token.filter(|token| !token.is_empty()),
-    })
+    let items = listed.items.unwrap_or_default();
+    if items.is_empty() {
+        // Databricks' empty list is `{}`. Any other object is some other answer, and must remove nothing.
+        let sent: BTreeMap<String, IgnoredAny> = reply.json()?;
+        if !sent.is_empty() && !sent.contains_key(key) && !sent.contains_key("next_page_token") {
+            return Err(Error::from_source(format!("the source's reply is not a list: it has no `{key}`")));
+        }
+    }
+    Ok(Page { items, next: listed.next_page_token.filter(|token| !token.is_empty()) })
 }
 
 fn properties(sent: wire::Properties) -> Properties {

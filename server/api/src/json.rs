@@ -29,7 +29,7 @@ pub fn method_at(path: &str) -> Option<MethodDescriptor> {
 }
 
 pub async fn no_such_route(request: Request) -> Response {
-    let message = "nothing is served at this path; calls are POST /tarn.v1.Service/Method";
+    let message = "nothing is served for this method and path; calls are POST /tarn.v1.Service/Method";
     status::response(request.headers(), Error::new(Code::NotFound, "NO_SUCH_ROUTE", message))
 }
 

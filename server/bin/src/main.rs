@@ -51,7 +51,7 @@ fn exit(outcome: anyhow::Result<()>) -> ExitCode {
 #[tokio::main]
 async fn main() -> ExitCode {
     _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    let mut interface = flags::with_variables(Cli::command());
+    let mut interface = flags::with_variables(demo::with_own_help(Cli::command()));
     let cli = Cli::from_arg_matches(&interface.get_matches_mut()).unwrap_or_else(|error| error.exit());
     match cli.command {
         Command::Serve(flags) => exit(server::serve(flags).await),
@@ -59,7 +59,7 @@ async fn main() -> ExitCode {
         Command::Client(command) => tarn_cli::run(cli.options, command).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "tarn", &mut script);
+            clap_complete::generate(shell, &mut demo::with_own_help(Cli::command()), "tarn", &mut script);
             _ = std::io::stdout().write_all(&script);
             ExitCode::SUCCESS
         }

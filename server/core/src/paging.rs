@@ -4,14 +4,15 @@ use std::fmt::Debug;
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use prost::Message;
-use tarn_connector::PageRequest;
+use tarn_connector::{Page, PageRequest, common};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Error, Result};
+use crate::{Error, Result, namespaces::Source};
 
 const DEFAULT_SIZE: usize = 100;
 const LARGEST_SIZE: usize = 1000;
 const TOKEN_VERSION: u32 = 1;
+const MOST_EMPTY_PAGES: u64 = 1000;
 
 /// Where the next page starts. Each list uses the fields that it needs.
 #[derive(Clone, PartialEq, Message)]
@@ -34,6 +35,20 @@ impl Cursor {
     }
 }
 
+/// How a source's listing has gone so far. It travels in the token, since the server keeps nothing between calls.
+#[derive(Clone, Copy, PartialEq, Message)]
+struct Trail {
+    #[prost(uint64, tag = "1")]
+    pages: u64,
+    #[prost(uint64, tag = "2")]
+    empty_pages: u64,
+    #[prost(uint64, tag = "3")]
+    entries: u64,
+    /// The hash of the source's token at page 1, 2, 4, 8 and so on. Any cycle comes back to one of them.
+    #[prost(fixed64, tag = "4")]
+    landmark: u64,
+}
+
 #[derive(Clone, PartialEq, Message)]
 struct Token {
     #[prost(uint32, tag = "1")]
@@ -42,12 +57,15 @@ struct Token {
     query: u64,
     #[prost(message, required, tag = "3")]
     cursor: Cursor,
+    #[prost(message, optional, tag = "4")]
+    trail: Option<Trail>,
 }
 
 pub(crate) struct Pager {
     pub size: usize,
     pub after: Cursor,
     query: u64,
+    trail: Option<Trail>,
 }
 
 impl Pager {
@@ -60,7 +78,7 @@ impl Pager {
         };
         let query = xxh3_64(format!("{query:?}").as_bytes());
         if page_token.is_empty() {
-            return Ok(Self { size, after: Cursor::default(), query });
+            return Ok(Self { size, after: Cursor::default(), query, trail: None });
         }
         let token = BASE64_URL_SAFE_NO_PAD
             .decode(page_token)
@@ -71,7 +89,7 @@ impl Pager {
                 if (token.version, token.query) == (TOKEN_VERSION, query)
                     && !token.cursor.text.contains('\0') =>
             {
-                Ok(Self { size, after: token.cursor, query })
+                Ok(Self { size, after: token.cursor, query, trail: token.trail })
             }
             _ => Err(Error::invalid(
                 "page_token",
@@ -86,7 +104,8 @@ impl Pager {
     }
 
     pub fn token(&self, next: Option<Cursor>) -> String {
-        let encode = |cursor| Token { version: TOKEN_VERSION, query: self.query, cursor }.encode_to_vec();
+        let Self { query, trail, .. } = *self;
+        let encode = |cursor| Token { version: TOKEN_VERSION, query, cursor, trail }.encode_to_vec();
         next.map(|cursor| BASE64_URL_SAFE_NO_PAD.encode(encode(cursor))).unwrap_or_default()
     }
 
@@ -103,6 +122,32 @@ impl Pager {
             token: Some(self.after.text.clone()).filter(|token| !token.is_empty()),
             size: self.size,
         }
+    }
+
+    /// Takes note of each page that a source gives, and fails once its listing shows that it will not end.
+    pub fn follow<T>(&mut self, source: &Source, page: &Page<T>) -> Result<()> {
+        let before = self.trail.take().unwrap_or_default();
+        let Some(token) = page.next.as_ref().map(|token| xxh3_64(token.as_bytes())) else { return Ok(()) };
+        let pages = before.pages.saturating_add(1);
+        let trail = Trail {
+            pages,
+            empty_pages: if page.items.is_empty() { before.empty_pages.saturating_add(1) } else { 0 },
+            entries: before.entries.saturating_add(page.items.len() as u64),
+            landmark: if pages.is_power_of_two() { token } else { before.landmark },
+        };
+        let most_entries: u64 = source.connector.settings().number(&common::MAX_LISTING_SIZE);
+        let problem = if token == before.landmark {
+            "the source sent a page token that it had sent before".into()
+        } else if trail.empty_pages >= MOST_EMPTY_PAGES {
+            format!("the source sent {MOST_EMPTY_PAGES} empty pages in a row")
+        } else if trail.entries > most_entries {
+            format!("the source sent more than {most_entries} entries (max_listing_size)")
+        } else {
+            self.trail = Some(trail);
+            return Ok(());
+        };
+        let message = format!("catalog {}: the listing does not end: {problem}", source.held.catalog.name);
+        Err(tarn_connector::Error::from_source(message).into())
     }
 
     pub fn token_of_source(&self, next: Option<String>) -> String {

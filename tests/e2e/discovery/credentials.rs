@@ -94,6 +94,20 @@ async fn a_wrong_client_secret_fails_the_run_after_one_try() {
 }
 
 #[tokio::test]
+async fn an_echoed_authorization_header_is_masked() {
+    for (path, shown) in [(GRANT, "got Basic ******"), ("catalogs", "got Bearer ******")] {
+        let lake = behind_oauth().await;
+        lake.unity.intercept(move |seen| {
+            let body = format!("got {}", seen.authorization.as_deref()?);
+            (seen.path == path).then_some(Fault::Raw { status: 403, body })
+        });
+        let run = lake.ingest(&[CLIENT_ID, CLIENT_SECRET], 1).await;
+        assert_says(&lake.only_problem(&run).await, &[shown]);
+        assert_says(text(&run["message"]), &[shown]);
+    }
+}
+
+#[tokio::test]
 async fn credentials_do_not_follow_a_redirect_to_another_server() {
     for flavor in FLAVORS {
         let (lake, other) = (Lake::shop(flavor).await, FakeUnity::start(flavor).await);

@@ -128,6 +128,8 @@ async fn a_broken_reply_is_never_read_as_an_empty_list() {
         (raw(200, "<html>Sign in</html>"), "not the expected JSON"),
         (raw(404, "No such route"), "HTTP 404: No such route"),
         (Fault::Json(json!({"error_code": "INTERNAL_ERROR"})), "INTERNAL_ERROR"),
+        (Fault::Json(json!({"status": "maintenance"})), "not a list: it has no `tables`"),
+        (Fault::Json(json!({"schemas": []})), "not a list: it has no `tables`"),
     ];
     for flavor in FLAVORS {
         let lake = Lake::with_tables(flavor, &TABLES).await;

@@ -136,3 +136,23 @@ async fn the_command_that_the_read_only_error_suggests_works() {
     let suggested = refused.split('`').find_map(|quoted| quoted.strip_prefix("tarn ")).unwrap();
     run_all(&tarn, &[suggested, "schema create ml.prod"]).await;
 }
+
+#[tokio::test]
+async fn a_near_miss_of_a_setting_is_refused_without_its_value() {
+    let (tarn, unity) = shop().await;
+    for (key, meant) in [
+        ("tokn", "token"),
+        ("pasword", "password"),
+        ("verifySsl", "verify_ssl"),
+        ("gravitino.bypass.client-secret", "client_secret"),
+        ("read_only", "read-only"),
+    ] {
+        for command in [format!("create c {}", settings_for(&unity)), "update shop".to_owned()] {
+            let refused = tarn.run(&format!("catalog {command} -p {key}=dummy-value")).await;
+            let refused = refused.exits(2).saying(&format!("Did you mean `{meant}`?"));
+            assert!(!refused.stderr.contains("dummy-value"), "{}", refused.stderr);
+        }
+    }
+    let kept = tarn.json("catalog update shop -p cost=5 -p read-only=true").await;
+    assert_eq!(kept["properties"]["cost"], "5");
+}

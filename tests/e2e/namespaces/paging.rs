@@ -1,7 +1,9 @@
 //! Page sizes and page tokens.
 
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
 use serde_json::{Value, json};
-use tarn_test_support::Tarn;
+use tarn_test_support::{Tarn, unity::Fault};
 
 use super::{DEFAULT, INGEST_SHOP, SALES, SHOP, listed, outcome, run_all, settings_for, shop, short_names};
 use crate::start;
@@ -118,4 +120,31 @@ async fn a_page_holds_100_by_default_and_1000_at_most_and_the_cli_reads_them_all
         assert_eq!(unity.requests()[0].param("max_results"), expected);
     }
     assert_eq!(listed(&tarn, "schema list shop").await.len(), 1002);
+}
+
+#[tokio::test]
+async fn a_live_list_that_never_ends_is_cut_off_and_blames_the_source() {
+    type Reply = fn(usize) -> (usize, String);
+    let cases: [(Reply, usize, &str); 4] = [
+        (|_| (1, "again".into()), 2, "a page token that it had sent before"),
+        (|call| (1, ["a", "b"][call % 2].into()), 4, "a page token that it had sent before"),
+        (|call| (0, call.to_string()), 1000, "1000 empty pages in a row"),
+        (|call| (1, call.to_string()), 21, "more than 20 entries"),
+    ];
+    let (tarn, unity) = shop().await;
+    tarn.run("catalog update shop -p max_listing_size=20").await.exits(0);
+    for (line, key) in [("asset list shop.sales", "tables"), ("schema list shop", "schemas")] {
+        for (reply, pages, cause) in cases {
+            let calls = AtomicUsize::new(0);
+            unity.clear_requests();
+            unity.intercept(move |_| {
+                let (count, token) = reply(calls.fetch_add(1, SeqCst));
+                let items = vec![json!({"name": "x"}); count];
+                Some(Fault::Json(json!({key: items, "next_page_token": token})))
+            });
+            let message = format!("catalog shop: the listing does not end: the source sent {cause}");
+            tarn.run(line).await.exits(1).saying(&message);
+            assert_eq!(unity.requests().len(), pages, "{line}: {cause}");
+        }
+    }
 }

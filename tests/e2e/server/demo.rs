@@ -80,3 +80,16 @@ async fn the_demo_builds_real_databases_and_removes_them_when_it_stops() {
     assert_eq!(tarn.stop().await, Some(0));
     assert!(!fs::exists(file).unwrap());
 }
+
+#[tokio::test]
+async fn the_demos_help_offers_only_what_it_does() {
+    let setup = setup().await;
+    let demo = Output::of(setup.bare(&["demo", "--help"])).await.exits(0).stdout;
+    let serve = Output::of(setup.bare(&["serve", "--help"])).await.exits(0).stdout;
+    let words = |help: &str| help.split_whitespace().collect::<Vec<_>>().join(" ");
+    let (demo, serve) = (words(&demo), words(&serve));
+    assert!(demo.contains("[default: a temporary folder"), "{demo}");
+    for text in ["--database-url", "--tls-cert", "--tls-key", "the user's data folder"] {
+        assert!(serve.contains(text) && !demo.contains(text), "{text}");
+    }
+}

@@ -79,8 +79,9 @@ async fn an_unknown_route_is_named_as_such_but_only_to_a_caller_with_a_token() {
         assert_eq!(verdict(post(&tarn, method).bearer_auth(TOKEN)).await, "404 NO_SUCH_ROUTE", "{method}");
         assert_eq!(verdict(post(&tarn, method)).await, "401 TOKEN_MISSING", "{method}");
     }
-    assert_eq!(verdict(get(&tarn, "/nothing").bearer_auth(TOKEN)).await, "404 NO_SUCH_ROUTE");
-    assert_eq!(verdict(get(&tarn, &format!("/tarn.v1.{LIST_METALAKES}")).bearer_auth(TOKEN)).await, "405");
+    for path in ["/nothing", "/no/thing", &format!("/tarn.v1.{LIST_METALAKES}")] {
+        assert_eq!(verdict(get(&tarn, path).bearer_auth(TOKEN)).await, "404 NO_SUCH_ROUTE", "{path}");
+    }
 }
 
 #[tokio::test]

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair, date_time_ymd};
 use tarn_test_support::{Setup, TOKEN};
 
 use super::{LIST_METALAKES, failed_start, verdict};
@@ -25,6 +25,46 @@ async fn setup_with_certificate() -> Setup {
         fs::write(setup.files().join(name), pem).unwrap();
     }
     setup
+}
+
+/// As `openssl req -x509` makes one: signed by itself, and marked as a CA's.
+fn self_signed(host: &str, last_year: i32, key: &KeyPair) -> String {
+    let mut params = CertificateParams::new(vec![host.to_owned()]).unwrap();
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params.not_after = date_time_ymd(last_year, 1, 1);
+    params.self_signed(key).unwrap().pem()
+}
+
+#[tokio::test]
+async fn a_self_signed_certificate_is_trusted_as_itself_if_its_name_and_dates_are_right() {
+    let plain = crate::start().await;
+    for (host, last_year, is_given, complaint) in [
+        ("127.0.0.1", 2999, true, None),
+        ("127.0.0.1", 2999, false, Some("that very certificate")),
+        ("other.example", 2999, true, Some("in the certificate's subjectAltName")),
+        ("127.0.0.1", 2001, true, Some("correct the clock")),
+    ] {
+        let (setup, key) = (setup().await, KeyPair::generate().unwrap());
+        let served = self_signed(host, last_year, &key);
+        let other = self_signed(host, last_year, &KeyPair::generate().unwrap());
+        let trusted = if is_given { &served } else { &other };
+        for (name, pem) in [("cert.pem", &served), ("ca.pem", trusted), ("key.pem", &key.serialize_pem())] {
+            fs::write(setup.files().join(name), pem).unwrap();
+        }
+        let tarn = setup.start(&FLAGS).await;
+        let listed = tarn.run("metalake list --ca-cert ca.pem").await;
+        match complaint {
+            Some(complaint) => listed.exits(1).saying(complaint),
+            None => listed.exits(0),
+        };
+
+        // To a connector, any answer shows that the handshake passed.
+        let (url, ca_cert) = (format!("host={}", tarn.url), format!("ca_cert={trusted}"));
+        let create = ["catalog", "create", "c", "--provider", "unitycatalog", "-p", &url, "-p", &ca_cert];
+        plain.cli(&create).await.exits(0);
+        plain.run("schema list c").await.exits(1).saying(complaint.unwrap_or("answered HTTP 401"));
+        plain.run("catalog delete c --force").await.exits(0);
+    }
 }
 
 #[tokio::test]

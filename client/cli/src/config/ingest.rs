@@ -12,7 +12,7 @@ use tarn_client::Client;
 use tarn_proto::{ExternalLink, Filter, Ingestion, IngestionSource, NameList, Schedule};
 
 use super::{
-    Problem, env, located, read_text,
+    Problem, env, hint, located, read_text,
     yaml::{self, Node, Value},
 };
 use crate::{Failure, failure::Result};
@@ -155,6 +155,11 @@ impl Reader {
                     self.refuse(node, format!("`{key}` cannot hold keys of its own; {hint}"));
                 }
                 _ => {
+                    if let Value::Text(text) = &node.value
+                        && let Err(description) = env::check_setting(key, text)
+                    {
+                        self.refuse(node, description);
+                    }
                     let values = self.list(node, &format!("{field}.properties.{key}"), Self::text);
                     source.properties.insert(key.to_owned(), values.join(","));
                 }
@@ -200,8 +205,9 @@ impl Reader {
                 .map(|(key, node)| (key.as_str(), node))
                 .collect(),
             Value::Null => Vec::new(),
-            _ => {
-                self.refuse(node, "expected `key: value` pairs here");
+            other => {
+                let cause = if let Value::Text(text) = other { yaml::odd_space(text) } else { None };
+                self.refuse(node, cause.as_deref().unwrap_or("expected `key: value` pairs here"));
                 Vec::new()
             }
         }
@@ -232,14 +238,7 @@ impl Reader {
     }
 
     fn switch(&mut self, node: &Node, field: &str) -> Option<bool> {
-        match self.try_text(node, field)?.to_ascii_lowercase().as_str() {
-            "true" | "yes" | "on" => Some(true),
-            "false" | "no" | "off" => Some(false),
-            _ => {
-                self.refuse(node, "expected true or false");
-                None
-            }
-        }
+        self.parsed(node, field, |text| yaml::boolean(text).ok_or_else(|| "expected true or false".into()))
     }
 
     fn number<T: FromStr>(&mut self, node: &Node, field: &str, expected: &str) -> Option<T> {
@@ -274,14 +273,6 @@ fn holds_a_map(node: &Node) -> bool {
         Value::Map(_) => true,
         Value::List(items) => items.iter().any(holds_a_map),
         Value::Null | Value::Text(_) => false,
-    }
-}
-
-fn hint(key: &str, known: &[&str]) -> String {
-    let nearest = known.iter().map(|candidate| (strsim::osa_distance(key, candidate), *candidate)).min();
-    match nearest {
-        Some((0..=2, candidate)) => format!("did you mean `{candidate}`?"),
-        _ => format!("expected one of: {}", known.join(", ")),
     }
 }
 

@@ -36,6 +36,14 @@ fn located(path: &Path, mut problems: Vec<Problem>) -> Failure {
     Failure::Located(lines.collect())
 }
 
+fn hint(key: &str, known: &[&str]) -> String {
+    let nearest = known.iter().map(|candidate| (strsim::osa_distance(key, candidate), *candidate)).min();
+    match nearest {
+        Some((0..=2, candidate)) => format!("did you mean `{candidate}`?"),
+        _ => format!("expected one of: {}", known.join(", ")),
+    }
+}
+
 pub fn read_text(path: &Path) -> Result<String> {
     let refuse = |cause: String| Failure::Usage(format!("cannot read {}: {cause}", path.display()));
     let mut bytes = Vec::new();

@@ -1,6 +1,9 @@
 //! YAML as a tree that keeps line numbers, and each scalar's text as it was written.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    iter::once,
+};
 
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span};
 
@@ -70,9 +73,35 @@ pub(super) fn parse(text: &str) -> Result<Node, Problem> {
 
 fn syntax_problem(error: &ScanError, text: &str) -> Problem {
     let line = error.marker().line();
+    // The parser may notice only on the next line that holds something.
+    let so_far: Vec<(usize, &str)> = (1..=line).zip(text.lines()).collect();
+    let filled = so_far.iter().rev().filter(|(_, text)| !text.trim().is_empty() && !text.trim().starts_with('#'));
+    if let Some(problem) = filled.take(2).find_map(|(line, text)| Some(Problem::new(*line, odd_space(text)?))) {
+        return problem;
+    }
     let has_variable = text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains("${"));
     let hint = if has_variable { "; inside { } or [ ], put quotes around ${...}" } else { "" };
     Problem::new(line, format!("not valid YAML: {}{hint}", error.info()))
+}
+
+/// Names a space that YAML takes for a letter, if the text has one at its start or beside a colon.
+pub(super) fn odd_space(text: &str) -> Option<String> {
+    let is_odd = |letter: char| letter.is_whitespace() && !letter.is_ascii();
+    let letters = text.trim_start_matches([' ', '-']).chars();
+    let space = once(':').chain(letters.clone()).zip(letters).find_map(|pair| match pair {
+        (':', space) | (space, ':') if is_odd(space) => Some(space),
+        _ => None,
+    })?;
+    let kind = if matches!(space, '\u{a0}' | '\u{202f}') { "a non-breaking" } else { "an unusual" };
+    Some(format!("this line has {kind} space (U+{:04X}); replace it with a plain one", u32::from(space)))
+}
+
+pub(super) fn boolean(text: &str) -> Option<bool> {
+    match text.to_ascii_lowercase().as_str() {
+        "true" | "yes" | "on" => Some(true),
+        "false" | "no" | "off" => Some(false),
+        _ => None,
+    }
 }
 
 /// A list or map whose end has not come yet. A map's children alternate between key and value.
@@ -179,6 +208,8 @@ fn into_map(children: Vec<Node>) -> Result<Value, Problem> {
         };
         if key == "<<" {
             merged.extend(entries_to_merge(node)?);
+        } else if let Some(cause) = odd_space(&format!("{key}:")) {
+            return Err(Problem::new(line, cause));
         } else if node.is_null() && key.contains(':') {
             // `{token:abc}` is a key without a value, and that key holds the secret.
             return Err(Problem::new(line, "put a space after the colon that ends a key"));

@@ -3,6 +3,7 @@
 use std::{fmt::Write as _, io::Write as _, path::Path};
 
 use anyhow::{bail, ensure};
+use clap::Command;
 use futures::TryStreamExt;
 use tarn_client::{
     Client, ClientOptions,
@@ -14,10 +15,25 @@ use crate::{Misconfigured, data_dir::DataDir, flags::ServeFlags, logging, server
 const DATABASES: [(&str, &str); 2] =
     [("shop", include_str!("shop.sql")), ("warehouse", include_str!("warehouse.sql"))];
 
+/// The demo shares the server's flags, so its help is corrected where it differs.
+pub fn with_own_help(root: Command) -> Command {
+    root.mut_subcommand("demo", |demo| {
+        demo.mut_args(|flag| match flag.get_long() {
+            Some("database-url" | "tls-cert" | "tls-key") => flag.hide(true),
+            Some("data-dir") => {
+                flag.help("Keep the store and the samples here [default: a temporary folder, removed at the end]")
+            }
+            _ => flag,
+        })
+    })
+}
+
 pub async fn run(mut flags: ServeFlags) -> anyhow::Result<()> {
     if flags.database_url.is_some() || flags.tls_cert.is_some() {
         bail!(Misconfigured(
-            "the demo runs on the embedded store without TLS; use `tarn serve` for those".into()
+            "the demo runs on the embedded store without TLS; use `tarn serve` for those, \
+             or unset TARN_DATABASE_URL and TARN_TLS_CERT"
+                .into()
         ));
     }
     logging::start(flags.log.as_deref().unwrap_or("warn"), flags.log_format)?;

@@ -1,6 +1,6 @@
 //! Checking a provider's settings, and keeping their secrets.
 
-use tarn_connector::{Context, Guarded, Provider, Settings, did_you_mean, secrets};
+use tarn_connector::{Context, Guarded, Provider, Settings, did_you_mean, near_miss, secrets};
 use tarn_proto::{MASK, Properties};
 
 use crate::{Core, Error, Result, Violation};
@@ -8,6 +8,7 @@ use crate::{Core, Error, Result, Violation};
 /// What to do with keys that the provider does not declare.
 #[derive(Clone, Copy)]
 pub(crate) enum Unknown {
+    /// Unless it is a near miss, which would be ignored in silence and could show a secret.
     Keep,
     /// Holds the other keys that would have been right in that place, for the hint.
     Refuse(&'static [&'static str]),
@@ -15,6 +16,14 @@ pub(crate) enum Unknown {
 
 pub(super) fn proper_key<'a>(provider: &Provider, key: &'a str) -> &'a str {
     provider.setting(key).map_or(key, |setting| setting.key)
+}
+
+/// The key that a catalog's free-form one was probably meant to be.
+fn meant_key(provider: &Provider, key: &str) -> Option<&'static str> {
+    let declared = provider.all_settings().flat_map(|it| [it.key].into_iter().chain(it.aliases.iter().copied()));
+    // Whatever the provider, these are masked only if they are spelt right.
+    let masked = ["password", "secret"].into_iter().filter(|_| !secrets::looks_secret(key));
+    near_miss(key, declared.chain(["in-use", "read-only"]).chain(masked)).filter(|meant| *meant != key)
 }
 
 pub(crate) fn masked(provider: Option<&Provider>, mut properties: Properties) -> Properties {
@@ -118,17 +127,21 @@ impl Core {
                 })
             });
         let mut violations = Vec::new();
-        if let Unknown::Refuse(others) = unknown {
-            for key in properties.keys().filter(|key| provider.setting(key).is_none()) {
-                let hint = did_you_mean(
+        for key in properties.keys().filter(|key| provider.setting(key).is_none()) {
+            let hint = match unknown {
+                Unknown::Refuse(others) => did_you_mean(
                     key,
                     provider.all_settings().map(|setting| setting.key).chain(others.iter().copied()),
-                );
-                violations.push(Violation::new(
-                    format!("properties.{key}"),
-                    format!("{} has no setting `{key}`. {hint}", provider.name),
-                ));
-            }
+                ),
+                Unknown::Keep => match meant_key(provider, key) {
+                    Some(meant) => format!("Did you mean `{meant}`?"),
+                    None => continue,
+                },
+            };
+            violations.push(Violation::new(
+                format!("properties.{key}"),
+                format!("{} has no setting `{key}`. {hint}", provider.name),
+            ));
         }
         match built {
             Ok(connector) => Error::check(violations).map(|()| connector),

@@ -52,6 +52,13 @@ fn fields_and_properties_are_told_apart() {
 }
 
 #[test]
+fn what_only_resembles_a_variable_stays() {
+    let sources = sources("runs:\n- p: {token: $ECRET, tags: ['${catalog}', '${properties.TEAM}']}");
+    assert_eq!(sources[0].properties["token"], "$ECRET");
+    assert_eq!(sources[0].tags, ["${catalog}", "${properties.TEAM}"]);
+}
+
+#[test]
 fn properties_stay_as_typed() {
     let sources = sources("runs:\n- p: {a: 007, b: 1.10, c: True, d: [x, 02], e: 'null', f: ''}");
     let values: Vec<&str> = sources[0].properties.values().map(String::as_str).collect();
@@ -137,6 +144,15 @@ fn mistakes_are_refused_with_their_line_and_a_hint() {
         ("runs:\n- p:\n  host: x\n", ":2: a run is one key"),
         ("runs:\n- p:\n    a: 1\n    a: 2\n", ":4: `a` is given twice"),
         ("runs:\n- p:\n    a: ${env:UNSET}\n", ":3: the environment variable UNSET is not set"),
+        ("runs:\n- p:\n    token: ${UC_TOKEN}\n", ":3: a variable is expanded only with `env:`"),
+        ("runs:\n- p:\n    token: ${uc_token}\n", "did you mean ${env:uc_token}?"),
+        ("runs:\n- p:\n    token: $TOKEN\n", "did you mean ${env:TOKEN}?"),
+        ("runs:\n- p:\n    url: postgres://u:${PW}@db/x\n", "did you mean ${env:PW}?"),
+        ("runs:\n- p:\n    catalog: ${CATALOG}\n", "did you mean ${env:CATALOG}?"),
+        ("name:\u{a0}a\nruns:\n- p: {}\n", ":1: this line has a non-breaking space (U+00A0)"),
+        ("runs:\n- p:\n    a: 1\n    b:\u{a0}2\n    c: 3\n", ":4: this line has a non-breaking space"),
+        ("runs:\n- p:\n    a\u{a0}: 1\n", ":3: this line has a non-breaking space"),
+        ("runs:\n- p:\n    a:\u{a0}1\n", "non-breaking space"),
         ("runs:\n- p:\n    filters: {include: x}\n", "did you mean `filter`?"),
         ("runs:\n- p:\n    include_models: maybe\n", ":3: expected true or false"),
         ("runs:\n- p:\n    hold_removals_above: half\n", ":3: expected a share from 0 to 1"),
