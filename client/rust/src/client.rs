@@ -12,11 +12,12 @@ use tarn_grpc::{
     schedule_service_client::ScheduleServiceClient, schema_service_client::SchemaServiceClient,
     search_service_client::SearchServiceClient, webhook_service_client::WebhookServiceClient,
 };
+use tarn_tls::Verify;
 use tonic::{
     Request, Status,
     metadata::AsciiMetadataValue,
     service::{Interceptor, interceptor::InterceptedService},
-    transport::{Certificate, Channel, ClientTlsConfig, Endpoint},
+    transport::{Channel, ClientTlsConfig, Endpoint},
 };
 use url::Url;
 
@@ -147,14 +148,16 @@ fn endpoint(url: &str, ca_cert: Option<&str>) -> Result<Endpoint> {
     }
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     let tls = ClientTlsConfig::new().domain_name(host).timeout(CONNECT_TIMEOUT);
-    let tls = match ca_cert {
+    let secured = match ca_cert {
         Some(pem) if !pem.contains("-----BEGIN CERTIFICATE-----") => {
             return Err(Error::invalid("the CA certificate is not in PEM form"));
         }
-        Some(pem) => tls.ca_certificate(Certificate::from_pem(pem)),
-        None => tls.with_native_roots(),
+        Some(pem) => {
+            let verifier = tarn_tls::verifier(Verify::Full, Some(pem))
+                .map_err(|error| Error::invalid(format!("the CA certificate is not usable: {error}")))?;
+            endpoint.tls_config_with_verifier(tls, verifier)
+        }
+        None => endpoint.tls_config(tls.with_native_roots()),
     };
-    endpoint
-        .tls_config(tls)
-        .map_err(|error| Error::invalid(format!("cannot set up TLS: {}", root_cause(&error))))
+    secured.map_err(|error| Error::invalid(format!("cannot set up TLS: {}", root_cause(&error))))
 }

@@ -50,6 +50,7 @@ pub struct Guarded {
 impl Guarded {
     pub fn connect(provider: &'static Provider, context: &Context<'_>) -> Result<Self> {
         let settings = context.settings;
+        settings.refuse_kerberos()?;
         let redactor = Redactor::new(provider, settings);
         let connector = (provider.connect)(context).map_err(|error| clean(&redactor, error))?;
         let shared = Shared {

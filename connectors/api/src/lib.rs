@@ -6,6 +6,7 @@ mod guard;
 mod host;
 mod near_miss;
 mod page;
+mod protection;
 mod provider;
 pub mod secrets;
 mod settings;

@@ -10,6 +10,8 @@ pub trait ShelfTx {
     fn get(&mut self, folder: &str, name: &str) -> Result<Option<Vec<u8>>>;
     /// Up to `limit` entries with names after `after`, in byte order.
     fn list(&mut self, folder: &str, after: &str, limit: usize) -> Result<Vec<(String, Vec<u8>)>>;
+    /// The first name from `from` on that any catalog has in `folder`, for what catalogs compete over.
+    fn first_in_any_catalog(&mut self, folder: &str, from: &str) -> Result<Option<String>>;
     fn put(&mut self, folder: &str, name: &str, value: &[u8]) -> Result<()>;
     fn delete(&mut self, folder: &str, name: &str) -> Result<()>;
     /// Deletes the entries of `folder`, and of every folder that starts with it and a slash.

@@ -10,9 +10,9 @@ pub fn convert(error: mysql_async::Error, otherwise: ErrorKind) -> Error {
             kind_of(error.code).unwrap_or(otherwise),
             format!("{} (error {})", error.message, error.code),
         ),
-        mysql_async::Error::Io(IoError::Tls(error)) => Error::config(format!("TLS failed: {error}")),
+        mysql_async::Error::Io(IoError::Tls(error)) => tls_failure(&error.to_string()),
         mysql_async::Error::Io(IoError::Io(error)) => match error.get_ref() {
-            Some(cause) if cause.is::<rustls::Error>() => Error::config(format!("TLS failed: {cause}")),
+            Some(cause) if cause.is::<rustls::Error>() => tls_failure(&cause.to_string()),
             _ => Error::unavailable(format!("the connection to the server failed: {error}")),
         },
         mysql_async::Error::Driver(DriverError::ConnectionClosed) => {
@@ -49,4 +49,10 @@ fn kind_of(code: u16) -> Option<ErrorKind> {
         1021 | 1030 | 1114 => ErrorKind::Source,
         _ => return None,
     })
+}
+
+/// The driver checks certificates itself, and cannot be told to trust one that is marked as a CA's.
+fn tls_failure(cause: &str) -> Error {
+    let hint = if cause.contains("CaUsedAsEndEntity") { ". Reissue the server's certificate with CA:FALSE" } else { "" };
+    Error::config(format!("TLS failed: {cause}{hint}"))
 }

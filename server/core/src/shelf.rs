@@ -67,6 +67,10 @@ impl ShelfTx for OneCatalog<'_> {
         entries.map_err(failed)?.into_iter().map(|(name, sealed)| Ok((name, self.open(sealed)?))).collect()
     }
 
+    fn first_in_any_catalog(&mut self, folder: &str, from: &str) -> Result<Option<String>> {
+        self.tx.shelf_first_in_any_catalog(folder, from).map_err(failed)
+    }
+
     fn put(&mut self, folder: &str, name: &str, value: &[u8]) -> Result<()> {
         let sealed = self.key.seal(self.id, value.into()).map_err(failed)?;
         self.tx.shelf_put(self.id, folder, name, &sealed).map_err(failed)

@@ -25,6 +25,11 @@ impl Tx {
         on_db!(self, |c| page.select((shelf::name, shelf::value)).load(c))
     }
 
+    pub fn shelf_first_in_any_catalog(&mut self, folder: &str, from: &str) -> Result<Option<String>> {
+        let later = shelf::table.filter(shelf::folder.eq(folder)).filter(shelf::name.ge(from));
+        on_db!(self, |c| later.order(shelf::name).select(shelf::name).first(c).optional())
+    }
+
     pub fn shelf_put(&mut self, catalog_id: Id, folder: &str, name: &str, value: &[u8]) -> Result<()> {
         let row = (
             shelf::catalog_id.eq(catalog_id),

@@ -36,6 +36,12 @@ impl ShelfTx for Entries {
         Ok(later.take(limit).map(|((_, name), value)| (name.clone(), value.clone())).collect())
     }
 
+    /// A shelf in memory serves one catalog.
+    fn first_in_any_catalog(&mut self, folder: &str, from: &str) -> Result<Option<String>> {
+        let first = self.0.keys().find(|(held, name)| held == folder && name.as_str() >= from);
+        Ok(first.map(|(_, name)| name.clone()))
+    }
+
     fn put(&mut self, folder: &str, name: &str, value: &[u8]) -> Result<()> {
         self.0.insert((folder.into(), name.into()), value.into());
         Ok(())

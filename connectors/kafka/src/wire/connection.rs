@@ -120,7 +120,8 @@ impl Connection {
 
 fn handshake_error(address: &Address, error: &io::Error) -> Error {
     if error.to_string().contains("invalid peer certificate") {
-        Error::config(format!("cannot trust {address}: {error}. Set ca_cert to its issuer's certificate"))
+        let remedy = tarn_connector::tls::remedy(&error.to_string());
+        Error::config(format!("cannot trust {address}: {error}. {remedy}"))
     } else {
         Error::unavailable(format!(
             "the TLS handshake with {address} failed: {error}. If it always does, check `security.protocol`"

@@ -69,8 +69,10 @@ fn add_bases(
     let has_sql = !view.sql.trim().is_empty() && view.dialect != "yaml";
     let parsed = if has_sql { tarn_sql::tables_read(&view.sql, dialect) } else { Ok(Vec::new()) };
     let declared = view.dependencies.iter().map(|base| (base.clone(), Evidence::Declared));
-    let read =
-        parsed.iter().flatten().map(|parts| (TableReference::from_parts(parts.clone()), Evidence::Parsed));
+    // PostgreSQL declares all that a view reads, with a partition's root table in place of the partition.
+    let is_all_declared = dialect == Dialect::Postgres && !view.dependencies.is_empty();
+    let read = parsed.iter().flatten().filter(|_| !is_all_declared);
+    let read = read.map(|parts| (TableReference::from_parts(parts.clone()), Evidence::Parsed));
     for (base, evidence) in declared.chain(read) {
         // PostgreSQL's own catalogs are on every search path, and are never discovered.
         if dialect == Dialect::Postgres && base.schema_path.is_empty() && base.table.starts_with("pg_") {

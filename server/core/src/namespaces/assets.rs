@@ -26,7 +26,7 @@ async fn list_live(
     source: &Source,
     schema: &SchemaName,
     kind: Option<AssetKind>,
-    pager: &Pager,
+    mut pager: Pager,
 ) -> Result<ListAssetsResponse> {
     let provider = source.held.provider;
     let listings: Vec<_> =
@@ -52,6 +52,7 @@ async fn list_live(
             }
         };
         if let Some(page) = source.ask(listed).await? {
+            pager.follow(source, &page)?;
             let wanted = page.items.into_iter().filter(|asset| kind.is_none_or(|kind| asset.kind() == kind));
             assets.extend(wanted.map(|asset| present(asset, schema)));
             token = page.next;
@@ -83,7 +84,7 @@ impl Core {
         if is_indexed {
             return self.read(move |db| db.indexed_assets(&caller, &name, kind, &pager)).await;
         }
-        list_live(&self.source(&caller, &name.catalog).await?, &name, kind, &pager).await
+        list_live(&self.source(&caller, &name.catalog).await?, &name, kind, pager).await
     }
 
     pub async fn get_asset(&self, caller: Caller, request: GetAssetRequest) -> Result<Asset> {
@@ -147,10 +148,11 @@ impl Core {
         request: ListPartitionsRequest,
     ) -> Result<ListPartitionsResponse> {
         let name = AssetName::parse(&request.parent)?;
-        let pager = Pager::new(("partitions", &request.parent), request.page_size, &request.page_token)?;
+        let mut pager = Pager::new(("partitions", &request.parent), request.page_size, &request.page_token)?;
         let source = self.source(&caller, &name.schema.catalog).await?;
         let mut page =
             source.ask(source.connector.list_partitions(&source.asset(&name), &pager.of_source())).await?;
+        pager.follow(&source, &page)?;
         for partition in &mut page.items {
             secrets::mask_properties(None, &mut partition.properties);
             secrets::mask_in_place(&mut partition.storage_location);
@@ -163,12 +165,13 @@ impl Core {
 
     pub async fn list_files(&self, caller: Caller, request: ListFilesRequest) -> Result<ListFilesResponse> {
         let name = AssetName::parse(&request.parent)?;
-        let pager =
+        let mut pager =
             Pager::new(("files", &request.parent, &request.path), request.page_size, &request.page_token)?;
         let source = self.source(&caller, &name.schema.catalog).await?;
         let page = source
             .ask(source.connector.list_files(&source.asset(&name), &request.path, &pager.of_source()))
             .await?;
+        pager.follow(&source, &page)?;
         Ok(ListFilesResponse { files: page.items, next_page_token: pager.token_of_source(page.next) })
     }
 }

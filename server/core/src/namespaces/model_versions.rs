@@ -19,11 +19,12 @@ impl Core {
         request: ListModelVersionsRequest,
     ) -> Result<ListModelVersionsResponse> {
         let model = AssetName::parse(&request.parent)?;
-        let pager = Pager::new(("versions", &request.parent), request.page_size, &request.page_token)?;
+        let mut pager = Pager::new(("versions", &request.parent), request.page_size, &request.page_token)?;
         let source = self.source(&caller, &model.schema.catalog).await?;
         let page = source
             .ask(source.connector.list_model_versions(&source.asset(&model), &pager.of_source()))
             .await?;
+        pager.follow(&source, &page)?;
         let page = page.map(|version| present(version, &model));
         Ok(ListModelVersionsResponse {
             model_versions: page.items,

@@ -26,7 +26,7 @@ impl Core {
     ) -> Result<ListSchemasResponse> {
         let name = CatalogName::parse(&request.parent)?;
         let is_indexed = request.view() == View::Indexed;
-        let pager =
+        let mut pager =
             Pager::new(("schemas", &request.parent, is_indexed), request.page_size, &request.page_token)?;
         if is_indexed {
             return self.read(move |db| db.indexed_schemas(&caller, &name, &pager)).await;
@@ -34,6 +34,7 @@ impl Core {
         let source = self.source(&caller, &name).await?;
         let page =
             source.ask(source.connector.list_schemas(&source.held.reference(), &pager.of_source())).await?;
+        pager.follow(&source, &page)?;
         let page = page.map(|schema| present(schema, &name));
         Ok(ListSchemasResponse { schemas: page.items, next_page_token: pager.token_of_source(page.next) })
     }

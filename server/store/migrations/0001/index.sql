@@ -143,3 +143,4 @@ CREATE TABLE shelf (
     value BYTEA NOT NULL,
     PRIMARY KEY (catalog_id, folder, name)
 );
+CREATE INDEX shelf_by_name ON shelf (folder, name);
