@@ -3,8 +3,10 @@
 use tarn_connector::{ErrorKind, Provider};
 use tarn_test_support::*;
 
-const DATABASES: [(&Provider, &str); 2] =
-    [(&tarn_postgres::PROVIDER, "postgres://ann@127.0.0.1"), (&tarn_mysql::PROVIDER, "mysql://ann@127.0.0.1")];
+const DATABASES: [(&Provider, &str); 2] = [
+    (&tarn_postgres::PROVIDER, "postgres://ann@127.0.0.1"),
+    (&tarn_mysql::PROVIDER, "mysql://ann@127.0.0.1"),
+];
 
 #[track_caller]
 fn is_refused((provider, url): (&'static Provider, &str), key: &str, value: &str) {

@@ -22,7 +22,9 @@ fn slips(typed: &str, key: &str) -> Option<usize> {
     }
     let most = match meant.len() {
         // `cost` is not a slip for `host`, but `hots` is.
-        0..=4 => usize::from(typed.len() == meant.len() && meant.chars().all(|letter| typed.contains(letter))),
+        0..=4 => {
+            usize::from(typed.len() == meant.len() && meant.chars().all(|letter| typed.contains(letter)))
+        }
         10.. => 2,
         8 | 9 if looks_secret(key) => 2,
         _ => 1,

@@ -28,7 +28,9 @@ impl Settings {
 
     /// A key about TLS that the provider does not read.
     pub fn undeclared_tls_key(&self, provider: &Provider) -> Option<&str> {
-        self.switched_on().map(|(key, _)| key).find(|key| provider.setting(key).is_none() && is_about_tls(key))
+        self.switched_on()
+            .map(|(key, _)| key)
+            .find(|key| provider.setting(key).is_none() && is_about_tls(key))
     }
 
     fn switched_on(&self) -> impl Iterator<Item = (&str, &str)> {

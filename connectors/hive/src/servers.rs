@@ -62,9 +62,9 @@ pub fn refuse_unsupported(settings: &Settings) -> Result<()> {
         }
     }
     match settings.undeclared_tls_key(&crate::PROVIDER) {
-        Some(key) => Err(Error::config(format!(
-            "`{key}` asks for TLS to the metastore, which Tarn does not support"
-        ))),
+        Some(key) => {
+            Err(Error::config(format!("`{key}` asks for TLS to the metastore, which Tarn does not support")))
+        }
         None => Ok(()),
     }
 }

@@ -53,6 +53,10 @@ fn kind_of(code: u16) -> Option<ErrorKind> {
 
 /// The driver checks certificates itself, and cannot be told to trust one that is marked as a CA's.
 fn tls_failure(cause: &str) -> Error {
-    let hint = if cause.contains("CaUsedAsEndEntity") { ". Reissue the server's certificate with CA:FALSE" } else { "" };
+    let hint = if cause.contains("CaUsedAsEndEntity") {
+        ". Reissue the server's certificate with CA:FALSE"
+    } else {
+        ""
+    };
     Error::config(format!("TLS failed: {cause}{hint}"))
 }

@@ -42,7 +42,8 @@ async fn a_copy_takes_an_external_location_or_one_that_is_given() {
     for (external, flags, expected) in
         [(true, String::new(), &theirs), (false, format!(" --location {given}"), &given)]
     {
-        let saved = format!("short_name: other\nstorage_location: {theirs}\nfileset: {{external: {external}}}");
+        let saved =
+            format!("short_name: other\nstorage_location: {theirs}\nfileset: {{external: {external}}}");
         fs::write(files.join("saved.yaml"), saved).unwrap();
         let copy = bench.asset_named(AssetKind::Fileset, &external.to_string());
         bench.tarn.run(&format!("asset create {} -f saved.yaml{flags}", copy.full_name())).await.exits(0);

@@ -75,8 +75,10 @@ fn syntax_problem(error: &ScanError, text: &str) -> Problem {
     let line = error.marker().line();
     // The parser may notice only on the next line that holds something.
     let so_far: Vec<(usize, &str)> = (1..=line).zip(text.lines()).collect();
-    let filled = so_far.iter().rev().filter(|(_, text)| !text.trim().is_empty() && !text.trim().starts_with('#'));
-    if let Some(problem) = filled.take(2).find_map(|(line, text)| Some(Problem::new(*line, odd_space(text)?))) {
+    let filled =
+        so_far.iter().rev().filter(|(_, text)| !text.trim().is_empty() && !text.trim().starts_with('#'));
+    if let Some(problem) = filled.take(2).find_map(|(line, text)| Some(Problem::new(*line, odd_space(text)?)))
+    {
         return problem;
     }
     let has_variable = text.lines().nth(line.saturating_sub(1)).is_some_and(|line| line.contains("${"));

@@ -20,7 +20,8 @@ pub(super) fn proper_key<'a>(provider: &Provider, key: &'a str) -> &'a str {
 
 /// The key that a catalog's free-form one was probably meant to be.
 fn meant_key(provider: &Provider, key: &str) -> Option<&'static str> {
-    let declared = provider.all_settings().flat_map(|it| [it.key].into_iter().chain(it.aliases.iter().copied()));
+    let declared =
+        provider.all_settings().flat_map(|it| [it.key].into_iter().chain(it.aliases.iter().copied()));
     // Whatever the provider, these are masked only if they are spelt right.
     let masked = ["password", "secret"].into_iter().filter(|_| !secrets::looks_secret(key));
     near_miss(key, declared.chain(["in-use", "read-only"]).chain(masked)).filter(|meant| *meant != key)
