@@ -33,7 +33,10 @@ async fn a_run_counts_what_it_found_and_records_each_scope() {
         let run = lake.ingest(&[], 0).await;
         assert_eq!(run["state"], "RUN_STATE_SUCCEEDED");
         assert_eq!(tally(&run), "found 15, stored 14, filtered 1, added 14");
-        assert_eq!(run["scopes"], json!({"complete": "15", "denied": "0", "failed": "0", "filtered": "1"}));
+        assert_eq!(
+            run["scopes"],
+            json!({"complete": "15", "denied": "0", "failed": "0", "filtered": "1", "held": "0"})
+        );
         assert_eq!(run["warnings"], json!([]));
 
         let describe = |scope: &Value| {

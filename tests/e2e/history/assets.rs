@@ -73,7 +73,7 @@ async fn history_follows_a_rename_and_a_rebuild() {
     shop.recreate(ORDERS, ORDERS, "first");
     shop.ingest().await;
     let before = moment().await;
-    shop.recreate(ORDERS, SALES, "first");
+    shop.unity.rename_table(ORDERS, SALES);
     shop.ingest().await;
     shop.recreate(SALES, SALES, "second");
     shop.ingest().await;

@@ -8,7 +8,7 @@ use tarn_proto::{
     names::{AssetName, CatalogName, SchemaName},
     time,
 };
-use tarn_store::{Id, NameKey, Object, ObjectState, Position, UNRESOLVED};
+use tarn_store::{Id, NameKey, Object, ObjectState, Position};
 
 use super::{DECLARED, JOB, SCHEMA, kind_numbers, named_asset, named_schema, references::Target};
 use crate::{
@@ -131,7 +131,7 @@ impl Db<'_> {
             .map(|object| object.id)
             .collect();
         let mut unresolved: HashMap<Id, Vec<String>> = HashMap::new();
-        for edge in self.edges_of(&referring)?.iter().filter(|edge| edge.target_id == UNRESOLVED) {
+        for edge in self.loose_edges_of(&referring)? {
             let mut table = Target::decode(edge.reference.as_slice())?.table;
             if table.catalog.is_empty() {
                 table.catalog.clone_from(&schema.catalog.catalog);

@@ -1,10 +1,10 @@
 //! Finding the far ends of edges, once both ends are in the index.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use prost::Message;
-use tarn_proto::{AssetKind, names};
-use tarn_store::{EdgeRow, Id, Object, ObjectState};
+use tarn_proto::{AssetKind, EdgeType, names};
+use tarn_store::{EdgeRow, Id, MAX_KEYS, Object, ObjectState};
 
 use super::{SCHEMA, references::Target};
 use crate::{Result, db::Db, namespaces::Registration};
@@ -92,6 +92,19 @@ fn active_child(
 }
 
 impl Db<'_> {
+    /// The edges that name a table which is not in the index, or has left it.
+    pub(super) fn loose_edges_of(&mut self, owner_ids: &[Id]) -> Result<Vec<EdgeRow>> {
+        let mut edges = self.edges_of(owner_ids)?;
+        edges.retain(|edge| edge.edge_type != i32::from(EdgeType::Feeds));
+        let mut active = HashSet::new();
+        for edges in edges.chunks(MAX_KEYS) {
+            let targets = self.objects(&edges.iter().map(|edge| edge.target_id).collect::<Vec<_>>())?;
+            active.extend(targets.iter().filter(|it| it.state == ObjectState::Active).map(|it| it.id));
+        }
+        edges.retain(|edge| !active.contains(&edge.target_id));
+        Ok(edges)
+    }
+
     pub fn resolutions(&mut self, metalake_id: Id, after: (Id, i32)) -> Result<Resolutions> {
         let edges = self.unresolved_edges(metalake_id, after, EDGES_A_READ as i64)?;
         let next =
