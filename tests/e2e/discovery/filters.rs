@@ -95,7 +95,7 @@ async fn a_dry_run_names_the_rule_that_decided_and_stores_nothing() {
         );
 
         let preview = lake.tarn.ingest_with(&yaml, &["--dry-run", "-o", "json"]).await.exits(0).json();
-        assert_eq!(tally(&preview["summary"]), "found 5, stored 2, filtered 3");
+        assert_eq!(tally(&preview["summary"]), "found 5, stored 2, filtered 3, added 2");
         for noun in ["catalog", "connection", "ingestion", "run"] {
             assert_eq!(lake.tarn.json(&format!("{noun} list")).await, json!([]), "{noun}");
         }

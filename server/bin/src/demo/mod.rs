@@ -119,6 +119,9 @@ fn next_steps(server: &Server) -> String {
         "catalog list",
         "asset list shop.main",
         "asset get shop.main.order_lines",
+        "search column:email",
+        "lineage shop.main.revenue_by_country",
+        "impact shop.main.orders",
         "export",
         "run start demo",
     ];
