@@ -164,6 +164,13 @@ pub enum Collection {
     Buckets,
     Jobs,
     Webhooks,
+    Users,
+    Groups,
+    ApiKeys,
+    Roles,
+    Tags,
+    Policies,
+    Secrets,
 }
 
 impl Collection {
@@ -176,6 +183,13 @@ impl Collection {
             Self::Buckets => ("buckets", "metalakes/METALAKE/buckets/BUCKET"),
             Self::Jobs => ("jobs", "metalakes/METALAKE/jobs/JOB"),
             Self::Webhooks => ("webhooks", "metalakes/METALAKE/webhooks/WEBHOOK"),
+            Self::Users => ("users", "metalakes/METALAKE/users/USER"),
+            Self::Groups => ("groups", "metalakes/METALAKE/groups/GROUP"),
+            Self::ApiKeys => ("apiKeys", "metalakes/METALAKE/apiKeys/KEY"),
+            Self::Roles => ("roles", "metalakes/METALAKE/roles/ROLE"),
+            Self::Tags => ("tags", "metalakes/METALAKE/tags/TAG"),
+            Self::Policies => ("policies", "metalakes/METALAKE/policies/POLICY"),
+            Self::Secrets => ("secrets", "metalakes/METALAKE/secrets/SECRET"),
         }
     }
 

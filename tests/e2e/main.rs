@@ -2,7 +2,13 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod access;
 mod annotations;
+mod audit;
+mod identity;
+mod policies;
+mod secrets;
+mod tags;
 mod contract;
 mod discovery;
 mod estate;

@@ -1,6 +1,12 @@
 //! The Rust SDK for Tarn: a [`Client`] with every gRPC service, and streams that hide paging.
 
+mod audit;
 mod client;
+mod identity;
+mod policies;
+mod roles;
+mod secrets;
+mod tags;
 mod error;
 mod history;
 mod lists;

@@ -2,7 +2,14 @@
 
 mod access;
 mod annotations;
+mod attachments;
+mod audit;
 mod db;
+mod identity;
+mod policies;
+mod roles;
+mod secrets;
+mod tags;
 mod discovery;
 mod error;
 mod explain;
@@ -53,6 +60,7 @@ pub struct Shared {
     store: Store,
     shelf: Arc<dyn Shelf>,
     connectors: namespaces::Connectors,
+    rights: access::RightsCache,
     /// Ticks when this replica changes a run, so that waiting for one needs no fast polling.
     run_changes: watch::Sender<()>,
     stopping: CancellationToken,
@@ -75,6 +83,7 @@ impl Core {
             options,
             store,
             connectors: namespaces::Connectors::default(),
+            rights: access::RightsCache::default(),
             run_changes: watch::Sender::new(()),
             stopping: CancellationToken::new(),
             background: TaskTracker::new(),

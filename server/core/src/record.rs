@@ -6,6 +6,7 @@ use tarn_store::{ChangeRow, Id, Resource};
 
 use crate::{
     Caller, Code, Error, Result,
+    access::Place,
     db::Db,
     paging::{Cursor, Pager},
 };
@@ -15,6 +16,8 @@ const LARGEST_BODY: usize = 2 << 20;
 
 pub(crate) trait Body: Message + Default + Clone + PartialEq {
     const KIND: &'static str;
+    /// Whether a change to one can change what a caller may do.
+    const DECIDES_ACCESS: bool = false;
 
     fn audit(&mut self) -> &mut Option<Audit>;
 }
@@ -52,6 +55,11 @@ impl<T: Body> Record<T> {
 
     pub fn etag(&self) -> String {
         format!("{}-{}", self.id, self.version)
+    }
+
+    /// Not for a metalake or a catalog, which have places of their own.
+    pub fn place(&self) -> Place {
+        Place::Member(T::KIND, self.id)
     }
 
     /// An empty etag matches any.
@@ -101,7 +109,7 @@ impl Db<'_> {
     }
 
     pub fn record<T: Body>(&mut self, id: Id) -> Result<Option<Record<T>>> {
-        self.resource(id)?.map(|row| self.open(row)).transpose()
+        self.resource(id)?.filter(|row| row.kind == T::KIND).map(|row| self.open(row)).transpose()
     }
 
     pub fn find<T: Body>(&mut self, metalake_id: Id, name: &str) -> Result<Option<Record<T>>> {
@@ -119,17 +127,25 @@ impl Db<'_> {
         self.resources(metalake_id, T::KIND, "", i64::MAX)?.into_iter().map(|row| self.open(row)).collect()
     }
 
-    /// Returns a page and the next one's token.
+    /// Returns a full page of those that `is_shown` lets through, and the next one's token.
     pub fn page<T: Body>(
         &mut self,
         metalake_id: Id,
         size: i32,
         token: &str,
+        mut is_shown: impl FnMut(&Record<T>) -> bool,
     ) -> Result<(Vec<Record<T>>, String)> {
         let pager = Pager::new((T::KIND, metalake_id), size, token)?;
-        let mut rows = self.resources(metalake_id, T::KIND, &pager.after.text, pager.limit())?;
-        let next = pager.cut(&mut rows, |row| Cursor::text(&row.name));
-        Ok((rows.into_iter().map(|row| self.open(row)).collect::<Result<_>>()?, next))
+        let (mut shown, mut after) = (Vec::new(), Some(pager.after.text.clone()));
+        while let Some(name) = after.filter(|_| shown.len() <= pager.size) {
+            let rows = self.resources(metalake_id, T::KIND, &name, pager.limit())?;
+            after = rows.last().filter(|_| rows.len() > pager.size).map(|row| row.name.clone());
+            for row in rows {
+                shown.extend(Some(self.open(row)?).filter(&mut is_shown));
+            }
+        }
+        let next = pager.cut(&mut shown, |record| Cursor::text(&record.name));
+        Ok((shown, next))
     }
 
     fn check_free<T: Body>(&mut self, metalake_id: Id, name: &str) -> Result<()> {
@@ -184,11 +200,24 @@ impl Db<'_> {
         self.update_resource(record.id, &record.name, &body)?;
         let is_renamed = change == ChangeType::Renamed;
         let previous_full_name = if is_renamed { names::full_name([&stored.name]) } else { String::new() };
-        Ok(self.append_changes(vec![ChangeRow { previous_full_name, ..record.change(caller, change) }])?)
+        self.log_change::<T>(ChangeRow { previous_full_name, ..record.change(caller, change) })
     }
 
     pub fn log<T: Body>(&mut self, caller: &Caller, record: &Record<T>, change: ChangeType) -> Result<()> {
-        Ok(self.append_changes(vec![record.change(caller, change)])?)
+        self.log_change::<T>(record.change(caller, change))
+    }
+
+    fn log_change<T: Body>(&mut self, change: ChangeRow) -> Result<()> {
+        if T::DECIDES_ACCESS {
+            self.advance_access_epoch()?;
+        }
+        Ok(self.append_changes(vec![change])?)
+    }
+
+    /// Deletes a resource that nothing else needs to be purged with.
+    pub fn remove<T: Body>(&mut self, caller: &Caller, record: &Record<T>) -> Result<()> {
+        self.delete_resource(record.id)?;
+        self.log(caller, record, ChangeType::Removed)
     }
 
     pub fn save_status(&mut self, id: Id, status: Option<&ConnectionStatus>) -> Result<()> {

@@ -16,7 +16,10 @@ const MIGRATIONS: &[Migration] = &[Migration {
     shared: &[
         include_str!("../migrations/0001/index.sql"),
         include_str!("../migrations/0001/annotations.sql"),
+        include_str!("../migrations/0001/attachments.sql"),
+        include_str!("../migrations/0001/audit.sql"),
         include_str!("../migrations/0001/lineage.sql"),
+        include_str!("../migrations/0001/owners.sql"),
         include_str!("../migrations/0001/schedules.sql"),
         include_str!("../migrations/0001/webhooks.sql"),
     ],

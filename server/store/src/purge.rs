@@ -16,6 +16,8 @@ impl Tx {
             self.purge_objects(&children)?;
             self.delete_definitions(ids)?;
             self.purge_annotations(ids)?;
+            self.purge_attachments(ids)?;
+            self.purge_ownerships(ids)?;
             self.purge_lineage(ids)?;
             self.purge_search(ids)?;
             self.delete_claims(ids, None)?;
@@ -59,6 +61,7 @@ impl Tx {
         let scopes = run_scopes::table.filter(run_scopes::run_id.eq_any(own_runs.select(runs::id)));
         let shelves = shelf::table.filter(shelf::catalog_id.eq_any(own_resources.select(resources::id)));
         self.purge_objects(&[id])?;
+        self.purge_ownerships_of_metalake(id)?;
         self.purge_schedules_of_metalake(id)?;
         self.purge_webhooks_of_metalake(id)?;
         on_db!(self, |c| diesel::delete(shelves).execute(c))?;

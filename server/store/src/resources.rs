@@ -68,6 +68,7 @@ impl Tx {
     }
 
     pub fn delete_resource(&mut self, id: Id) -> Result<()> {
+        self.purge_ownerships(&[id])?;
         on_db!(self, |c| diesel::delete(resources::table.find(id)).execute(c)).map(drop)
     }
 }

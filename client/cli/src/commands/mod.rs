@@ -2,6 +2,17 @@
 
 mod annotation;
 mod args;
+mod securable;
+mod user;
+mod group;
+mod key;
+mod role;
+mod owner;
+mod access;
+mod tag;
+mod policy;
+mod secret;
+mod audit;
 mod asset;
 mod asset_edits;
 mod catalog;
@@ -59,6 +70,36 @@ pub enum Command {
     /// Send changes to other systems
     #[command(subcommand)]
     Webhook(webhook::Verb),
+    /// Manage users and service accounts
+    #[command(subcommand)]
+    User(user::Verb),
+    /// Manage groups
+    #[command(subcommand)]
+    Group(group::Verb),
+    /// Manage API keys
+    #[command(subcommand)]
+    Key(key::Verb),
+    /// Manage roles, their grants and who holds them
+    #[command(subcommand)]
+    Role(role::Verb),
+    /// Show and transfer ownership
+    #[command(subcommand)]
+    Owner(owner::Verb),
+    /// Ask who may do what, and why
+    #[command(subcommand)]
+    Access(access::Verb),
+    /// Manage tags, and attach them
+    #[command(subcommand)]
+    Tag(tag::Verb),
+    /// Manage policies, attach them and check them
+    #[command(subcommand)]
+    Policy(policy::Verb),
+    /// Manage named secrets
+    #[command(subcommand)]
+    Secret(secret::Verb),
+    /// Read the record of changes and denials
+    #[command(subcommand)]
+    Audit(audit::Verb),
     /// Manage tenants
     #[command(subcommand)]
     Metalake(metalake::Verb),
@@ -105,6 +146,16 @@ impl Command {
             Self::Edge(given) => edge::run(given, client, format).await,
             Self::Schedule(given) => schedule::run(given, client, format).await,
             Self::Webhook(given) => webhook::run(given, client, format).await,
+            Self::User(verb) => user::run(verb, client, format).await,
+            Self::Group(verb) => group::run(verb, client, format).await,
+            Self::Key(verb) => key::run(verb, client, format).await,
+            Self::Role(verb) => role::run(verb, client, format).await,
+            Self::Owner(verb) => owner::run(verb, client, format).await,
+            Self::Access(verb) => access::run(verb, client, format).await,
+            Self::Tag(verb) => tag::run(verb, client, format).await,
+            Self::Policy(verb) => policy::run(verb, client, format).await,
+            Self::Secret(verb) => secret::run(verb, client, format).await,
+            Self::Audit(verb) => audit::run(verb, client, format).await,
             Self::Metalake(verb) => metalake::run(verb, client, format).await,
             Self::Connection(verb) => connection::run(verb, client, format).await,
             Self::Catalog(verb) => catalog::run(verb, client, format).await,

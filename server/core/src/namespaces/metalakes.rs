@@ -5,9 +5,12 @@ use tarn_proto::{
     names::{self, Collection},
 };
 
+use tarn_store::Id;
+
 use super::{edit::Edit, masked};
 use crate::{
     Caller, Core, Error, Result,
+    access::{NO_ROW, Place, Rights},
     db::Db,
     record::{Body, Record, check_name},
 };
@@ -48,9 +51,15 @@ impl Db<'_> {
         self.insert(&Caller::trusted("tarn"), &mut Record::new(0, "default", body))
     }
 
-    /// Every call reaches a metalake through here. Each caller is an administrator of them all.
-    fn any_metalake(&mut self, _caller: &Caller, name: &str) -> Result<Record<Metalake>> {
-        self.get(0, name)
+    /// Every call reaches a metalake through here, and only its members do.
+    fn any_metalake(&mut self, caller: &Caller, name: &str) -> Result<Record<Metalake>> {
+        if caller.is_administrator() {
+            return self.get(0, name);
+        }
+        let metalake = self.find(0, name)?;
+        // Even if there is none, so that a revoked key gets the same answer everywhere.
+        self.rights(caller, metalake.as_ref().map_or(Id::MAX, |metalake| metalake.id))?;
+        metalake.ok_or_else(|| Rights::not_a_member(caller))
     }
 
     /// A metalake that is in use.
@@ -63,7 +72,7 @@ impl Db<'_> {
         self.metalake(caller, &names::parse_metalake(parent)?)
     }
 
-    /// The member of a metalake that a resource name names.
+    /// The member of a metalake that a resource name names, if the caller may see it. Not for catalogs.
     pub fn member<T: Body>(
         &mut self,
         caller: &Caller,
@@ -72,8 +81,11 @@ impl Db<'_> {
     ) -> Result<(Record<Metalake>, Record<T>)> {
         let (metalake, member) = collection.parse(name)?;
         let metalake = self.metalake(caller, &metalake)?;
-        let member = self.get(metalake.id, &member)?;
-        Ok((metalake, member))
+        let found = self.find::<T>(metalake.id, &member)?;
+        let (member, id) = (names::full_name([&member]), found.as_ref().map_or(NO_ROW, |it| it.id));
+        let rights = self.rights(caller, metalake.id)?;
+        rights.require_sight(&Place::Member(T::KIND, id), &format!("{} {member}", T::KIND))?;
+        Ok((metalake, found.ok_or_else(|| Error::not_found(T::KIND, &member))?))
     }
 
     fn deletable_metalake(

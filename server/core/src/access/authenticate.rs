@@ -1,26 +1,9 @@
-//! Who is calling.
+//! From a token to a caller.
 
 use aws_lc_rs::{constant_time, digest};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 
-use crate::{Code, Core, Error, Result, vault::random_bytes};
-
-/// Someone who has proved who they are.
-#[derive(Clone, Debug)]
-pub struct Caller {
-    name: String,
-}
-
-impl Caller {
-    /// The server acting on its own, or for the person who started a run.
-    pub(crate) fn trusted(name: impl Into<String>) -> Self {
-        Self { name: name.into() }
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-}
+use crate::{Caller, Code, Core, Error, Result, vault::random_bytes};
 
 pub fn generate_token() -> Result<String> {
     Ok(format!("tarn_{}", BASE64_URL_SAFE_NO_PAD.encode(random_bytes::<32>()?)))

@@ -1,0 +1,16 @@
+//! Who is calling, and what they may do.
+
+mod authenticate;
+mod cache;
+mod caller;
+mod place;
+mod principals;
+mod rights;
+
+pub use authenticate::generate_token;
+pub(crate) use cache::{Moment, RightsCache};
+pub use caller::Caller;
+pub(crate) use caller::Credential;
+pub(crate) use place::{NO_ROW, Place, Places};
+pub(crate) use principals::{SavedGrant, SavedGroup, SavedKey, SavedRole, SavedUser};
+pub(crate) use rights::{Decision, Rights, denied};
