@@ -4,6 +4,8 @@
 
 mod connect;
 mod export;
+mod person;
+mod reach;
 mod real;
 mod shelf;
 mod tarn;
@@ -11,5 +13,6 @@ pub mod unity;
 
 pub use connect::{all_assets, all_schemas, column, connect, schema_ref, serve, try_connect};
 pub use export::Export;
+pub use person::Person;
 pub use real::{RealServer, python, run_sql, tool};
 pub use tarn::{Output, Refusal, Setup, TOKEN, Tarn};
