@@ -1,9 +1,11 @@
 //! Checking a provider's settings, and keeping their secrets.
 
+use std::borrow::Cow;
+
 use tarn_connector::{Context, Guarded, Provider, Settings, did_you_mean, near_miss, secrets};
 use tarn_proto::{MASK, Properties};
 
-use crate::{Core, Error, Result, Violation};
+use crate::{Core, Error, Result, Violation, secrets::Reference};
 
 /// What to do with keys that the provider does not declare.
 #[derive(Clone, Copy)]
@@ -27,8 +29,20 @@ fn meant_key(provider: &Provider, key: &str) -> Option<&'static str> {
     near_miss(key, declared.chain(["in-use", "read-only"]).chain(masked)).filter(|meant| *meant != key)
 }
 
+/// A setting's reference to a named secret is no secret itself, and reads as it was written.
+fn shown<'a>(provider: Option<&Provider>, key: &str, value: &'a str) -> Cow<'a, str> {
+    if provider.is_some() && Reference::parse(value).is_some() {
+        return Cow::Borrowed(value);
+    }
+    secrets::masked(provider, key, value)
+}
+
 pub(crate) fn masked(provider: Option<&Provider>, mut properties: Properties) -> Properties {
-    secrets::mask_properties(provider, &mut properties);
+    for (key, value) in &mut properties {
+        if let Cow::Owned(hidden) = shown(provider, key, value) {
+            *value = hidden;
+        }
+    }
     properties
 }
 
@@ -48,7 +62,7 @@ pub(crate) fn carry_secrets(
     let mut carried = Vec::new();
     for (key, value) in new.iter_mut() {
         let before = old.iter().find(|(held, _)| proper_key(provider, held) == proper_key(provider, key));
-        let hidden = before.map(|(_, before)| (before, secrets::masked(Some(provider), key, before)));
+        let hidden = before.map(|(_, before)| (before, shown(Some(provider), key, before)));
         match hidden.filter(|(before, shown)| shown != *before) {
             Some((before, shown)) if shown == *value || !is_given(key) => {
                 value.clone_from(before);
