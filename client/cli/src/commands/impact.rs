@@ -28,8 +28,11 @@ pub async fn run(Arguments { start }: Arguments, client: &Client, format: Format
         format.message(&impact)?;
     } else if !impact.assets.is_empty() {
         print(text::table(&HEADER, impact.assets.iter().map(row)))?;
-    } else if !impact.truncated {
+    } else if !impact.truncated && !impact.has_hidden {
         note("Nothing in the index depends on it.");
+    }
+    if impact.has_hidden {
+        note("Something that you may not see may depend on it.");
     }
     check_whole(impact.truncated)
 }

@@ -187,12 +187,13 @@ impl<'a> Reader<'a> {
         }
         let run = format!("Run {} of ingestion {ingestion}", last.id);
         let (what, message) = match last.reading(subject, &self.source.endpoint) {
-            Reading::Denied(scope) => {
-                (FindingType::Denied, format!("{run} was denied the {}: {}", scope.describe(), scope.reason))
-            }
+            Reading::Denied(scope) => (
+                FindingType::Denied,
+                format!("{run} was denied the {}{}", scope.describe(), subject.because(&scope.reason)),
+            ),
             Reading::Failed(scope) => (
                 FindingType::Failed,
-                format!("{run} could not read all {}: {}", scope.describe(), scope.reason),
+                format!("{run} could not read all {}{}", scope.describe(), subject.because(&scope.reason)),
             ),
             Reading::EndedEarly if saw_it => return None,
             Reading::EndedEarly if last.run.state() == RunState::Cancelled => {
@@ -200,7 +201,7 @@ impl<'a> Reader<'a> {
             }
             Reading::EndedEarly => (
                 FindingType::Failed,
-                format!("{run} failed, perhaps before it reached {noun}: {}", last.run.message),
+                format!("{run} failed, perhaps before it reached {noun}{}", subject.because(&last.run.message)),
             ),
             Reading::Complete(scope) if sighting.is_none() && last.chose_like(&self.source.config) => {
                 let (catalog, schema) = subject.holders();

@@ -9,14 +9,16 @@ use super::{
 };
 use crate::{
     Result,
+    access::Rights,
     db::Db,
+    history::Sight,
     index::{DECLARED, FullNames},
 };
 
 /// Things of other kinds may have had the same name.
 const RENAMES_READ: i64 = 20;
 
-pub(super) fn of(db: &mut Db<'_>, subject: &Subject) -> Result<Vec<Finding>> {
+pub(super) fn of(db: &mut Db<'_>, rights: &Rights, subject: &Subject) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     if let Some(object) = &subject.object {
         findings.extend(match object.state {
@@ -26,7 +28,7 @@ pub(super) fn of(db: &mut Db<'_>, subject: &Subject) -> Result<Vec<Finding>> {
             ObjectState::Unindexed => None,
         });
     }
-    findings.extend(rename(db, subject)?);
+    findings.extend(rename(db, rights, subject)?);
     Ok(findings)
 }
 
@@ -62,7 +64,8 @@ fn departure(db: &mut Db<'_>, subject: &Subject, object: &Object, how: ChangeTyp
 }
 
 /// The newest rename of what had the name. For a name without a row, its schema and catalog count too.
-fn rename(db: &mut Db<'_>, subject: &Subject) -> Result<Option<Finding>> {
+fn rename(db: &mut Db<'_>, rights: &Rights, subject: &Subject) -> Result<Option<Finding>> {
+    let mut sight = Sight::new(rights);
     let whole = subject.parts.len();
     let mut lengths = vec![whole, 1 + subject.schema_path().len(), 1];
     lengths.retain(|length| *length == whole || subject.object.is_none());
@@ -74,6 +77,9 @@ fn rename(db: &mut Db<'_>, subject: &Subject) -> Result<Option<Finding>> {
         let old_name = names::full_name(start);
         for change in db.renames_away_from(subject.metalake_id, &old_name, RENAMES_READ)? {
             let Some(renamed) = db.object(change.object_id)? else { continue };
+            if !sight.sees(db, &renamed)? || !sight.sees_named(db, &renamed, &old_name)? {
+                continue;
+            }
             let now = FullNames::default().of(db, &renamed)?;
             let kind = AssetKind::try_from(renamed.kind).unwrap_or_default();
             if now == old_name || (rest.is_empty() && !subject.could_be(&[kind])) {

@@ -5,12 +5,16 @@ mod coverage;
 mod fate;
 mod reading;
 mod subject;
+mod visible;
 
 use subject::Subject;
 use tarn_proto::{AssetKind, ExplainNameRequest, Explanation, Finding, FindingType, names};
 use tarn_store::{Object, ObjectState};
 
-use crate::{Caller, Core, Error, Result, db::Db, index::SCHEMA, ingestions::SavedIngestion};
+use crate::{
+    Caller, Core, Error, Result, access::Rights, db::Db, history::Sight, index::SCHEMA,
+    ingestions::SavedIngestion,
+};
 
 const LONGEST_NAME: usize = 4096;
 
@@ -18,8 +22,8 @@ fn finding(what: FindingType, message: String) -> Finding {
     Finding { r#type: what.into(), message, ..Finding::default() }
 }
 
-fn findings_about(db: &mut Db<'_>, subject: &Subject) -> Result<Vec<Finding>> {
-    let mut findings = fate::of(db, subject)?;
+fn findings_about(db: &mut Db<'_>, rights: &Rights, subject: &Subject) -> Result<Vec<Finding>> {
+    let mut findings = fate::of(db, rights, subject)?;
     if let Some(held) = subject.held.as_ref().filter(|held| !held.catalog.body.in_use) {
         let catalog = names::full_name([&held.catalog.name]);
         let message =
@@ -32,11 +36,20 @@ fn findings_about(db: &mut Db<'_>, subject: &Subject) -> Result<Vec<Finding>> {
     let has_left = has(FindingType::Removed) || has(FindingType::Renamed);
 
     let mut of_ingestions = Vec::new();
-    for ingestion in db.all::<SavedIngestion>(subject.metalake_id)? {
+    let mut ingestions = db.all::<SavedIngestion>(subject.metalake_id)?;
+    let count = ingestions.len();
+    ingestions.retain(|ingestion| rights.sees(&ingestion.place()));
+    let sees_all = ingestions.len() == count;
+    for ingestion in ingestions {
         of_ingestions.extend(coverage::of(db, subject, &ingestion)?);
     }
     if of_ingestions.is_empty() && !is_declared {
-        findings.push(finding(FindingType::NotCovered, subject.why_uncovered()));
+        let message = if sees_all {
+            subject.why_uncovered()
+        } else {
+            format!("No ingestion that {} may see looks for {}.", rights.name, subject.noun())
+        };
+        findings.push(finding(FindingType::NotCovered, message));
     }
     // Its removal or rename says more, and may be newer than the listing.
     findings
@@ -56,6 +69,9 @@ impl Core {
             }
             let mut rows = db.rows_named(metalake.id, typed)?;
             rows.retain(|row| kind == AssetKind::Unspecified || row.family == i32::from(kind.family()));
+            let rights = db.rights(&caller, metalake.id)?;
+            let mut rows = visible::rows(db, &rights, typed, kind, rows)?;
+            let shows_reasons = Sight::new(&rights).sees_all_contents();
             rows.sort_by_key(|row| (row.state != ObjectState::Active, row.kind == SCHEMA, row.kind));
             let references = db.references(&metalake.name, &rows)?;
 
@@ -67,8 +83,8 @@ impl Core {
             let mut explanation =
                 Explanation { object: references.first().cloned(), ..Explanation::default() };
             for (full_name, object) in meanings {
-                let subject = Subject::new(db, &metalake, full_name, kind, object)?;
-                for found in findings_about(db, &subject)? {
+                let subject = Subject::new(db, &metalake, full_name, kind, object, shows_reasons)?;
+                for found in findings_about(db, &rights, &subject)? {
                     if !explanation.findings.contains(&found) {
                         explanation.findings.push(found);
                     }

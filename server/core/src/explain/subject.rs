@@ -32,9 +32,11 @@ pub(super) struct Subject {
     pub object: Option<Object>,
     /// Its catalog, if that is registered.
     pub held: Option<Registration>,
+    /// Whether a source's errors may be quoted. They can name anything in it.
+    shows_reasons: bool,
 }
 
-fn is_url(name: &str) -> bool {
+pub(super) fn is_url(name: &str) -> bool {
     name.split_once("://")
         .is_some_and(|(scheme, _)| scheme.chars().all(|letter| letter.is_ascii_alphanumeric()))
 }
@@ -46,6 +48,7 @@ impl Subject {
         name: &str,
         kind: AssetKind,
         object: Option<Object>,
+        shows_reasons: bool,
     ) -> Result<Self> {
         let kind = match &object {
             Some(row) => AssetKind::try_from(row.kind).unwrap_or_default(),
@@ -75,6 +78,7 @@ impl Subject {
             shape,
             kind,
             object,
+            shows_reasons,
         })
     }
 
@@ -120,6 +124,11 @@ impl Subject {
             Shape::Schema => "the schema".into(),
             Shape::Job | Shape::Bucket | Shape::Asset => format!("the {}", self.kind.word()),
         }
+    }
+
+    /// The end of a sentence that quotes a run's error.
+    pub fn because(&self, reason: &str) -> String {
+        if self.shows_reasons { format!(": {reason}") } else { ".".into() }
     }
 
     pub fn why_uncovered(&self) -> String {

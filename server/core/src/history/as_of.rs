@@ -8,8 +8,8 @@ use tarn_proto::{
 };
 use tarn_store::{ChangeRow, Object, ObjectState};
 
-use super::no_longer_kept;
-use crate::{Caller, Code, Error, Result, db::Db, index::named_asset};
+use super::{Sight, no_longer_kept};
+use crate::{Caller, Code, Error, Result, access::denied, db::Db, index::named_asset};
 
 /// The changes that show whether an object is in the index. One that has left can be annotated.
 const TELLING: [i32; 6] = [
@@ -36,6 +36,13 @@ impl Db<'_> {
         let (metalake, object) = self.locate(caller, name)?;
         let (body, sequence) = self.definition_as_of(&object, millis)?;
         let rename = self.next_change(object.id, &[ChangeType::Renamed as i32], sequence)?;
+        let rights = self.rights(caller, metalake.id)?;
+        if let Some(rename) = &rename
+            && !Sight::new(&rights).sees_named(self, &object, &rename.previous_full_name)?
+        {
+            let (name, then) = (asked.full_name(), rfc3339(millis));
+            return Err(denied(format!("{} lacks a privilege for {name} as it was at {then}", rights.name)));
+        }
         let pruned = self.pruned(metalake.id)?;
         if pruned.sequence > 0 && millis < pruned.change_time {
             return Err(no_longer_kept(&format!("what happened until {}", rfc3339(pruned.change_time))));

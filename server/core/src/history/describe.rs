@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use tarn_proto::{Asset, AssetDiff, Catalog, Change, ChangeType, Difference, DifferenceType};
 use tarn_store::Object;
 
-use super::{attributes, columns};
+use super::{Sight, attributes, columns};
 use crate::{
     Result,
+    access::Rights,
     db::Db,
     index::{CATALOG, SCHEMA},
 };
@@ -21,13 +22,19 @@ impl Db<'_> {
     pub(crate) fn describe_change(
         &mut self,
         metalake: &str,
-        change: Change,
+        rights: &Rights,
+        mut change: Change,
         object: Option<&Object>,
-        before: Option<&Asset>,
+        mut before: Option<&Asset>,
         after: Option<&Asset>,
     ) -> Result<AssetDiff> {
+        if let Some(object) = object.filter(|_| !change.previous_full_name.is_empty())
+            && !Sight::new(rights).sees_named(self, object, &change.previous_full_name)?
+        {
+            (change.previous_full_name, before) = (String::new(), None);
+        }
         let diff = self.compare_change(change, object, before, after)?;
-        self.with_downstream(metalake, diff, object)
+        self.with_downstream(metalake, rights, diff, object)
     }
 
     pub(super) fn compare_change(
@@ -61,6 +68,7 @@ impl Db<'_> {
     pub(super) fn with_downstream(
         &mut self,
         metalake: &str,
+        rights: &Rights,
         mut diff: AssetDiff,
         object: Option<&Object>,
     ) -> Result<AssetDiff> {
@@ -70,7 +78,7 @@ impl Db<'_> {
             return Ok(diff);
         };
         (diff.downstream, diff.downstream_truncated) =
-            self.downstream_of(metalake, object, None, MOST_DOWNSTREAM)?;
+            self.downstream_of(metalake, rights, object, None, MOST_DOWNSTREAM)?;
         if diff.downstream.is_empty() {
             return Ok(diff);
         }
@@ -80,7 +88,7 @@ impl Db<'_> {
             let mut readers = BTreeSet::new();
             for column in names_of_column(difference) {
                 let (found, is_truncated) =
-                    self.downstream_of(metalake, object, Some(column), MOST_DOWNSTREAM)?;
+                    self.downstream_of(metalake, rights, object, Some(column), MOST_DOWNSTREAM)?;
                 diff.downstream_truncated |= is_truncated;
                 readers.extend(found);
             }

@@ -4,6 +4,8 @@ mod as_of;
 mod attributes;
 mod columns;
 mod describe;
+mod scan;
+mod sight;
 mod types;
 mod watch;
 
@@ -16,12 +18,9 @@ use tarn_proto::{
 };
 use tarn_store::{ChangeRow, Id, Object};
 
-use crate::{
-    Caller, Core, Error, Result,
-    db::Db,
-    index::SCHEMA,
-    paging::{Cursor, Pager},
-};
+use self::scan::Scan;
+pub(crate) use self::sight::{MEMBER_KINDS, Sight};
+use crate::{Caller, Core, Error, Result, db::Db, index::SCHEMA, paging::Pager};
 
 /// A page ends early after this many changes that need definitions compared or lineage walked.
 const COSTLY_CHANGES_A_PAGE: usize = 100;
@@ -46,14 +45,15 @@ fn no_longer_kept(what: &str) -> Error {
     Error::refused("CHANGES_PRUNED", message)
 }
 
-/// As [`Pager::cut`], with a bound on the work that the page takes.
-fn cut_page(mut pager: Pager, rows: &mut Vec<ChangeRow>) -> String {
+/// As [`Scan::cut`], with a bound on the work that the page takes.
+fn cut_page(mut pager: Pager, scan: Scan) -> (Vec<ChangeRow>, String) {
+    let rows = &scan.rows;
     let is_costly =
         |row: &ChangeRow| row.previous.is_some() || row.change_type != i32::from(ChangeType::Added);
     if let Some(end) = (0..rows.len()).filter(|&place| is_costly(&rows[place])).nth(COSTLY_CHANGES_A_PAGE) {
-        pager.size = end;
+        pager.size = pager.size.min(end);
     }
-    pager.cut(rows, |row| Cursor::number(row.sequence))
+    scan.cut(&pager)
 }
 
 /// A stored definition. A schema is compared as an asset that has no columns.
@@ -88,8 +88,11 @@ impl Core {
             let (metalake, object) = db.locate(&caller, &request.parent)?;
             let pager = Pager::new(("history", object.id), request.page_size, &request.page_token)?;
             let before = Some(pager.after.number).filter(|sequence| *sequence > 0).unwrap_or(i64::MAX);
-            let mut rows = db.changes_of_object(object.id, before, pager.limit())?;
-            let next_page_token = cut_page(pager, &mut rows);
+            let rights = db.rights(&caller, metalake.id)?;
+            let scan = db.scan_changes(&rights, &pager, before, |db, before, limit| {
+                Ok(db.changes_of_object(object.id, before, limit)?)
+            })?;
+            let (rows, next_page_token) = cut_page(pager, scan);
             let diffs = rows.into_iter().map(|row| db.diff_of(&metalake.name, row, Some(&object)));
             Ok(ListAssetHistoryResponse { diffs: diffs.collect::<Result<_>>()?, next_page_token })
         })
@@ -100,11 +103,14 @@ impl Core {
         self.read(move |db| {
             let (metalake, run) = db.named_run(&caller, &request.name)?;
             let pager = Pager::new(("diff", run.id), request.page_size, &request.page_token)?;
-            let mut rows = db.changes_of_run(run.id, pager.after.number, pager.limit())?;
+            let rights = db.rights(&caller, run.metalake_id)?;
+            let scan = db.scan_changes(&rights, &pager, pager.after.number, |db, after, limit| {
+                Ok(db.changes_of_run(run.id, after, limit)?)
+            })?;
             if run.id <= db.pruned(run.metalake_id)?.run_id {
                 return Err(no_longer_kept(&format!("the changes of runs as old as run {}", run.id)));
             }
-            let next_page_token = cut_page(pager, &mut rows);
+            let (rows, next_page_token) = cut_page(pager, scan);
             let ids: Vec<Id> = rows.iter().map(|row| row.object_id).collect();
             let objects: HashMap<Id, Object> =
                 db.objects(&ids)?.into_iter().map(|object| (object.id, object)).collect();
@@ -112,7 +118,7 @@ impl Core {
             for row in rows {
                 let object = objects.get(&row.object_id);
                 let diff = db.diff_of(&metalake, row, object)?;
-                diffs.push(db.with_downstream(&metalake, diff, object)?);
+                diffs.push(db.with_downstream(&metalake, &rights, diff, object)?);
             }
             Ok(DiffRunResponse { diffs, next_page_token })
         })

@@ -6,7 +6,7 @@ use async_stream::try_stream;
 use tarn_proto::{WatchChangesRequest, WatchChangesResponse};
 use tarn_store::Id;
 
-use super::{change_of, no_longer_kept};
+use super::{Sight, change_of, no_longer_kept};
 use crate::{Caller, Core, Error, Replies, Result, db::Db};
 
 const POLL_EVERY: Duration = Duration::from_millis(250);
@@ -36,7 +36,7 @@ impl Db<'_> {
         Ok(Watch { caller, parent: request.parent, metalake_id, after })
     }
 
-    /// The caller's right to the metalake is checked for each reply.
+    /// The caller's rights are looked up anew for each reply.
     fn next_changes(&mut self, watch: &Watch) -> Result<WatchChangesResponse> {
         let metalake = self.parent(&watch.caller, &watch.parent)?;
         if metalake.id != watch.metalake_id {
@@ -46,8 +46,11 @@ impl Db<'_> {
         if watch.after < self.pruned(metalake.id)?.sequence {
             return Err(no_longer_kept(&format!("all that followed sequence {}", watch.after)));
         }
+        let resume_sequence = rows.last().map_or(watch.after, |row| row.sequence);
+        let rights = self.rights(&watch.caller, metalake.id)?;
+        let rows = Sight::new(&rights).shown_changes(self, rows)?;
         Ok(WatchChangesResponse {
-            resume_sequence: rows.last().map_or(watch.after, |row| row.sequence),
+            resume_sequence,
             changes: rows.into_iter().map(|row| change_of(&metalake.name, row)).collect(),
         })
     }
@@ -66,7 +69,7 @@ impl Core {
             loop {
                 watch.after = reply.resume_sequence;
                 yield reply;
-                let waiting = core.stopping.run_until_cancelled(core.wait_for_changes(&watch));
+                let waiting = core.stopping.run_until_cancelled(core.wait_for_changes(watch.clone()));
                 let outcome = waiting.await.unwrap_or_else(|| Err(Error::stopping()));
                 reply = outcome?;
             }
@@ -77,13 +80,17 @@ impl Core {
         self.read(move |db| db.next_changes(&watch)).await
     }
 
-    async fn wait_for_changes(&self, watch: &Watch) -> Result<WatchChangesResponse> {
+    async fn wait_for_changes(&self, mut watch: Watch) -> Result<WatchChangesResponse> {
         loop {
             let reply = self.read_changes(watch.clone()).await?;
             if !reply.changes.is_empty() {
                 return Ok(reply);
             }
-            tokio::time::sleep(POLL_EVERY).await;
+            // After changes that were all hidden, more may be waiting.
+            if reply.resume_sequence == watch.after {
+                tokio::time::sleep(POLL_EVERY).await;
+            }
+            watch.after = reply.resume_sequence;
         }
     }
 }

@@ -4,11 +4,7 @@ use std::time::Duration;
 
 use tarn_proto::{ListChangesRequest, ListChangesResponse, time};
 
-use crate::{
-    Caller, Core, Result,
-    history::change_of,
-    paging::{Cursor, Pager},
-};
+use crate::{Caller, Core, Result, history::change_of, paging::Pager};
 
 const PRUNE_EVERY: Duration = Duration::from_secs(3600);
 const PRUNED_AT_ONCE: usize = 5000;
@@ -22,9 +18,12 @@ impl Core {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
             let pager = Pager::new(("changes", metalake.id), request.page_size, &request.page_token)?;
-            let mut rows =
-                db.changes(metalake.id, pager.after.number.max(request.after_sequence), pager.limit())?;
-            let next_page_token = pager.cut(&mut rows, |row| Cursor::number(row.sequence));
+            let rights = db.rights(&caller, metalake.id)?;
+            let after = pager.after.number.max(request.after_sequence);
+            let scan = db.scan_changes(&rights, &pager, after, |db, after, limit| {
+                Ok(db.changes(metalake.id, after, limit)?)
+            })?;
+            let (rows, next_page_token) = scan.cut(&pager);
             let changes = rows.into_iter().map(|row| change_of(&metalake.name, row));
             Ok(ListChangesResponse { changes: changes.collect(), next_page_token })
         })

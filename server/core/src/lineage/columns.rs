@@ -34,6 +34,8 @@ pub(super) struct Tracing {
     /// By view, and then by base.
     views: HashMap<Id, HashMap<Id, Columns>>,
     providers: HashMap<Id, &'static Provider>,
+    /// By job, those that the caller may see.
+    pub job_columns: HashMap<Id, HashSet<String>>,
     effort_left: usize,
 }
 
@@ -46,7 +48,7 @@ impl Tracing {
         Self { effort_left: usize::MAX, ..Self::default() }
     }
 
-    fn spend(&mut self, effort: usize) {
+    pub fn spend(&mut self, effort: usize) {
         self.effort_left = self.effort_left.saturating_sub(effort);
     }
 
@@ -120,7 +122,7 @@ fn can_have_columns(link: &Link, facts: &Facts) -> bool {
         || !facts.indirect.is_empty()
 }
 
-impl Graph {
+impl Graph<'_> {
     /// The columns of each link, in order. Once the effort is spent, they are unknown.
     pub fn trace(&mut self, db: &mut Db<'_>, links: &Links) -> Result<Vec<Columns>> {
         let links: Vec<(&Link, &Facts)> = links.iter().collect();
@@ -137,7 +139,8 @@ impl Graph {
                 let is_spent = self.tracing.effort_left == 0;
                 self.is_truncated |= is_spent;
                 let columns = if is_spent { None } else { self.tracing.columns(link, facts) };
-                let columns = columns.unwrap_or_default();
+                let mut columns = columns.unwrap_or_default();
+                self.hide_job_columns(db, link, &mut columns)?;
                 let bytes: usize =
                     columns.pairs.iter().map(|(target, owner)| target.len() + owner.len()).sum();
                 self.tracing.spend(bytes * EFFORT_PER_BYTE);

@@ -1,6 +1,6 @@
 //! The part of the lineage graph that one call has read. It reads for many assets at once.
 
-use std::collections::{BTreeMap, HashMap, btree_map::Entry};
+use std::collections::{BTreeMap, HashMap, HashSet, btree_map::Entry};
 
 use tarn_proto::{Edge, EdgeType};
 use tarn_store::{EdgeRow, Id, MAX_KEYS, Object, ObjectState, UNRESOLVED, lineage::StatedEdge};
@@ -9,7 +9,7 @@ use super::{
     columns::Tracing,
     link::{Facts, Link, Names, Way},
 };
-use crate::{Result, db::Db, index::BUCKET};
+use crate::{Result, access::Rights, db::Db, history::Sight, index::BUCKET};
 
 pub(super) type Links = BTreeMap<Link, Facts>;
 
@@ -33,10 +33,15 @@ pub(super) fn missing_from<T>(held: &HashMap<Id, T>, ids: impl IntoIterator<Item
     ids
 }
 
-pub(super) struct Graph {
+pub(super) struct Graph<'a> {
     pub metalake_id: Id,
-    /// In any state.
+    /// In any state, and whether or not the caller may see them.
     pub objects: HashMap<Id, Object>,
+    pub sight: Sight<'a>,
+    pub sees_all_contents: bool,
+    hidden: HashSet<Id>,
+    /// Whether an edge has been left out because the caller may not see its other end.
+    pub has_hidden: bool,
     pub tracing: Tracing,
     /// How many more edges may be read.
     pub rows_left: usize,
@@ -46,19 +51,22 @@ pub(super) struct Graph {
     start: Option<Id>,
 }
 
-impl Graph {
-    pub fn around(start: &Object) -> Self {
-        Self {
-            start: Some(start.id),
-            tracing: Tracing::limited(),
-            ..Self::of(start.metalake_id, std::slice::from_ref(start))
-        }
+impl<'a> Graph<'a> {
+    pub fn around(db: &mut Db<'_>, rights: &'a Rights, start: &Object) -> Result<Self> {
+        let mut graph = Self { start: Some(start.id), tracing: Tracing::limited(), ..Self::new(rights) };
+        graph.admit(db, [start.clone()])?;
+        Ok(graph)
     }
 
-    fn of(metalake_id: Id, objects: &[Object]) -> Self {
+    fn new(rights: &'a Rights) -> Self {
+        let sight = Sight::new(rights);
         Self {
-            metalake_id,
-            objects: objects.iter().map(|object| (object.id, object.clone())).collect(),
+            metalake_id: rights.metalake_id,
+            objects: HashMap::new(),
+            sees_all_contents: sight.sees_all_contents(),
+            sight,
+            hidden: HashSet::new(),
+            has_hidden: false,
             tracing: Tracing::unlimited(),
             rows_left: usize::MAX,
             is_truncated: false,
@@ -66,16 +74,34 @@ impl Graph {
         }
     }
 
+    /// The only way into `objects`.
+    pub fn admit(&mut self, db: &mut Db<'_>, objects: impl IntoIterator<Item = Object>) -> Result<()> {
+        for object in objects {
+            if !self.sight.sees(db, &object)? {
+                self.hidden.insert(object.id);
+            }
+            self.objects.entry(object.id).or_insert(object);
+        }
+        Ok(())
+    }
+
+    /// An end without a row could be anywhere. If it were told from a hidden one, names could be guessed.
+    pub fn hides(&self, id: Id) -> bool {
+        if self.objects.contains_key(&id) { self.hidden.contains(&id) } else { !self.sees_all_contents }
+    }
+
     /// Both ends of every link pass through here.
     pub fn shows(&self, id: Id) -> bool {
-        self.objects.get(&id).is_some_and(|object| {
+        let is_there = |object: &Object| {
             object.metalake_id == self.metalake_id && (is_present(object) || self.start == Some(id))
-        })
+        };
+        self.objects.get(&id).is_some_and(is_there) && !self.hidden.contains(&id)
     }
 
     pub fn load(&mut self, db: &mut Db<'_>, ids: impl IntoIterator<Item = Id>) -> Result<()> {
         for ids in missing_from(&self.objects, ids).chunks(MAX_KEYS) {
-            self.objects.extend(db.objects(ids)?.into_iter().map(|object| (object.id, object)));
+            let objects = db.objects(ids)?;
+            self.admit(db, objects)?;
         }
         Ok(())
     }
@@ -129,6 +155,8 @@ impl Graph {
         self.load(db, rows.iter().flat_map(|(link, _)| [link.owner, link.target]))?;
         let mut links = Links::new();
         for (link, facts) in rows {
+            let is_current = self.objects.get(&link.owner).is_some_and(is_present);
+            self.has_hidden |= is_current && (self.hides(link.owner) || self.hides(link.target));
             // An edge from an asset to itself, as of a key to its own table, is no lineage.
             if link.owner == link.target || !self.shows(link.owner) || !self.shows(link.target) {
                 continue;
@@ -154,10 +182,13 @@ impl Graph {
 }
 
 impl Db<'_> {
-    /// The edges of a page of assets. Every edge in the index belongs to exactly one asset.
-    pub fn edges_owned_by(&mut self, metalake: &str, owners: &[Object]) -> Result<Vec<Edge>> {
-        let Some(first) = owners.first() else { return Ok(Vec::new()) };
-        let mut graph = Graph::of(first.metalake_id, owners);
+    /// The edges of a page of assets, if the caller may see both ends. Every edge belongs to exactly one asset.
+    pub fn edges_owned_by(&mut self, metalake: &str, rights: &Rights, owners: &[Object]) -> Result<Vec<Edge>> {
+        if owners.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut graph = Graph::new(rights);
+        graph.admit(self, owners.iter().cloned())?;
         let ids: Vec<Id> = owners.iter().map(|owner| owner.id).collect();
         let defined = self.edges_of(&ids)?;
         let stated = self.stated_edges_of(&ids, &[READS, WRITES, SOURCE_OF], i64::MAX)?;

@@ -10,12 +10,12 @@ use super::{
     most_assets,
     walk::{Part, Plan, Reached, Walk, Whole},
 };
-use crate::{Caller, Core, Result, db::Db};
+use crate::{Caller, Core, Result, access::Rights, db::Db};
 
 fn impact(
     db: &mut Db<'_>,
     metalake: &str,
-    mut graph: Graph,
+    mut graph: Graph<'_>,
     (start, part): (Id, Part),
     most_assets: usize,
 ) -> Result<Impact> {
@@ -35,11 +35,11 @@ fn impact(
             columns: if part.whole == Whole::Yes { Vec::new() } else { part.columns.into_iter().collect() },
         })
     });
-    Ok(Impact { assets: assets.collect(), truncated: graph.is_truncated })
+    Ok(Impact { assets: assets.collect(), truncated: graph.is_truncated, has_hidden: graph.has_hidden })
 }
 
 /// Lets readers that still name a column be traced to it, though the asset and its twins have lost it.
-fn assume_column(db: &mut Db<'_>, graph: &mut Graph, id: Id, column: &str) -> Result<Option<String>> {
+fn assume_column(db: &mut Db<'_>, graph: &mut Graph<'_>, id: Id, column: &str) -> Result<Option<String>> {
     for link in graph.twins(db, &[id])?.keys() {
         let twin = if link.owner == id { link.target } else { link.owner };
         graph.tracing.shape(db, twin)?.assume(column);
@@ -55,11 +55,12 @@ impl Db<'_> {
     pub fn downstream_of(
         &mut self,
         metalake: &str,
+        rights: &Rights,
         object: &Object,
         column: Option<&str>,
         limit: usize,
     ) -> Result<(Vec<String>, bool)> {
-        let mut graph = Graph::around(object);
+        let mut graph = Graph::around(self, rights, object)?;
         let column = match column {
             Some(column) => assume_column(self, &mut graph, object.id, column)?,
             None => None,
@@ -73,8 +74,9 @@ impl Db<'_> {
 impl Core {
     pub async fn get_impact(&self, caller: Caller, request: GetImpactRequest) -> Result<Impact> {
         self.read(move |db| {
-            let (metalake, start) = db.edge_end(&caller, "name", &request.name)?;
-            let mut graph = Graph::around(&start);
+            let (metalake, start) = db.walk_start(&caller, &request.name)?;
+            let rights = db.rights(&caller, metalake.id)?;
+            let mut graph = Graph::around(db, &rights, &start)?;
             let part = graph.requested_part(db, &start, &request.column)?;
             impact(db, &metalake.name, graph, (start.id, part), most_assets(request.max_assets)?)
         })

@@ -1,10 +1,11 @@
 //! Edges that people add.
 
 use prost::Message;
-use tarn_proto::{ColumnEdge, CreateEdgeRequest, DeleteEdgeRequest, Edge};
+use tarn_proto::{ColumnEdge, CreateEdgeRequest, DeleteEdgeRequest, Edge, Privilege};
 use tarn_store::{Object, lineage::StatedEdge};
 
 use super::{
+    check_has_lineage,
     graph::{Graph, Links, SOURCE_OF, is_present},
     link::Link,
     shape::load_shapes,
@@ -12,6 +13,7 @@ use super::{
 };
 use crate::{
     Caller, Code, Core, Error, Result,
+    access::Places,
     db::Db,
     index::{BUCKET, FullNames},
 };
@@ -32,9 +34,14 @@ fn too_many_columns() -> Error {
 }
 
 impl Ends {
+    /// The caller must see both, and may annotate the downstream one.
     fn find(db: &mut Db<'_>, caller: &Caller, from: &str, to: &str) -> Result<Self> {
-        let (metalake, from) = db.edge_end(caller, "from", from)?;
-        let (_, to) = db.edge_end(caller, "to", to)?;
+        let (metalake, from) = db.locate(caller, from)?;
+        let (_, to) = db.locate(caller, to)?;
+        let (place, name) = (Places::default().of(db, &to)?, FullNames::default().of(db, &to)?);
+        db.rights(caller, to.metalake_id)?.require(Privilege::Annotate, &place, &name)?;
+        check_has_lineage("from", &from)?;
+        check_has_lineage("to", &to)?;
         if to.metalake_id != metalake.id {
             return Err(Error::invalid("to", "both ends of an edge must be in the same metalake"));
         }
@@ -98,7 +105,8 @@ impl Core {
             }
             db.put_stated_edges(std::slice::from_ref(&row))?;
 
-            let mut graph = Graph::around(&ends.to);
+            let rights = db.rights(&caller, ends.to.metalake_id)?;
+            let mut graph = Graph::around(db, &rights, &ends.to)?;
             graph.load(db, [ends.from.id])?;
             let edges = graph.edges(db, &ends.metalake, &Links::from([Link::stated(&row)?]))?;
             Ok(edges.into_iter().next().unwrap_or_default())

@@ -1,11 +1,14 @@
 //! Where data comes from and where it goes.
 //!
 //! Only edges between assets are stored. A view's columns, and the links between catalogs, are worked
-//! out when they are asked for, so the order of discovery does not matter.
+//! out when they are asked for, so the order of discovery does not matter. A walk stops at what the
+//! caller may not see.
 
 mod columns;
+mod derived;
 mod graph;
 mod impact;
+mod job_columns;
 mod link;
 mod manual;
 mod openlineage;
@@ -38,15 +41,20 @@ fn most_assets(requested: i32) -> Result<usize> {
     }
 }
 
+fn check_has_lineage(field: &str, object: &Object) -> Result<()> {
+    if matches!(object.kind, CATALOG | SCHEMA) {
+        let kind = kind_word(object.kind);
+        let problem = format!("{} is a {kind}, which has no lineage; name an asset in it", object.name);
+        return Err(Error::invalid(field, problem));
+    }
+    Ok(())
+}
+
 impl Db<'_> {
-    /// The asset, bucket or job, in any state, that a request's field names.
-    fn edge_end(&mut self, caller: &Caller, field: &str, name: &str) -> Result<(Record<Metalake>, Object)> {
+    /// The asset, bucket or job, in any state, that a request's `name` names, if the caller may see it.
+    fn walk_start(&mut self, caller: &Caller, name: &str) -> Result<(Record<Metalake>, Object)> {
         let (metalake, object) = self.locate(caller, name)?;
-        if matches!(object.kind, CATALOG | SCHEMA) {
-            let kind = kind_word(object.kind);
-            let problem = format!("{} is a {kind}, which has no lineage; name an asset in it", object.name);
-            return Err(Error::invalid(field, problem));
-        }
+        check_has_lineage("name", &object)?;
         Ok((metalake, object))
     }
 }

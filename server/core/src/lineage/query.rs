@@ -6,7 +6,7 @@ use prost::Message;
 use tarn_proto::{
     AssetKind, Edge, GetLineageRequest, Lineage, LineageDirection, LineageNode, UnresolvedEdge,
 };
-use tarn_store::{Id, MAX_KEYS, Object};
+use tarn_store::{Id, MAX_KEYS, Object, UNRESOLVED};
 
 use super::{
     MOST_ASSETS,
@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     Caller, Core, Error, Result,
+    access::Rights,
     db::Db,
     index::{JOB, Target},
 };
@@ -76,7 +77,7 @@ fn edge_order(edge: &Edge) -> ([Option<String>; 2], i32) {
     ([&edge.from, &edge.to].map(|end| end.as_ref().map(|end| end.full_name.clone())), edge.r#type)
 }
 
-impl Graph {
+impl Graph<'_> {
     /// The column that a request names, as the asset spells it, or else the whole asset.
     pub fn requested_part(&mut self, db: &mut Db<'_>, start: &Object, column: &str) -> Result<Part> {
         if column.is_empty() {
@@ -89,7 +90,7 @@ impl Graph {
         ids.iter().copied().filter(|id| self.objects.get(id).is_some_and(|it| it.kind == kind)).collect()
     }
 
-    /// What these views and jobs name that is not in the index, or has left it.
+    /// What these views and jobs name that is not in the index, or has left it, if the caller could see it there.
     fn unresolved_edges(&mut self, db: &mut Db<'_>, ids: &[Id]) -> Result<Vec<UnresolvedEdge>> {
         let (mut defined, mut stated) = (Vec::new(), Vec::new());
         for views in self.of_kind(ids, AssetKind::View.into()).chunks(MAX_KEYS) {
@@ -105,15 +106,27 @@ impl Graph {
         self.load(db, targets.chain(catalogs))?;
 
         let mut found = BTreeSet::new();
-        for row in defined.iter().filter(|row| !self.shows(row.target_id)) {
+        defined.retain(|row| !self.shows(row.target_id));
+        for row in defined {
             let mut table = Target::decode(row.reference.as_slice())?.table;
             let catalog = self.objects.get(&row.owner_id).and_then(|view| self.objects.get(&view.catalog_id));
             if let Some(catalog) = catalog.filter(|_| table.catalog.is_empty()) {
                 table.catalog.clone_from(&catalog.name);
             }
-            found.insert((row.owner_id, row.edge_type, table.to_string()));
+            // Another catalog may have a different name here than in its source.
+            let is_at_home = catalog.is_some_and(|catalog| catalog.name == table.catalog);
+            let is_shown = if is_at_home && row.target_id == UNRESOLVED {
+                let mut parts = vec![table.catalog.clone()];
+                parts.extend(table.schema_path.iter().chain([&table.table]).cloned());
+                self.sight.would_see(db, &parts, &[AssetKind::Table, AssetKind::View])?
+            } else {
+                !self.hides(row.target_id)
+            };
+            if is_shown {
+                found.insert((row.owner_id, row.edge_type, table.to_string()));
+            }
         }
-        for row in stated.iter().filter(|row| !self.shows(row.target_id)) {
+        for row in stated.iter().filter(|row| !self.shows(row.target_id) && !self.hides(row.target_id)) {
             let reference = Statement::decode(row.body.as_slice())?.datasets.first().map(Dataset::joined);
             found.insert((row.owner_id, row.edge_type, reference.unwrap_or_default()));
         }
@@ -127,8 +140,14 @@ impl Graph {
     }
 }
 
-fn lineage(db: &mut Db<'_>, metalake: &str, start: &Object, request: &GetLineageRequest) -> Result<Lineage> {
-    let (mut graph, mut found) = (Graph::around(start), Found::default());
+fn lineage(
+    db: &mut Db<'_>,
+    metalake: &str,
+    rights: &Rights,
+    start: &Object,
+    request: &GetLineageRequest,
+) -> Result<Lineage> {
+    let (mut graph, mut found) = (Graph::around(db, rights, start)?, Found::default());
     let part = graph.requested_part(db, start, &request.column)?;
     for plan in plans(request)? {
         found.add(plan.way, Walk::run(db, &mut graph, start.id, part.clone(), plan)?);
@@ -156,8 +175,9 @@ fn lineage(db: &mut Db<'_>, metalake: &str, start: &Object, request: &GetLineage
 impl Core {
     pub async fn get_lineage(&self, caller: Caller, request: GetLineageRequest) -> Result<Lineage> {
         self.read(move |db| {
-            let (metalake, start) = db.edge_end(&caller, "name", &request.name)?;
-            lineage(db, &metalake.name, &start, &request)
+            let (metalake, start) = db.walk_start(&caller, &request.name)?;
+            let rights = db.rights(&caller, metalake.id)?;
+            lineage(db, &metalake.name, &rights, &start, &request)
         })
         .await
     }

@@ -51,12 +51,12 @@ pub(super) fn stored_at(db: &mut Db<'_>, metalake_id: Id, keys: &[i64]) -> Resul
     Ok((found, is_cut))
 }
 
-impl Graph {
+impl Graph<'_> {
     /// The SAME_AS links of these assets. The newer end owns each.
     pub fn twins(&mut self, db: &mut Db<'_>, ids: &[Id]) -> Result<Links> {
         let mut links = Links::new();
         for ids in ids.chunks(MAX_KEYS) {
-            let assets = ids.iter().filter_map(|id| self.objects.get(id));
+            let assets = ids.iter().filter(|id| self.shows(**id)).filter_map(|id| self.objects.get(id));
             let assets: Vec<Object> = assets.filter(|object| is_active_asset(object)).cloned().collect();
             let found = self.look_alikes(db, &assets)?;
             let mut groups: HashMap<Identity<'_>, Vec<&Object>> = HashMap::new();
@@ -68,17 +68,24 @@ impl Graph {
             for asset in &assets {
                 let alike =
                     identities(asset).into_iter().filter_map(|identity| groups.get(&identity)).flatten();
-                let mut twins = alike
+                let twins = alike
                     .filter(|other| other.catalog_id != asset.catalog_id && other.family == asset.family);
-                for twin in twins.by_ref().take(MOST_TWINS) {
-                    self.objects.entry(twin.id).or_insert_with(|| Object::clone(twin));
-                    if self.shows(twin.id) {
-                        let (owner, target) = (asset.id.max(twin.id), asset.id.min(twin.id));
-                        let link = Link { owner, edge_type: EdgeType::SameAs, target };
-                        links.insert(link, Facts::of(Evidence::Declared));
+                let mut count = 0;
+                for twin in twins {
+                    self.admit(db, [Object::clone(twin)])?;
+                    if !self.shows(twin.id) {
+                        self.has_hidden = true;
+                        continue;
                     }
+                    if count == MOST_TWINS {
+                        self.is_truncated = true;
+                        break;
+                    }
+                    count += 1;
+                    let (owner, target) = (asset.id.max(twin.id), asset.id.min(twin.id));
+                    let link = Link { owner, edge_type: EdgeType::SameAs, target };
+                    links.insert(link, Facts::of(Evidence::Declared));
                 }
-                self.is_truncated |= twins.next().is_some();
             }
         }
         Ok(links)

@@ -92,7 +92,7 @@ fn ids(frontier: &Frontier) -> Vec<Id> {
 }
 
 impl Walk {
-    pub fn run(db: &mut Db<'_>, graph: &mut Graph, start: Id, part: Part, plan: Plan) -> Result<Self> {
+    pub fn run(db: &mut Db<'_>, graph: &mut Graph<'_>, start: Id, part: Part, plan: Plan) -> Result<Self> {
         graph.rows_left = (FEWEST_ROWS + plan.most_assets * ROWS_PER_ASSET).min(MOST_ROWS);
         let mut walk = Self {
             reached: BTreeMap::from([(start, Reached { depth: 0, via: None, part: part.clone() })]),
@@ -119,7 +119,7 @@ impl Walk {
     fn add_twins(
         &mut self,
         db: &mut Db<'_>,
-        graph: &mut Graph,
+        graph: &mut Graph<'_>,
         frontier: &mut Frontier,
         depth: i32,
     ) -> Result<()> {
@@ -138,7 +138,7 @@ impl Walk {
     fn cross(
         &mut self,
         db: &mut Db<'_>,
-        graph: &mut Graph,
+        graph: &mut Graph<'_>,
         frontier: &Frontier,
         links: Links,
         depth: i32,

@@ -9,7 +9,11 @@ use super::{
     endpoint::{Endpoint, Failure, payload},
     lease::{Lease, Turn},
 };
-use crate::{Code, Core, Result, history::change_of};
+use crate::{
+    Code, Core, Result,
+    db::Db,
+    history::{Sight, change_of},
+};
 
 const POLL_EVERY: Duration = Duration::from_millis(400);
 const READ_AT_ONCE: i64 = 200;
@@ -17,6 +21,19 @@ const READ_AT_ONCE: i64 = 200;
 fn wants(webhook: &Webhook, row: &ChangeRow) -> bool {
     (webhook.change_types.is_empty() || webhook.change_types.contains(&row.change_type))
         && (webhook.kinds.is_empty() || webhook.kinds.contains(&row.kind))
+}
+
+impl Db<'_> {
+    /// The changes that a webhook's owner may see now. Unset if the owner has been disabled or deleted.
+    fn shown_to_webhook(&mut self, lease: Lease, rows: Vec<ChangeRow>) -> Result<Option<Vec<ChangeRow>>> {
+        let owner = self.owner_as_caller(lease.webhook_id)?;
+        let rights = match self.rights(&owner, lease.metalake_id) {
+            Err(error) if error.code == Code::PermissionDenied => return Ok(None),
+            other => other?,
+        };
+        let mut sight = Sight::new(&rights);
+        sight.shown_changes(self, rows).map(Some)
+    }
 }
 
 impl Core {
@@ -83,13 +100,15 @@ impl Core {
         let (lease, mut after) = (turn.lease, turn.delivered_sequence);
         let endpoint = Endpoint::of(&turn.webhook).map_err(|error| Failure::new(&error.message));
         loop {
-            let rows: Vec<ChangeRow> =
+            let mut rows: Vec<ChangeRow> =
                 self.read(move |db| Ok(db.changes(lease.metalake_id, after, READ_AT_ONCE)?)).await?;
             let Some(last) = rows.last().map(|row| row.sequence) else { return Ok(()) };
+            rows.retain(|row| wants(&turn.webhook.body, row));
+            let Some(rows) = self.sendable_changes(turn, rows).await? else { return Ok(()) };
             for row in rows {
-                if !wants(&turn.webhook.body, &row) {
-                    continue;
-                }
+                // Asked again, since the deliveries before it may have taken long.
+                let Some(mut shown) = self.sendable_changes(turn, vec![row]).await? else { return Ok(()) };
+                let Some(row) = shown.pop() else { continue };
                 let sequence = row.sequence;
                 let id = format!("msg_{}_{sequence}", lease.webhook_id);
                 let body = payload(&turn.metalake, &change_of(&turn.metalake, row));
@@ -107,6 +126,18 @@ impl Core {
             }
             after = last;
         }
+    }
+
+    /// Unset if there is nobody to send for. That counts as a failure, so the changes wait.
+    async fn sendable_changes(&self, turn: &Turn, rows: Vec<ChangeRow>) -> Result<Option<Vec<ChangeRow>>> {
+        let Some(first) = rows.first().map(|row| row.sequence) else { return Ok(Some(rows)) };
+        let lease = turn.lease;
+        let shown = self.read(move |db| db.shown_to_webhook(lease, rows)).await?;
+        if shown.is_none() {
+            let failure = Failure::new("its owner is disabled or deleted; `tarn owner set` gives it another");
+            self.record_webhook_attempt(turn, first, Err(failure)).await?;
+        }
+        Ok(shown)
     }
 
     /// Returns whether to go on.

@@ -7,12 +7,12 @@ use super::{
     endpoint::{checked_url, tls_config},
     signature::Signer,
 };
-use crate::{Error, Result};
+use crate::{Error, Result, history::MEMBER_KINDS};
 
 const FIELDS: [&str; 7] = ["url", "secret", "comment", "change_types", "kinds", "paused", "ca_cert"];
 
-/// What the log has changes of, besides assets.
-const OTHER_KINDS: [&str; 6] = ["schema", "metalake", "connection", "ingestion", "schedule", "webhook"];
+/// What the log has changes of, besides assets and members.
+const OTHER_KINDS: [&str; 3] = ["schema", "metalake", "schedule"];
 
 pub(super) fn created(given: Webhook) -> Result<Webhook> {
     checked(overlaid(&Webhook::default(), given, |_| true))
@@ -81,7 +81,7 @@ fn checked(mut webhook: Webhook) -> Result<Webhook> {
         return Err(Error::invalid("webhook.change_types", format!("{number} is not a type of change")));
     }
     let asset_kinds = (1..i32::MAX).map_while(|number| AssetKind::try_from(number).ok());
-    let known: Vec<&str> = asset_kinds.map(AssetKind::word).chain(OTHER_KINDS).collect();
+    let known: Vec<&str> = asset_kinds.map(AssetKind::word).chain(OTHER_KINDS).chain(MEMBER_KINDS).collect();
     if let Some(kind) = webhook.kinds.iter().find(|kind| !known.contains(&kind.as_str())) {
         let problem = format!("there is no kind `{kind:.100}`. {}", did_you_mean(kind, known));
         return Err(Error::invalid("webhook.kinds", problem));

@@ -1,4 +1,4 @@
-//! Sending a metalake's changes to HTTP endpoints.
+//! Sending a metalake's changes to HTTP endpoints. Only who owns a webhook sees it, so sight is the one check.
 
 mod deliver;
 mod edit;
@@ -9,12 +9,14 @@ mod signature;
 use tarn_connector::secrets::mask_value;
 use tarn_proto::{
     Audit, ChangeType, CreateWebhookRequest, DeleteWebhookRequest, GetWebhookRequest, ListWebhooksRequest,
-    ListWebhooksResponse, MASK, UpdateWebhookRequest, Webhook, WebhookStatus, names::Collection, time,
+    ListWebhooksResponse, MASK, Privilege, UpdateWebhookRequest, Webhook, WebhookStatus, names::Collection,
+    time,
 };
 use tarn_store::webhooks::WebhookRow;
 
 use crate::{
     Caller, Core, Error, Result,
+    access::{Place, Rights, denied},
     db::Db,
     record::{Body, Record, check_name},
 };
@@ -28,6 +30,15 @@ impl Body for Webhook {
     fn audit(&mut self) -> &mut Option<Audit> {
         &mut self.audit
     }
+}
+
+/// A webhook is sent all that its owner may see, which would be a way around a narrowed key.
+fn check_may_create(rights: &Rights, metalake: &str) -> Result<()> {
+    rights.require(Privilege::CreateWebhook, &Place::Metalake, &format!("metalake {metalake}"))?;
+    if rights.narrowed_to.is_empty() || rights.narrowed_to.contains(&i32::from(Privilege::All)) {
+        return Ok(());
+    }
+    Err(denied("a key that is narrowed to some privileges cannot create a webhook".into()))
 }
 
 impl Db<'_> {
@@ -68,8 +79,10 @@ impl Core {
     ) -> Result<ListWebhooksResponse> {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
+            let rights = db.rights(&caller, metalake.id)?;
+            let is_shown = |record: &Record<Webhook>| rights.sees(&record.place());
             let (page, next_page_token) =
-                db.page::<Webhook>(metalake.id, request.page_size, &request.page_token)?;
+                db.page::<Webhook>(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let webhooks = page.into_iter().map(|record| db.present_webhook(&metalake.name, record));
             Ok(ListWebhooksResponse { webhooks: webhooks.collect::<Result<_>>()?, next_page_token })
         })
@@ -87,6 +100,8 @@ impl Core {
     pub async fn create_webhook(&self, caller: Caller, request: CreateWebhookRequest) -> Result<Webhook> {
         self.write(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
+            let rights = db.rights(&caller, metalake.id)?;
+            check_may_create(&rights, &metalake.name)?;
             check_name("webhook_id", &request.webhook_id)?;
             let body = edit::created(request.webhook.unwrap_or_default())?;
             if db.resources(metalake.id, Webhook::KIND, "", MOST_WEBHOOKS as i64)?.len() >= MOST_WEBHOOKS {
@@ -96,6 +111,7 @@ impl Core {
             }
             let mut record = Record::new(metalake.id, request.webhook_id, body);
             db.insert(&caller, &mut record)?;
+            db.own(&caller, metalake.id, record.id)?;
             let row = WebhookRow {
                 webhook_id: record.id,
                 metalake_id: metalake.id,

@@ -8,7 +8,7 @@ mod report;
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use prost::Message;
-use tarn_proto::{Asset, ChangeType, time};
+use tarn_proto::{Asset, AssetKind, ChangeType, Privilege, time};
 use tarn_store::{ChangeRow, Claim, Definition, Id, NameKey, Object, ObjectState, lineage::StatedEdge};
 
 use self::{
@@ -21,6 +21,7 @@ use super::{
 };
 use crate::{
     Caller, Core, Result,
+    access::Place,
     db::Db,
     index::{Author, DECLARED, JOB},
 };
@@ -62,7 +63,11 @@ fn merged_statement(held: Statement, mut reported: Statement, has_columns: bool)
 fn put_job(db: &mut Db<'_>, author: &Author, reported: Asset) -> Result<Id> {
     let (metalake_id, key) = (author.metalake_id, NameKey::new(&reported.short_name, true));
     let mut object = match db.child(metalake_id, JOB, &key)? {
-        Some(held) => held,
+        Some(held) => {
+            let (place, what) = (Place::Root(AssetKind::Job, held.id), format!("job {}", held.name));
+            db.rights(&author.caller, metalake_id)?.require(Privilege::ReportLineage, &place, &what)?;
+            held
+        }
         None => {
             let object = Object {
                 id: db.new_ids(1)?,
@@ -76,6 +81,7 @@ fn put_job(db: &mut Db<'_>, author: &Author, reported: Asset) -> Result<Id> {
                 ..Object::default()
             };
             db.insert_objects(std::slice::from_ref(&object))?;
+            db.own(&author.caller, metalake_id, object.id)?;
             object
         }
     };
@@ -149,6 +155,9 @@ impl Core {
         let report = tokio::task::spawn_blocking(move || Report::parse(&event)).await?;
         self.write(move |db| {
             let metalake = db.metalake(&caller, &metalake)?;
+            // On the metalake, so that owning a job does not outlast the privilege.
+            let what = format!("metalake {}", metalake.name);
+            db.rights(&caller, metalake.id)?.require(Privilege::ReportLineage, &Place::Metalake, &what)?;
             let Some((job, report)) = report? else { return Ok(()) };
             let job_id = put_job(db, &Author::person(&caller, metalake.id), job)?;
             put_edges(db, metalake.id, job_id, report)
