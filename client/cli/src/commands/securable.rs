@@ -1,0 +1,121 @@
+//! From what people type for anything that has grants, an owner or tags, to its resource name.
+
+use tarn_client::{Client, Code};
+use tarn_proto::{
+    AssetKind, GetAssetRequest, GetSchemaRequest, IndexState,
+    names::{self, Collection},
+};
+
+use crate::{Failure, failure::Result};
+
+const MEMBERS: [(&str, Collection); 12] = [
+    ("catalog", Collection::Catalogs),
+    ("connection", Collection::Connections),
+    ("ingestion", Collection::Ingestions),
+    ("webhook", Collection::Webhooks),
+    ("secret", Collection::Secrets),
+    ("tag", Collection::Tags),
+    ("policy", Collection::Policies),
+    ("role", Collection::Roles),
+    ("user", Collection::Users),
+    ("group", Collection::Groups),
+    ("key", Collection::ApiKeys),
+    ("api_key", Collection::ApiKeys),
+];
+
+/// Reads `metalake`, `KIND:NAME`, a dotted name, or a resource name.
+pub async fn resource_name(client: &Client, text: &str) -> Result<String> {
+    if text == "metalake" {
+        return Ok(client.metalake_name());
+    }
+    if text.starts_with("metalakes/") {
+        return Ok(text.to_owned());
+    }
+    if let Some((word, name)) = text.split_once(':')
+        && let Some(name) = of_kind(client, word, name)?
+    {
+        return Ok(name);
+    }
+    match names::parse_full_name(text).map_err(|error| Failure::usage(error.to_string()))?.as_slice() {
+        [catalog] => Ok(client.catalog_name(catalog)),
+        parts => of_unknown_kind(client, text, parts.len() > 2).await,
+    }
+}
+
+/// Nothing if `word` is no kind, since a name may hold a colon too.
+fn of_kind(client: &Client, word: &str, name: &str) -> Result<Option<String>> {
+    let metalake = client.metalake();
+    if let Some((_, collection)) = MEMBERS.iter().find(|(known, _)| *known == word) {
+        let parts = names::parse_full_name(name).unwrap_or_default();
+        let unquoted = if let [part] = parts.as_slice() { part.as_str() } else { name };
+        return Ok(Some(collection.name(metalake, unquoted)));
+    }
+    if let Some(kind) = AssetKind::IN_SCHEMA.into_iter().find(|kind| kind.word() == word) {
+        return Ok(Some(client.asset_name(kind, name)?.to_string()));
+    }
+    Ok(match word {
+        "schema" => Some(client.schema_name(name)?.to_string()),
+        "bucket" => Some(Collection::Buckets.name(metalake, name)),
+        "job" => Some(Collection::Jobs.name(metalake, name)),
+        "s3" | "gs" | "abfss" if name.starts_with("//") => {
+            Some(Collection::Buckets.name(metalake, &format!("{word}:{name}")))
+        }
+        _ => None,
+    })
+}
+
+/// Asks the index, and then the source. What is hidden from the caller is taken for a table or schema,
+/// and the call that uses the name decides.
+async fn of_unknown_kind(client: &Client, dotted: &str, may_be_asset: bool) -> Result<String> {
+    let removed = match client.resolve(dotted, AssetKind::Unspecified).await {
+        Ok(found) if found.state() == IndexState::Removed => Some(found.name),
+        Ok(found) => return Ok(found.name),
+        Err(error) if error.violations.iter().any(|violation| violation.field == "kind") => {
+            let advice = format!("{dotted} names more than one thing; write KIND:NAME, such as table:{dotted}");
+            return Err(Failure::Usage(advice));
+        }
+        Err(error) if matches!(error.code, Code::NotFound | Code::PermissionDenied) => None,
+        Err(error) => return Err(error.into()),
+    };
+    // A name under `tables` also finds a view.
+    let kinds = AssetKind::IN_SCHEMA.into_iter().filter(|kind| may_be_asset && *kind != AssetKind::View);
+    for kind in kinds.map(Some).chain([None]) {
+        let (name, reply) = ask_source(client, dotted, kind).await?;
+        match reply {
+            Ok(found) => return Ok(found),
+            Err(error) if error.code == Code::PermissionDenied => return Ok(name),
+            Err(error) if matches!(error.code, Code::NotFound | Code::Unimplemented | Code::InvalidArgument) => {}
+            Err(error) => return removed.ok_or_else(|| error.into()),
+        }
+    }
+    removed.ok_or_else(|| Failure::Failed(format!("{dotted} does not exist")))
+}
+
+/// The name of an asset of this kind, or else of a schema: as it was asked for, and as the source has it.
+async fn ask_source(
+    client: &Client,
+    dotted: &str,
+    kind: Option<AssetKind>,
+) -> Result<(String, tarn_client::Result<String>)> {
+    let (name, reply) = match kind {
+        Some(kind) => {
+            let name = client.asset_name(kind, dotted)?.to_string();
+            let request = GetAssetRequest { name: name.clone(), ..GetAssetRequest::default() };
+            let reply = client.assets().get_asset(request).await;
+            (name, reply.map(|asset| asset.into_inner().name))
+        }
+        None => {
+            let name = client.schema_name(dotted)?.to_string();
+            let request = GetSchemaRequest { name: name.clone(), ..GetSchemaRequest::default() };
+            let reply = client.schemas().get_schema(request).await;
+            (name, reply.map(|schema| schema.into_inner().name))
+        }
+    };
+    Ok((name, reply.map_err(tarn_client::Error::from)))
+}
+
+/// A user's or group's resource name, as `user ann` or `group analysts`.
+pub fn principal(name: &str) -> String {
+    let kind = if Collection::Groups.parse(name).is_ok() { "group" } else { "user" };
+    format!("{kind} {}", names::last_part(name))
+}
