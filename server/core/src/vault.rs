@@ -9,7 +9,8 @@ use tarn_store::Id;
 
 use crate::{Error, Result, db::Db};
 
-const FINGERPRINT: &str = "master_key_fingerprint";
+/// What is sealed starts with this much of its key's fingerprint, which tells a changed key from damage.
+const MARK_LENGTH: usize = 4;
 
 pub(crate) fn random_bytes<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
@@ -20,6 +21,7 @@ pub(crate) fn random_bytes<const N: usize>() -> Result<[u8; N]> {
 pub struct MasterKey {
     cipher: LessSafeKey,
     fingerprint: String,
+    mark: [u8; MARK_LENGTH],
 }
 
 impl MasterKey {
@@ -38,7 +40,9 @@ impl MasterKey {
         let bytes = BASE64_STANDARD.decode(text.trim()).map_err(|_| wrong())?;
         let cipher = LessSafeKey::new(UnboundKey::new(&AES_256_GCM, &bytes).map_err(|_| wrong())?);
         let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &bytes), b"tarn master key");
-        Ok(Self { cipher, fingerprint: BASE64_STANDARD.encode(&tag.as_ref()[..12]) })
+        let (tag, mut mark) = (&tag.as_ref()[..12], [0; MARK_LENGTH]);
+        mark.copy_from_slice(&tag[..MARK_LENGTH]);
+        Ok(Self { cipher, fingerprint: BASE64_STANDARD.encode(tag), mark })
     }
 
     /// The result opens only for the same `owner`, so it cannot be copied to another row.
@@ -51,12 +55,16 @@ impl MasterKey {
                 &mut bytes,
             )
             .map_err(|_| Error::internal("cannot encrypt"))?;
-        Ok([nonce.as_slice(), &bytes].concat())
+        Ok([self.mark.as_slice(), nonce.as_slice(), bytes.as_slice()].concat())
     }
 
     pub(crate) fn open<'a>(&self, owner: Id, sealed: &'a mut [u8]) -> Result<&'a [u8]> {
         let damaged =
             || Error::internal(format!("the store is damaged: resource {owner} cannot be decrypted"));
+        let (mark, sealed) = sealed.split_first_chunk_mut::<MARK_LENGTH>().ok_or_else(damaged)?;
+        if *mark != self.mark {
+            return Err(tarn_store::Error::KeyChanged.into());
+        }
         let (nonce, bytes) = sealed.split_first_chunk_mut::<NONCE_LEN>().ok_or_else(damaged)?;
         let opened = self.cipher.open_in_place(
             Nonce::assume_unique_for_key(*nonce),
@@ -68,16 +76,32 @@ impl MasterKey {
 }
 
 impl Db<'_> {
-    /// Ties a new store to the key, and returns whether it was new.
+    /// Ties a new store to the key, or moves one over from the previous key. Returns whether it was new.
     pub fn adopt_master_key(&mut self) -> Result<bool> {
-        let own = &self.core.options.master_key.fingerprint;
-        match self.meta(FINGERPRINT)? {
-            None => Ok(self.set_meta(FINGERPRINT, own).map(|()| true)?),
-            Some(stored) if stored == *own => Ok(false),
-            Some(_) => Err(Error::refused(
-                "WRONG_MASTER_KEY",
-                "the store was encrypted with another master key; set TARN_MASTER_KEY to that key, or restore master.key",
-            )),
+        let core = self.core;
+        let (own, stored) = (&core.options.master_key, self.key_fingerprint()?);
+        if let Some(other) = stored.as_ref().filter(|stored| **stored != own.fingerprint) {
+            let previous = core.options.previous_master_key.as_ref().filter(|key| key.fingerprint == *other);
+            let previous = previous.ok_or_else(|| {
+                Error::refused(
+                    "WRONG_MASTER_KEY",
+                    "the store was encrypted with another master key; set TARN_MASTER_KEY to that key, or restore \
+                     master.key. To change keys, give that one as TARN_PREVIOUS_MASTER_KEY",
+                )
+            })?;
+            let values = self.reseal(|owner, mut sealed| -> Result<Vec<u8>> {
+                own.seal(owner, previous.open(owner, &mut sealed)?.to_vec())
+            })?;
+            tracing::info!(values, "moving the store to the new master key");
         }
+        self.set_key_fingerprint(&own.fingerprint)?;
+        core.store.write_only_under(&own.fingerprint);
+        Ok(stored.is_none())
+    }
+
+    /// Fails once another replica has changed the key.
+    pub fn check_master_key(&mut self) -> Result<()> {
+        let core = self.core;
+        Ok(self.check_key_fingerprint(&core.options.master_key.fingerprint)?)
     }
 }

@@ -8,7 +8,8 @@ pub fn from_process(name: &str) -> Option<String> {
     std::env::var(name).ok()
 }
 
-/// Replaces each `${env:NAME}`. Other `${key}`s stay, and a variable's value is not expanded again.
+/// Replaces each `${env:NAME}`. Other `${key}`s stay, such as the server's `${secret:NAME.KEY}`, and a
+/// variable's value is not expanded again.
 pub fn expand(text: &str, lookup: Lookup) -> Result<String, String> {
     let bare = text.strip_prefix('$').filter(|name| is_in_capitals(name) && lookup(name).is_some());
     if let Some(name) = whole_reference(text).filter(|name| is_in_capitals(name)).or(bare) {
