@@ -6,6 +6,7 @@ mod caller;
 mod place;
 mod principals;
 mod rights;
+mod securable;
 
 pub use authenticate::generate_token;
 pub(crate) use cache::{Moment, RightsCache};
@@ -14,3 +15,4 @@ pub(crate) use caller::Credential;
 pub(crate) use place::{NO_ROW, Place, Places};
 pub(crate) use principals::{SavedGrant, SavedGroup, SavedKey, SavedRole, SavedUser};
 pub(crate) use rights::{Decision, Rights, denied};
+pub(crate) use securable::Securable;
