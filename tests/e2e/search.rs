@@ -274,6 +274,12 @@ async fn counts_stop_early_but_paging_reaches_every_match() {
 
     let regex = format!("^{}$", last.rsplit('.').next().unwrap());
     assert_eq!(matching(&tarn, "", &regex).await, [last]);
+
+    // What is hidden uses up neither the count nor a page.
+    let ann = tarn.user("ann").await;
+    ann.grant("USE_CATALOG,USE_SCHEMA,SELECT_TABLE", "c20").await;
+    let reply = ann.client().search_best("eve", "", false, 5).await.unwrap();
+    assert_eq!((reply.results.len(), reply.total_size, reply.counts_are_lower_bounds), (5, 1000, false));
 }
 
 #[tokio::test]

@@ -4,14 +4,17 @@
 //! So ids are grouped in blocks, and a term is stored behind the number of its asset's block. A
 //! search goes block by block until it has enough, and a common term costs one block's matches.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use diesel::{
     prelude::*,
     sql_types::{Array, BigInt, Integer, Text},
 };
 
-use crate::{Id, Result, Tx, db::Db};
+use crate::{Id, Result, Tx, attachments::BY_PERSON, db::Db};
 
 /// Stored terms depend on it.
 const IDS_PER_BLOCK: Id = 16_384;
@@ -27,6 +30,14 @@ diesel::table! {
     search_blocks (metalake_id, block) {
         metalake_id -> BigInt,
         block -> BigInt,
+    }
+}
+
+diesel::table! {
+    search_scopes (scope_id, block, kind) {
+        scope_id -> BigInt,
+        block -> BigInt,
+        kind -> Integer,
     }
 }
 
@@ -47,10 +58,20 @@ impl Block {
     }
 }
 
+/// A block in which a scope has had assets of a kind.
+pub struct Presence {
+    pub scope_id: Id,
+    pub block: Block,
+    pub kind: i32,
+}
+
 /// What an asset is found by.
 pub struct Document {
     pub id: Id,
     pub metalake_id: Id,
+    pub kind: i32,
+    /// The ids of what holds it.
+    pub scopes: Vec<Id>,
     /// Parted by spaces. Each starts with a letter, and has no ASCII but digits and small letters.
     pub terms: String,
 }
@@ -70,7 +91,7 @@ impl Document {
     }
 }
 
-/// What a document's terms must satisfy. No list may be empty.
+/// What a document's terms must satisfy. An empty list matches nothing.
 #[derive(Clone, Debug)]
 pub enum Condition {
     Term(String),
@@ -79,6 +100,8 @@ pub enum Condition {
     Any(Vec<Condition>),
     /// The first and not the second.
     Without(Box<Condition>, Box<Condition>),
+    /// A condition for each block. Nothing matches in the others, so they are not read.
+    ByBlock(Arc<BTreeMap<Block, Condition>>),
 }
 
 /// How one database spells a condition.
@@ -94,39 +117,45 @@ const FTS5: Syntax = Syntax { quote: '"', prefix: "*", and: " AND ", or: " OR ",
 const TSQUERY: Syntax = Syntax { quote: '\'', prefix: ":*", and: " & ", or: " | ", and_not: " & !" };
 
 impl Syntax {
-    fn spell(&self, condition: &Condition, block: Block) -> String {
+    /// Gives nothing if nothing in the block can match.
+    fn spell(&self, condition: &Condition, block: Block) -> Option<String> {
         let quoted = |term: &str| {
             let term = term.replace(|letter: char| letter.is_ascii() && !letter.is_ascii_alphanumeric(), "");
             format!("{quote}{}{term}{quote}", block.0, quote = self.quote)
         };
-        let joined = |parts: &[Condition], operator: &str| {
-            let parts: Vec<String> = parts.iter().map(|part| self.spell(part, block)).collect();
-            format!("({})", parts.join(operator))
+        let joined = |parts: Vec<String>, operator: &str| {
+            (!parts.is_empty()).then(|| format!("({})", parts.join(operator)))
         };
+        let spell = |part: &Condition| self.spell(part, block);
         match condition {
-            Condition::Term(term) => quoted(term),
-            Condition::Prefix(start) => quoted(start) + self.prefix,
-            Condition::All(parts) => joined(parts, self.and),
-            Condition::Any(parts) => joined(parts, self.or),
+            Condition::Term(term) => Some(quoted(term)),
+            Condition::Prefix(start) => Some(quoted(start) + self.prefix),
+            Condition::All(parts) => joined(parts.iter().map(spell).collect::<Option<Vec<_>>>()?, self.and),
+            Condition::Any(parts) => joined(parts.iter().filter_map(spell).collect(), self.or),
             Condition::Without(kept, dropped) => {
-                format!("({}{}{})", self.spell(kept, block), self.and_not, self.spell(dropped, block))
+                let kept = self.spell(kept, block)?;
+                Some(match self.spell(dropped, block) {
+                    Some(dropped) => format!("({kept}{}{dropped})", self.and_not),
+                    None => kept,
+                })
             }
+            Condition::ByBlock(conditions) => spell(conditions.get(&block)?),
         }
     }
 }
 
-/// Which assets a search may find. It applies before anything is counted or cut to a page.
-pub struct Visibility {
+/// Where a search looks, whoever asks.
+pub struct Extent {
     pub metalake_id: Id,
-    pub hidden_catalogs: Vec<Id>,
+    pub disabled_catalogs: Vec<Id>,
 }
 
-impl Visibility {
+impl Extent {
     /// A condition on a row of `objects`.
     fn sql(&self) -> String {
         let mut sql = format!("objects.metalake_id = {}", self.metalake_id);
-        if !self.hidden_catalogs.is_empty() {
-            let ids: Vec<String> = self.hidden_catalogs.iter().map(Id::to_string).collect();
+        if !self.disabled_catalogs.is_empty() {
+            let ids: Vec<String> = self.disabled_catalogs.iter().map(Id::to_string).collect();
             sql += &format!(" AND objects.catalog_id NOT IN ({})", ids.join(", "));
         }
         sql
@@ -140,14 +169,22 @@ pub struct Hit {
     pub id: Id,
     #[diesel(sql_type = BigInt)]
     pub catalog_id: Id,
+    #[diesel(sql_type = BigInt)]
+    pub parent_id: Id,
     #[diesel(sql_type = Integer)]
     pub kind: i32,
     #[diesel(sql_type = Text)]
     pub name: String,
 }
 
+#[derive(QueryableByName)]
+struct Marked {
+    #[diesel(sql_type = BigInt)]
+    id: Id,
+}
+
 const HIT_COLUMNS: &str = "objects.id AS id, objects.catalog_id AS catalog_id, objects.kind AS kind, \
-                           objects.name AS name";
+                           objects.parent_id AS parent_id, objects.name AS name";
 
 impl Tx {
     /// None of them may be in the index already.
@@ -161,10 +198,26 @@ impl Tx {
                 .on_conflict_do_nothing()
                 .execute(c))?;
         }
+        self.note_scopes(documents)?;
         let mut rows: Vec<TermsRow> = documents.iter().map(Document::row).collect();
         // FTS5 starts a new segment whenever an id is lower than the last.
         rows.sort_unstable_by_key(|row| row.rowid);
         insert_rows!(self, search_terms::table, rows)
+    }
+
+    fn note_scopes(&mut self, documents: &[Document]) -> Result<()> {
+        let mut rows = BTreeSet::new();
+        for document in documents {
+            rows.extend(document.scopes.iter().map(|id| (*id, Block::of(document.id).0, document.kind)));
+        }
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let rows: Vec<String> = rows.iter().map(|(id, block, kind)| format!("({id}, {block}, {kind})")).collect();
+        self.execute(&format!(
+            "INSERT INTO search_scopes (scope_id, block, kind) VALUES {} ON CONFLICT DO NOTHING",
+            rows.join(", ")
+        ))
     }
 
     pub fn delete_documents(&mut self, ids: &[Id]) -> Result<()> {
@@ -176,6 +229,8 @@ impl Tx {
     /// The ids are of objects or metalakes.
     pub fn purge_search(&mut self, ids: &[Id]) -> Result<()> {
         self.delete_documents(ids)?;
+        on_db!(self, |c| diesel::delete(search_scopes::table.filter(search_scopes::scope_id.eq_any(ids)))
+            .execute(c))?;
         on_db!(self, |c| diesel::delete(search_blocks::table.filter(search_blocks::metalake_id.eq_any(ids)))
             .execute(c))
         .map(drop)
@@ -191,29 +246,50 @@ impl Tx {
         Ok(numbers.into_iter().map(Block).collect())
     }
 
+    pub fn presences(&mut self, scope_ids: &[Id]) -> Result<Vec<Presence>> {
+        let rows = on_db!(self, |c| search_scopes::table
+            .filter(search_scopes::scope_id.eq_any(scope_ids))
+            .load::<(Id, i64, i32)>(c))?;
+        let presence = |(scope_id, block, kind)| Presence { scope_id, block: Block(block), kind };
+        Ok(rows.into_iter().map(presence).collect())
+    }
+
+    /// The objects of either kind that people have put one of these marks on. There must be a mark.
+    pub fn marked_by_people(&mut self, mark_ids: &[Id], [one, other]: [i32; 2]) -> Result<Vec<Id>> {
+        let mark_ids: Vec<String> = mark_ids.iter().map(Id::to_string).collect();
+        let sql = format!(
+            "SELECT objects.id AS id FROM attachments CROSS JOIN objects
+             WHERE attachments.ingestion_id = {BY_PERSON} AND attachments.mark_id IN ({})
+                 AND objects.id = attachments.object_id AND objects.kind IN ({one}, {other})",
+            mark_ids.join(", ")
+        );
+        let rows = on_db!(self, |c| diesel::sql_query(sql).load::<Marked>(c))?;
+        Ok(rows.into_iter().map(|row| row.id).collect())
+    }
+
     /// The first matches beyond `after`, in order of id. The blocks must be in order.
     pub fn search_hits(
         &mut self,
         condition: &Condition,
-        visibility: &Visibility,
+        extent: &Extent,
         blocks: &[Block],
         after: Id,
         limit: usize,
     ) -> Result<Vec<Hit>> {
         let blocks = &blocks[blocks.partition_point(|block| *block < Block::of(after))..];
-        let visible = visibility.sql();
+        let within = extent.sql();
         match &mut self.db {
             Db::Sqlite(connection) => {
                 let mut hits = Vec::new();
-                for block in blocks {
+                for terms in blocks.iter().filter_map(|block| FTS5.spell(condition, *block)) {
                     let sql = format!(
                         "SELECT {HIT_COLUMNS}
                          FROM search_terms CROSS JOIN objects ON objects.id = search_terms.rowid
-                         WHERE search_terms MATCH ? AND search_terms.rowid > {after} AND {visible}
+                         WHERE search_terms MATCH ? AND search_terms.rowid > {after} AND {within}
                          ORDER BY search_terms.rowid LIMIT {}",
                         limit - hits.len()
                     );
-                    let query = diesel::sql_query(sql).bind::<Text, _>(FTS5.spell(condition, *block));
+                    let query = diesel::sql_query(sql).bind::<Text, _>(terms);
                     hits.extend(query.load::<Hit>(connection)?);
                     if hits.len() == limit {
                         break;
@@ -233,12 +309,15 @@ impl Tx {
                          ORDER BY 1
                      ) AS matched,
                      LATERAL (
-                         SELECT {HIT_COLUMNS} FROM objects WHERE objects.id = matched.id AND {visible} OFFSET 0
+                         SELECT {HIT_COLUMNS} FROM objects WHERE objects.id = matched.id AND {within} OFFSET 0
                      ) AS hit
                      LIMIT {limit}"
                 );
                 let queries: Vec<String> =
-                    blocks.iter().map(|block| TSQUERY.spell(condition, *block)).collect();
+                    blocks.iter().filter_map(|block| TSQUERY.spell(condition, *block)).collect();
+                if queries.is_empty() {
+                    return Ok(Vec::new());
+                }
                 Ok(diesel::sql_query(sql).bind::<Array<Text>, _>(queries).load::<Hit>(connection)?)
             }
         }

@@ -1,5 +1,7 @@
-//! Reads of a large index, beside those of a small one, the health check, and the same reads during a run.
+//! Reads of a large index, beside those of a small one, the health check, the same reads during a run,
+//! and those of users who may see a tenth of it.
 
+mod limited;
 mod rates;
 mod reads;
 mod searches;
@@ -12,6 +14,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use limited::Tenth;
 use reads::{Reader, Timings};
 use searches::TERMS;
 use source::Source;
@@ -34,6 +37,7 @@ enum Seed {
     Idle,
     Rates,
     Writing,
+    Limited,
 }
 
 /// Runs a new ingestion of the source, and returns the run's seconds.
@@ -116,6 +120,20 @@ fn show_timings(when: &str, timings: &Timings) {
     }
 }
 
+fn show_limited(user: &str, [whole, limited]: &[Timings; 2]) {
+    let heading = format!("{user} and the administrator, {} calls of each", whole.get.len());
+    println!("{heading:<58}{:>9}{:>9}{:>9}", "p50", "p95", "p99");
+    let reads = [("get", &whole.get, &limited.get, 1.3), ("search", &whole.search, &limited.search, 2.0)];
+    for (read, whole, limited, _) in reads {
+        show_percentiles(&format!("{read}, administrator"), whole);
+        show_percentiles(&format!("{read}, {user}"), limited);
+    }
+    for (read, whole, limited, target) in reads {
+        let ratio = percentile(limited, 95) / percentile(whole, 95);
+        at_most(&format!("{read} p95: {user} / administrator"), ratio, "x", target);
+    }
+}
+
 async fn run(store: &str, database_url: Option<String>) {
     let is_sqlite = database_url.is_none();
     let mut setup = Setup::new(env!("CARGO_BIN_EXE_tarn")).await;
@@ -126,6 +144,10 @@ async fn run(store: &str, database_url: Option<String>) {
     let (first_run, small) = grow_and_read(&subject, 0..SMALL).await;
     let (second_run, large) = grow_and_read(&subject, SMALL..LARGE).await;
     let [health_rate, get_rate] = rates::health_and_get(&subject.0, many, Seed::Rates as u64).await;
+    let mut by_user = Vec::new();
+    for tenth in [Tenth::Catalog, Tenth::Schemas] {
+        by_user.push((tenth.name(), limited::beside_administrator(&subject.0, tenth, Seed::Limited as u64).await));
+    }
     let (write_rate, busy) = read_during_run(&subject).await;
 
     println!("Queries on {store}: {few} and {many} assets");
@@ -150,6 +172,9 @@ async fn run(store: &str, database_url: Option<String>) {
     for ((read, during, _), (_, idle, _)) in by_read(&busy).into_iter().zip(by_read(&large)) {
         let ratio = percentile(during, 95) / percentile(idle, 95);
         at_most(&format!("{read} p95: while a run writes / idle"), ratio, "x", 3.0);
+    }
+    for (user, timings) in &by_user {
+        show_limited(user, timings);
     }
 }
 

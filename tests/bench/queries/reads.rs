@@ -27,7 +27,7 @@ pub struct Timings {
     pub lineage: Vec<f64>,
 }
 
-async fn timed<T>(timings: &mut Vec<f64>, call: impl Future<Output = Result<Response<T>, Status>>) -> T {
+pub async fn timed<T>(timings: &mut Vec<f64>, call: impl Future<Output = Result<Response<T>, Status>>) -> T {
     let started = Instant::now();
     let reply = call.await;
     timings.push(started.elapsed().as_secs_f64() * 1e3);
@@ -40,6 +40,16 @@ fn resource_name(client: &Client, relation: Relation) -> String {
 
 pub fn indexed_get(client: &Client, relation: Relation) -> GetAssetRequest {
     GetAssetRequest { name: resource_name(client, relation), view: View::Indexed.into(), as_of_time: None }
+}
+
+pub fn search_request(client: &Client, search: &Search) -> SearchAssetsRequest {
+    SearchAssetsRequest {
+        parent: client.metalake_name(),
+        query: search.query.clone(),
+        include_facets: true,
+        page_size: RESULTS_A_PAGE as i32,
+        ..SearchAssetsRequest::default()
+    }
 }
 
 /// A full name, and how far upstream and downstream it lies.
@@ -79,7 +89,7 @@ impl Reader<'_> {
         timings
     }
 
-    async fn get(&self, relation: Relation, timings: &mut Vec<f64>) {
+    pub async fn get(&self, relation: Relation, timings: &mut Vec<f64>) {
         let request = indexed_get(self.client, relation);
         let asset = timed(timings, self.client.assets().get_asset(request)).await;
         assert!(asset.index.is_some(), "{asset:?}");
@@ -104,13 +114,7 @@ impl Reader<'_> {
     }
 
     async fn search(&self, search: Search, timings: &mut Vec<f64>) {
-        let request = SearchAssetsRequest {
-            parent: self.client.metalake_name(),
-            query: search.query.clone(),
-            include_facets: true,
-            page_size: RESULTS_A_PAGE as i32,
-            ..SearchAssetsRequest::default()
-        };
+        let request = search_request(self.client, &search);
         let reply = timed(timings, self.client.search().search_assets(request)).await;
         search.check(&reply, self.whole, self.growing);
     }

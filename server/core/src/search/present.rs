@@ -9,7 +9,7 @@ use prost::Message;
 use tarn_proto::{Asset, Catalog, SearchFacet, SearchFacetValue, SearchMatch, SearchResult};
 use tarn_store::{Id, Object, ObjectState, search::Hit};
 
-use super::{query::Query, split::Split, terms::Label};
+use super::{query::Query, split::Split, tags::tags_finding, terms::Label};
 use crate::{Result, db::Db, index::kind_word, record::Record};
 
 const MOST_FACET_VALUES: usize = 50;
@@ -17,6 +17,10 @@ const MOST_MATCHED_COLUMNS: usize = 10;
 const COMMENT_CHARS: usize = 500;
 
 pub(super) type Catalogs = HashMap<Id, Record<Catalog>>;
+
+pub(super) fn has_nested_schemas(db: &Db<'_>, catalog: &Record<Catalog>) -> bool {
+    db.core.options.providers.iter().any(|it| it.nested_schemas && it.is_named(&catalog.body.provider))
+}
 
 /// An asset that left the index meanwhile is left out.
 pub(super) fn results(
@@ -35,7 +39,7 @@ pub(super) fn results(
     let (ranks, objects): (Vec<SearchMatch>, Vec<Object>) =
         page.iter().filter_map(|(rank, id)| Some((*rank, by_id.remove(id)?))).unzip();
     let (references, bodies, mut tags) =
-        (db.references(metalake, &objects)?, db.bodies(&ids)?, db.searched_tags(&ids)?);
+        (db.references(metalake, &objects)?, db.bodies(&ids)?, tags_finding(db, &objects)?);
 
     let (mut results, mut split) = (Vec::with_capacity(objects.len()), Split::default());
     for ((rank, object), reference) in ranks.into_iter().zip(&objects).zip(references) {
@@ -56,9 +60,18 @@ pub(super) fn results(
     Ok(results)
 }
 
-pub(super) fn facets(db: &mut Db<'_>, catalogs: &Catalogs, hits: &[Hit]) -> Result<Vec<SearchFacet>> {
-    let ids: Vec<Id> = hits.iter().map(|hit| hit.id).collect();
-    let tags = db.searched_tags(&ids)?;
+pub(super) fn facets(
+    db: &mut Db<'_>,
+    metalake_id: Id,
+    catalogs: &Catalogs,
+    hits: &[Hit],
+) -> Result<Vec<SearchFacet>> {
+    // Where an asset stands is all that decides its tags.
+    let placed = |hit: &Hit| {
+        let Hit { id, catalog_id, parent_id, kind, .. } = *hit;
+        Object { id, metalake_id, catalog_id, parent_id, kind, ..Object::default() }
+    };
+    let tags = tags_finding(db, &hits.iter().map(placed).collect::<Vec<_>>())?;
     let homes: Vec<&Record<Catalog>> = hits.iter().filter_map(|hit| catalogs.get(&hit.catalog_id)).collect();
     Ok(vec![
         facet(Label::Kind, hits.iter().map(|hit| kind_word(hit.kind))),

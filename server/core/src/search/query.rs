@@ -8,9 +8,10 @@ use tarn_store::search::Condition;
 
 use super::{
     split::{Split, clipped, is_unspaced},
+    tags::Tags,
     terms::{EVERY_ASSET, Field, Label, whole_name_term},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, db::Db};
 
 pub(super) const LONGEST_QUERY: usize = 1024;
 const MOST_WORDS: usize = 64;
@@ -24,13 +25,16 @@ struct Pattern {
     joined: String,
     /// Whether the last word may go on.
     is_open: bool,
+    /// Having a tag whose name has the words, which counts as having them in the text.
+    tagged: Option<Condition>,
 }
 
 impl Pattern {
     fn new(text: &str, is_open: bool) -> Option<Self> {
         let split = Split::of(text);
         let words: Vec<String> = split.words().map(String::from).collect();
-        (!words.is_empty()).then(|| Self { words, joined: clipped(split.joined()).into(), is_open })
+        let joined = clipped(split.joined()).to_owned();
+        (!words.is_empty()).then_some(Self { words, joined, is_open, tagged: None })
     }
 
     /// Has the words written as one, which is how a source that folds case spells `OrderItems`.
@@ -39,13 +43,17 @@ impl Pattern {
     }
 
     fn found_in(&self, fields: &[Field], may_go_on: bool) -> Condition {
-        let joined = self.joined_in(fields, may_go_on);
+        let mut ways = vec![self.joined_in(fields, may_go_on)];
+        if fields.contains(&Field::Text) {
+            ways.extend(self.tagged.clone());
+        }
         if self.words.len() == 1 {
-            return joined;
+            return Condition::Any(ways);
         }
         let is_prefix = |place: usize| may_go_on && self.is_open && place == self.words.len();
         let words = self.words.iter().zip(1..).map(|(word, place)| word_in(word, fields, is_prefix(place)));
-        Condition::Any(vec![Condition::All(words.collect()), joined])
+        ways.push(Condition::All(words.collect()));
+        Condition::Any(ways)
     }
 
     /// Terms do not say which column they are from, so only the joined form shows that one column
@@ -61,6 +69,11 @@ impl Pattern {
     fn matches_key(&self, key: &str) -> bool {
         let is_start = self.is_open || is_unspaced(&self.joined);
         key == self.joined || (is_start && key.starts_with(&self.joined))
+    }
+
+    fn is_in(&self, name: &Split) -> bool {
+        name.keys(true).any(|key| self.matches_key(key))
+            || self.words.iter().all(|word| name.words().any(|own| own == word.as_str()))
     }
 }
 
@@ -84,6 +97,8 @@ pub(super) struct Query {
     /// The terms of the names that the ranked words spell: with and without their qualifiers.
     whole_names: Vec<String>,
     columns: Vec<Pattern>,
+    /// The values of the `tag:` filters, in lower case.
+    tags: Vec<String>,
     /// What must hold, whatever the rank.
     required: Vec<Condition>,
     word_count: usize,
@@ -104,8 +119,14 @@ impl Query {
             let (key, value) = piece.split_once(':').unwrap_or_default();
             let key = key.to_ascii_lowercase();
             if let Some(label) = FILTERS.into_iter().find(|label| label.word() == key) {
-                let term = label_term(label, &value.replace('"', ""), providers)?;
-                labels.entry(label).or_default().push(Condition::Term(term));
+                let value = value.replace('"', "");
+                if value.is_empty() {
+                    return Err(Error::invalid("query", format!("`{key}:` needs a value straight after it")));
+                } else if label == Label::Tag {
+                    query.tags.push(value.to_lowercase());
+                } else {
+                    labels.entry(label).or_default().push(Condition::Term(label_term(label, &value, providers)?));
+                }
                 query.word_count += 1;
             } else if key == "name" || key == "column" {
                 query.add_word_filter(&key, value)?;
@@ -114,14 +135,8 @@ impl Query {
             }
         }
         query.add_plain(&plain);
-        for (label, terms) in labels {
-            // An asset has many tags, but only one of each other label.
-            query.required.push(if label == Label::Tag {
-                Condition::All(terms)
-            } else {
-                Condition::Any(terms)
-            });
-        }
+        // An asset has only one value of each, so a repeated filter means either.
+        query.required.extend(labels.into_values().map(Condition::Any));
         if query.word_count > MOST_WORDS {
             return Err(Error::invalid(
                 "query",
@@ -129,6 +144,22 @@ impl Query {
             ));
         }
         Ok(query)
+    }
+
+    /// Must come before any condition is made.
+    pub fn look_up_tags(&mut self, db: &mut Db<'_>, tags: &Tags<'_>) -> Result<()> {
+        for wanted in &self.tags {
+            self.required.push(tags.condition(db, |name| name.to_lowercase() == *wanted)?);
+        }
+        for pattern in &mut self.ranked {
+            let tagged = tags.condition(db, |name| pattern.is_in(&Split::of(name)))?;
+            pattern.tagged = Some(tagged);
+        }
+        Ok(())
+    }
+
+    pub fn narrow_to(&mut self, condition: Condition) {
+        self.required.push(condition);
     }
 
     fn pattern(&mut self, text: &str, is_open: bool) -> Option<Pattern> {
@@ -222,10 +253,7 @@ impl Query {
 
     /// Whether a column's name has something that was asked for.
     pub fn mentions(&self, column: &Split) -> bool {
-        self.ranked.iter().chain(&self.columns).any(|pattern| {
-            column.keys(true).any(|key| pattern.matches_key(key))
-                || pattern.words.iter().all(|word| column.words().any(|own| own == word.as_str()))
-        })
+        self.ranked.iter().chain(&self.columns).any(|pattern| pattern.is_in(column))
     }
 }
 
@@ -245,9 +273,6 @@ fn label_term(label: Label, value: &str, providers: &[&'static Provider]) -> Res
         Err(Error::invalid("query", format!("{value:?} is not a {key}; use one of {}", known.join(", "))))
     };
     match label {
-        _ if value.is_empty() => {
-            Err(Error::invalid("query", format!("`{key}:` needs a value straight after it")))
-        }
         Label::Kind => {
             let kinds: Vec<&str> =
                 (1_i32..).map_while(|number| AssetKind::try_from(number).ok()).map(AssetKind::word).collect();

@@ -4,10 +4,13 @@ use regex::{Regex, RegexBuilder};
 use tarn_proto::SearchMatch;
 use tarn_store::{
     Id,
-    search::{Block, Condition, Hit, Visibility},
+    search::{Block, Condition, Extent, Hit},
 };
 
-use super::query::{LONGEST_QUERY, Tier};
+use super::{
+    query::{LONGEST_QUERY, Tier},
+    visibility::Visibility,
+};
 use crate::{
     Error, Result,
     db::Db,
@@ -15,7 +18,7 @@ use crate::{
 };
 
 const MOST_COUNTED: usize = 2000;
-/// How many names a regular expression is tried on, for one page or for the counts.
+/// How many matches are read, for one page or for the counts.
 const MOST_TRIED: usize = 20_000;
 const TRIED_AT_ONCE: usize = 4000;
 const LARGEST_REGEX: usize = 1 << 20;
@@ -44,31 +47,30 @@ pub(super) struct Counted {
 }
 
 pub(super) struct Scan {
-    pub visibility: Visibility,
+    pub extent: Extent,
     pub blocks: Vec<Block>,
     pub regex: Option<Regex>,
+    pub visibility: Visibility,
 }
 
 impl Scan {
     /// Up to `wanted` matches beyond `after`. If the tries run out first, also the last id tried.
     fn take(
-        &self,
+        &mut self,
         db: &mut Db<'_>,
         condition: &Condition,
         mut after: Id,
         wanted: usize,
         tries: &mut usize,
     ) -> Result<(Vec<Hit>, Option<Id>)> {
-        let Some(regex) = &self.regex else {
-            return Ok((db.search_hits(condition, &self.visibility, &self.blocks, after, wanted)?, None));
-        };
-        let mut found = Vec::new();
+        let (mut found, at_once) = (Vec::new(), if self.regex.is_some() { TRIED_AT_ONCE } else { wanted });
         while *tries > 0 {
-            let hits = db.search_hits(condition, &self.visibility, &self.blocks, after, TRIED_AT_ONCE)?;
-            let is_last = hits.len() < TRIED_AT_ONCE;
+            let mut hits = db.search_hits(condition, &self.extent, &self.blocks, after, at_once)?;
+            let is_last = hits.len() < at_once;
             *tries = tries.saturating_sub(hits.len());
             after = hits.last().map_or(after, |hit| hit.id);
-            found.extend(hits.into_iter().filter(|hit| regex.is_match(&hit.name)));
+            hits.retain(|hit| self.regex.as_ref().is_none_or(|regex| regex.is_match(&hit.name)));
+            found.extend(self.visibility.keep_seen(db, hits)?);
             if is_last || found.len() >= wanted {
                 found.truncate(wanted);
                 return Ok((found, None));
@@ -92,7 +94,7 @@ impl Scan {
 
     /// A page in order of tier and then id, and the next one's token.
     pub fn page(
-        &self,
+        &mut self,
         db: &mut Db<'_>,
         tiers: &[Tier],
         pager: &Pager,

@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use prost::Message;
-use tarn_proto::{Asset, AssetKind, DataType, IndexEntry, TypeKind};
+use tarn_proto::{Asset, AssetKind, DataType, TypeKind};
+use tarn_store::Id;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::split::Split;
@@ -62,6 +63,27 @@ impl Label {
     }
 }
 
+/// What an asset is tied to by id, which no rename changes.
+#[derive(Clone, Copy)]
+pub(super) enum Link {
+    Own,
+    /// Its parent, and its catalog.
+    Scope,
+    /// A tag on the asset or one of its columns.
+    Tag,
+}
+
+impl Link {
+    pub fn term(self, id: Id) -> String {
+        let letter = match self {
+            Self::Own => 'i',
+            Self::Scope => 's',
+            Self::Tag => 'g',
+        };
+        format!("{letter}{id}")
+    }
+}
+
 /// The term that every asset has.
 pub(super) const EVERY_ASSET: &str = "e";
 
@@ -80,13 +102,13 @@ pub(crate) struct Words {
 }
 
 impl Words {
-    /// The asset must have its names. `marks` is an encoded `IndexEntry`.
-    pub fn of(asset: &Asset, marks: &[u8]) -> Self {
-        Self::annotated(asset, &IndexEntry::decode(marks).unwrap_or_default().tags, &[])
+    /// The asset must have its names.
+    pub fn of(asset: &Asset) -> Self {
+        Self::annotated(asset, &[])
     }
 
     /// What matters most comes first, in case the asset has more words than fit.
-    pub(super) fn annotated(asset: &Asset, tags: &[String], descriptions: &[String]) -> Self {
+    pub(super) fn annotated(asset: &Asset, descriptions: &[String]) -> Self {
         let seen = HashMap::with_capacity(16 + 4 * asset.columns.len());
         let mut terms = Collector { seen, ..Collector::default() };
         let catalog = match asset.kind() {
@@ -102,12 +124,11 @@ impl Words {
         if !asset.schema_path.is_empty() {
             terms.push(&Label::Schema.term(&asset.schema_path.join(".")));
         }
-        tags.iter().for_each(|tag| terms.push(&Label::Tag.term(tag)));
 
         terms.add_name(Field::Name, &asset.short_name);
         asset.columns.iter().for_each(|column| terms.add_name(Field::Column, &column.name));
         asset.columns.iter().flat_map(|column| &column.r#type).for_each(|tree| terms.add_nested_names(tree));
-        for name in catalog.into_iter().chain(&asset.schema_path).chain(tags) {
+        for name in catalog.into_iter().chain(&asset.schema_path) {
             terms.add_name(Field::Text, name);
         }
         let column_comments = asset.columns.iter().map(|column| &column.comment);

@@ -3,19 +3,31 @@
 use std::collections::{HashMap, hash_map::Entry};
 
 use prost::Message;
-use tarn_proto::{Asset, Catalog, IndexEntry, names};
-use tarn_store::{Id, MAX_KEYS, Object, ObjectState, search::Document};
+use tarn_proto::{Asset, Catalog, Tag, names};
+use tarn_store::{Id, MAX_KEYS, Object, ObjectState, attachments::NO_COLUMN, search::Document};
 
-use super::terms::{Label, Words};
-use crate::{Result, db::Db, index::SCHEMA};
+use super::terms::{Label, Link, Words};
+use crate::{Result, db::Db, index::SCHEMA, record::Body};
 
-fn document(object: &Object, words: &Words, provider_term: &str) -> Document {
+/// Tags, each with the id of the column that it is on, or `NO_COLUMN`.
+type Tagged = Vec<(Id, i64)>;
+
+fn document(object: &Object, words: &Words, provider_term: &str, tags: Tagged) -> Document {
     // A provider is a catalog's, and buckets and jobs are in none.
     let provider_term = if object.catalog_id == 0 { "" } else { provider_term };
+    let mut scopes = vec![object.parent_id];
+    if object.parent_id != object.metalake_id {
+        scopes.push(object.catalog_id);
+    }
+    let mut links = vec![Link::Own.term(object.id)];
+    links.extend(scopes.iter().map(|id| Link::Scope.term(*id)));
+    links.extend(tags.into_iter().map(|(id, _)| Link::Tag.term(id)));
     Document {
         id: object.id,
         metalake_id: object.metalake_id,
-        terms: [words.terms.as_str(), provider_term].concat(),
+        kind: object.kind,
+        scopes,
+        terms: [words.terms.as_str(), provider_term, " ", links.join(" ").as_str()].concat(),
     }
 }
 
@@ -28,12 +40,15 @@ struct Place {
 }
 
 impl Db<'_> {
-    /// For rows that were just inserted, and so have one claim and no annotations.
+    /// For rows that were just inserted, and so have one claim and no annotations. Their tags must be stored.
     pub fn index_new_words(&mut self, rows: &[(&Object, &Words)], provider: &str) -> Result<()> {
         let provider_term = Label::Provider.term(provider);
         let assets = rows.iter().filter(|(object, _)| object.kind != SCHEMA);
-        let documents: Vec<Document> =
-            assets.map(|(object, words)| document(object, words, &provider_term)).collect();
+        let ids: Vec<Id> = assets.clone().map(|(object, _)| object.id).collect();
+        let (mut tags, mut documents) = (self.own_tags(&ids)?, Vec::with_capacity(ids.len()));
+        for (object, words) in assets {
+            documents.push(document(object, words, &provider_term, tags.remove(&object.id).unwrap_or_default()));
+        }
         Ok(self.insert_documents(&documents)?)
     }
 
@@ -49,7 +64,7 @@ impl Db<'_> {
             }
             let ids: Vec<Id> = objects.iter().map(|object| object.id).collect();
             let (bodies, mut tags, mut descriptions) =
-                (self.bodies(&ids)?, self.searched_tags(&ids)?, self.descriptions(&ids)?);
+                (self.bodies(&ids)?, self.own_tags(&ids)?, self.descriptions(&ids)?);
             let mut documents = Vec::with_capacity(objects.len());
             for object in &objects {
                 let place = match places.entry((object.catalog_id, object.parent_id)) {
@@ -63,12 +78,11 @@ impl Db<'_> {
                     schema_path: place.schema_path.clone(),
                     ..Asset::decode(bodies.get(&object.id).map(Vec::as_slice).unwrap_or_default())?
                 };
-                let words = Words::annotated(
-                    &asset,
-                    &tags.remove(&object.id).unwrap_or_default(),
-                    &descriptions.remove(&object.id).unwrap_or_default(),
-                );
-                documents.push(document(object, &words, &place.provider_term));
+                let words = Words::annotated(&asset, &descriptions.remove(&object.id).unwrap_or_default());
+                let mut own = tags.remove(&object.id).unwrap_or_default();
+                // A column that has been dropped keeps its tags, but must not be found by them.
+                own.retain(|(_, on)| *on == NO_COLUMN || asset.columns.iter().any(|it| i64::from(it.id) == *on));
+                documents.push(document(object, &words, &place.provider_term, own));
             }
             self.insert_documents(&documents)?;
         }
@@ -95,17 +109,11 @@ impl Db<'_> {
         })
     }
 
-    /// The tags that each object's claims give it, without repeats.
-    pub(super) fn searched_tags(&mut self, ids: &[Id]) -> Result<HashMap<Id, Vec<String>>> {
-        let mut tags: HashMap<Id, Vec<String>> = HashMap::new();
+    fn own_tags(&mut self, ids: &[Id]) -> Result<HashMap<Id, Tagged>> {
+        let mut tags: HashMap<Id, Tagged> = HashMap::new();
         for ids in ids.chunks(MAX_KEYS) {
-            for claim in self.claims(ids)? {
-                for tag in IndexEntry::decode(claim.marks.as_slice())?.tags {
-                    let own = tags.entry(claim.object_id).or_default();
-                    if !own.contains(&tag) {
-                        own.push(tag);
-                    }
-                }
+            for (row, _) in self.attachments_on(ids, Tag::KIND)? {
+                tags.entry(row.object_id).or_default().push((row.mark_id, row.column_id));
             }
         }
         Ok(tags)

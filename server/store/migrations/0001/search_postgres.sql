@@ -14,3 +14,15 @@ CREATE TABLE search_blocks (
     block BIGINT NOT NULL,
     PRIMARY KEY (metalake_id, block)
 );
+
+-- The blocks in which a schema or catalog has had assets of a kind. A metalake's rows are for what is
+-- directly in it.
+CREATE TABLE search_scopes (
+    scope_id BIGINT NOT NULL,
+    block BIGINT NOT NULL,
+    kind INTEGER NOT NULL,
+    PRIMARY KEY (scope_id, block, kind)
+);
+
+-- Finds the schemas and catalogs that pass a tag on, however many assets an ingestion has given it.
+CREATE INDEX attachments_by_people ON attachments (ingestion_id, mark_id) WHERE ingestion_id = 0;
