@@ -8,7 +8,7 @@ use axum::{
     response::Response,
 };
 use http::{HeaderMap, Uri, header, uri::Authority};
-use tarn_core::{Code, Core, Error, Result};
+use tarn_core::{Caller, Code, Core, Error, Result};
 
 use crate::status;
 
@@ -40,17 +40,24 @@ fn check_same_machine(uri: &Uri, headers: &HeaderMap) -> Result<()> {
     }
 }
 
-pub async fn admit(State(core): State<Core>, mut request: Request, next: Next) -> Response {
+async fn identify(core: &Core, uri: &Uri, headers: &HeaderMap) -> Result<Caller> {
+    if !core.needs_token() {
+        check_same_machine(uri, headers)?;
+    }
+    core.authenticate(bearer_token(headers)).await
+}
+
+pub async fn admit(State(core): State<Core>, request: Request, next: Next) -> Response {
     if is_public(request.uri().path()) {
         return next.run(request).await;
     }
-    let is_near =
-        if core.needs_token() { Ok(()) } else { check_same_machine(request.uri(), request.headers()) };
-    match is_near.and_then(|()| core.authenticate(bearer_token(request.headers()))) {
+    let (mut head, body) = request.into_parts();
+    let caller = identify(&core, &head.uri, &head.headers).await;
+    match caller {
         Ok(caller) => {
-            request.extensions_mut().insert(caller);
-            next.run(request).await
+            head.extensions.insert(caller);
+            next.run(Request::from_parts(head, body)).await
         }
-        Err(error) => status::response(request.headers(), error),
+        Err(error) => status::response(&head.headers, error),
     }
 }

@@ -27,6 +27,18 @@ pub struct ServeFlags {
     /// Let every caller in as the administrator. Only on a loopback address
     #[arg(long)]
     pub no_auth: bool,
+    /// Accept the bearer tokens of this OpenID Connect issuer, spelled as in their `iss` claim
+    #[arg(long, value_name = "URL", requires = "oidc_audience")]
+    pub oidc_issuer: Option<String>,
+    /// What a token's `aud` claim must hold
+    #[arg(long, value_name = "AUDIENCE", requires = "oidc_issuer")]
+    pub oidc_audience: Option<String>,
+    /// The claim that names the user. People must not be able to choose its value
+    #[arg(long, default_value = "sub", value_name = "CLAIM")]
+    pub oidc_user_claim: String,
+    /// The claim that lists the user's groups. Dots lead into nested claims
+    #[arg(long, default_value = "groups", value_name = "CLAIM")]
+    pub oidc_groups_claim: String,
     /// Serve TLS with this PEM certificate chain
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     pub tls_cert: Option<PathBuf>,

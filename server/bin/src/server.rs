@@ -16,7 +16,7 @@ use axum_server::{
     tls_rustls::{RustlsAcceptor, RustlsConfig},
 };
 use tarn_connector::HostPolicy;
-use tarn_core::{Core, MasterKey};
+use tarn_core::{Core, MasterKey, Oidc, OidcOptions};
 use tarn_store::{Location, Store};
 use tokio::task::JoinHandle;
 
@@ -44,6 +44,17 @@ fn misconfigured(error: impl ToString) -> Misconfigured {
 pub async fn serve(flags: ServeFlags) -> anyhow::Result<()> {
     logging::start(flags.log.as_deref().unwrap_or("info"), flags.log_format)?;
     Server::start(flags).await?.run().await
+}
+
+fn oidc(flags: &ServeFlags) -> Result<Option<Oidc>, Misconfigured> {
+    let Some((issuer, audience)) = flags.oidc_issuer.clone().zip(flags.oidc_audience.clone()) else {
+        return Ok(None);
+    };
+    if flags.no_auth {
+        return Err(misconfigured("--no-auth checks no token, so it cannot go with --oidc-issuer"));
+    }
+    let (user_claim, groups_claim) = (flags.oidc_user_claim.clone(), flags.oidc_groups_claim.clone());
+    Oidc::new(OidcOptions { issuer, audience, user_claim, groups_claim }).map(Some).map_err(misconfigured)
 }
 
 /// Returns the token's file too, if it was generated.
@@ -86,6 +97,7 @@ async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, 
         host: Arc::new(host.map_err(|error| misconfigured(format!("--allow-path {error}")))?),
         master_key: Arc::new(master_key),
         admin_token: admin_token.clone(),
+        oidc: oidc(flags)?,
         lease: Duration::from_secs(flags.lease_seconds),
         change_retention: flags.change_retention_days,
         run_retention: flags.run_retention_days,

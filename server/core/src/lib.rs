@@ -29,7 +29,7 @@ mod webhooks;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
-pub use access::{Caller, generate_token};
+pub use access::{Caller, Oidc, OidcOptions, generate_token};
 pub use error::{Code, Error, Result, Violation};
 use tarn_connector::{HostPolicy, Provider, Shelf};
 use tarn_store::Store;
@@ -46,6 +46,7 @@ pub struct Options {
     pub master_key: Arc<MasterKey>,
     /// Unset lets every caller in.
     pub admin_token: Option<String>,
+    pub oidc: Option<Oidc>,
     /// How long a silent replica keeps a run before another takes it over.
     pub lease: Duration,
     pub change_retention: Duration,
@@ -61,6 +62,7 @@ pub struct Shared {
     shelf: Arc<dyn Shelf>,
     connectors: namespaces::Connectors,
     rights: access::RightsCache,
+    known_keys: access::KnownKeys,
     /// Ticks when this replica changes a run, so that waiting for one needs no fast polling.
     run_changes: watch::Sender<()>,
     stopping: CancellationToken,
@@ -84,6 +86,7 @@ impl Core {
             store,
             connectors: namespaces::Connectors::default(),
             rights: access::RightsCache::default(),
+            known_keys: access::KnownKeys::default(),
             run_changes: watch::Sender::new(()),
             stopping: CancellationToken::new(),
             background: TaskTracker::new(),

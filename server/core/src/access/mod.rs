@@ -3,15 +3,18 @@
 mod authenticate;
 mod cache;
 mod caller;
+mod oidc;
 mod place;
 mod principals;
 mod rights;
 mod securable;
 
 pub use authenticate::generate_token;
+pub(crate) use authenticate::{KeySecret, KnownKeys};
 pub(crate) use cache::{Moment, RightsCache};
 pub use caller::Caller;
 pub(crate) use caller::Credential;
+pub use oidc::{Oidc, OidcOptions};
 pub(crate) use place::{NO_ROW, Place, Places};
 pub(crate) use principals::{SavedGrant, SavedGroup, SavedKey, SavedRole, SavedUser};
 pub(crate) use rights::{Decision, Rights, denied};
