@@ -8,7 +8,7 @@ use tarn_proto::{
 
 use crate::{Failure, failure::Result};
 
-const MEMBERS: [(&str, Collection); 12] = [
+const MEMBERS: [(&str, Collection); 10] = [
     ("catalog", Collection::Catalogs),
     ("connection", Collection::Connections),
     ("ingestion", Collection::Ingestions),
@@ -19,8 +19,6 @@ const MEMBERS: [(&str, Collection); 12] = [
     ("role", Collection::Roles),
     ("user", Collection::Users),
     ("group", Collection::Groups),
-    ("key", Collection::ApiKeys),
-    ("api_key", Collection::ApiKeys),
 ];
 
 /// Reads `metalake`, `KIND:NAME`, a dotted name, or a resource name.
