@@ -2,6 +2,7 @@
 
 mod delivery;
 mod editing;
+mod owners;
 mod receiver;
 mod recovery;
 
