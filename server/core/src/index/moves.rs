@@ -51,6 +51,6 @@ impl Db<'_> {
         for claim in self.claims(&[id])?.iter().filter(|claim| claim.ingestion_id != DECLARED) {
             self.delete_claims(&[id], Some(claim.ingestion_id))?;
         }
-        Ok(())
+        Ok(self.delete_given_attachments(&[id], None)?)
     }
 }

@@ -99,17 +99,19 @@ impl Db<'_> {
             }
             outcomes.push((id, outcome));
         }
-        self.insert_rows(at, rows).map(|()| outcomes)
+        self.insert_rows(author, at, rows).map(|()| outcomes)
     }
 
-    fn insert_rows(&mut self, at: Placement, rows: Rows) -> Result<()> {
+    fn insert_rows(&mut self, author: &Author, at: Placement, rows: Rows) -> Result<()> {
         if !rows.rewritten.is_empty() {
             self.delete_definitions(&rows.rewritten)?;
             self.delete_edges_of(&rows.rewritten)?;
+            self.delete_given_attachments(&rows.rewritten, Some(at.ingestion_id))?;
         }
         self.insert_objects(&rows.objects)?;
         self.insert_definitions(&rows.definitions)?;
         self.put_claims(&rows.claims)?;
+        self.give_tags(author, &rows.claims)?;
         self.insert_edges(&rows.edges)?;
         self.index_new_words(&rows.objects.iter().zip(&rows.words).collect::<Vec<_>>(), at.provider.name)?;
         self.refresh_search(&rows.rewritten)?;

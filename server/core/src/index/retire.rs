@@ -41,6 +41,7 @@ impl Db<'_> {
             }
             let (leaving, unmarked) = self.left_without_claim(objects, ingestion_id, state)?;
             self.delete_claims(ids, ingestion_id)?;
+            self.delete_given_attachments(ids, ingestion_id)?;
             retired += self.retire(author, &leaving, state)?;
             self.refresh_search(&unmarked)?;
         }

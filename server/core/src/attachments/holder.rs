@@ -1,0 +1,94 @@
+//! The object whose tags or policies are asked for or changed.
+
+use std::collections::HashMap;
+
+use tarn_proto::{GetAssetRequest, GetSchemaRequest, Metalake};
+use tarn_store::Id;
+
+use crate::{
+    Caller, Code, Core, Error, Result,
+    access::{NO_ROW, Place, Securable},
+    db::Db,
+    index::SCHEMA,
+    record::Record,
+};
+
+/// The id of a column that only its source knows. Nothing is attached to it.
+const UNNUMBERED: i64 = -1;
+
+pub(crate) struct Holder {
+    pub metalake: Record<Metalake>,
+    /// [`NO_ROW`] if only its source knows it.
+    pub id: Id,
+    pub kind: i32,
+    /// What it inherits from, the nearest first.
+    pub above: Vec<Id>,
+    /// The id of each column.
+    pub columns: HashMap<String, i64>,
+    /// Such as `table shop.sales.orders`.
+    pub what: String,
+}
+
+pub(super) fn no_column(what: &str, column: &str) -> Error {
+    let message = format!("{what} has no column `{column:.255}` that Tarn has seen; if it is new, run an ingestion");
+    Error::new(Code::NotFound, "NOT_FOUND", message)
+}
+
+impl Holder {
+    pub fn column_id(&self, column: &str) -> Result<i64> {
+        self.columns.get(column).copied().ok_or_else(|| no_column(&self.what, column))
+    }
+}
+
+impl Db<'_> {
+    /// Something that marks can be on, and that the caller sees.
+    pub(super) fn markable(&mut self, caller: &Caller, field: &str, name: &str) -> Result<Securable> {
+        let found = self.securable(caller, name)?;
+        self.rights(caller, found.metalake.id)?.require_sight(&found.place, &found.what)?;
+        if matches!(found.place, Place::Metalake | Place::Member(..)) {
+            let problem = format!("{} takes no tags or policies; catalogs, schemas and assets do", found.what);
+            return Err(Error::invalid(field, problem));
+        }
+        Ok(found)
+    }
+
+    fn holder(&mut self, caller: &Caller, name: &str) -> Result<Holder> {
+        let Securable { metalake, id, place, what, .. } = self.markable(caller, "name", name)?;
+        let (kind, above, columns) = match (self.object(id)?, place) {
+            (Some(object), _) => {
+                let above = self.above_each(std::slice::from_ref(&object))?.concat();
+                (object.kind, above, self.column_ids(&object)?)
+            }
+            (None, Place::Schema { catalog_id, name }) => {
+                (SCHEMA, self.above_schema(catalog_id, &name)?, HashMap::new())
+            }
+            (None, Place::Asset { catalog_id, schema, kind, .. }) => {
+                (i32::from(kind), self.above_asset(catalog_id, &schema)?, HashMap::new())
+            }
+            (None, _) => return Err(absent(&what)),
+        };
+        Ok(Holder { metalake, id, kind, above, columns, what })
+    }
+}
+
+pub(super) fn absent(what: &str) -> Error {
+    Error::new(Code::NotFound, "NOT_FOUND", format!("{what} does not exist"))
+}
+
+impl Core {
+    /// What has no row is looked up in its source, and is not given one.
+    pub(crate) async fn holder(&self, caller: &Caller, name: &str) -> Result<Holder> {
+        let (reader, wanted) = (caller.clone(), name.to_owned());
+        let mut holder = self.read(move |db| db.holder(&reader, &wanted)).await?;
+        if holder.id == NO_ROW && holder.kind == SCHEMA {
+            let request = GetSchemaRequest { name: name.into(), ..GetSchemaRequest::default() };
+            self.get_schema(caller.clone(), request).await?;
+        } else if holder.id == NO_ROW {
+            let request = GetAssetRequest { name: name.into(), ..GetAssetRequest::default() };
+            let asset = self.get_asset(caller.clone(), request).await?;
+            holder.kind = asset.kind;
+            holder.columns = asset.columns.into_iter().map(|column| (column.name, UNNUMBERED)).collect();
+        }
+        Ok(holder)
+    }
+}
