@@ -8,8 +8,9 @@ use axum::{
     routing::post,
 };
 use http::{StatusCode, Uri, header};
-use tarn_core::{Caller, Code, Core, Error, Result};
+use tarn_core::{Call, Caller, Code, Core, Error, Result, Target};
 use tarn_grpc::MAX_REQUEST_BYTES;
+use tarn_proto::names;
 
 use crate::{json, status};
 
@@ -48,7 +49,11 @@ async fn report(core: Core, caller: Caller, request: Request) -> Result<()> {
         let message = format!("the body is encoded as {encoding:?}; turn off the client's `compression`");
         return Err(invalid("UNSUPPORTED_ENCODING", message));
     }
-    core.report_lineage(caller, metalake(&head.uri)?, event.into()).await
+    let (metalake, served) = (metalake(&head.uri)?, core.clone());
+    let name = names::metalake(&metalake);
+    let call = Call::new(caller.clone(), "ReportLineage", move || Target { name, ..Target::default() });
+    let serve = async move { served.report_lineage(caller, metalake, event.into()).await };
+    core.audited(call, Box::pin(serve)).await
 }
 
 async fn receive(

@@ -45,7 +45,8 @@ async fn a_webhook_is_its_owners_and_is_sent_what_they_may_see_at_the_time() {
     caught_up(&tarn, "hook").await;
     assert_eq!(receiver.summaries(), ["catalog.altered open"]);
 
-    tarn.run("user disable ann").await.exits(0);
+    let user = json!({"name": "metalakes/default/users/ann", "disabled": true});
+    tarn.call("IdentityService/UpdateUser", json!({"user": user, "update_mask": "disabled"})).await.unwrap();
     tarn.run("catalog update open --comment Later").await.exits(0);
     assert!(failed(&tarn, "hook", 1).await["failure"].as_str().unwrap().contains("owner"));
     assert_eq!(receiver.deliveries().len(), 1);

@@ -24,7 +24,7 @@ fn wants(webhook: &Webhook, row: &ChangeRow) -> bool {
 }
 
 impl Db<'_> {
-    /// The changes that a webhook's owner may see now. Unset if the owner has been disabled or deleted.
+    /// The changes that a webhook's owner may see now. Unset if the owner is disabled.
     fn shown_to_webhook(&mut self, lease: Lease, rows: Vec<ChangeRow>) -> Result<Option<Vec<ChangeRow>>> {
         let owner = self.owner_as_caller(lease.webhook_id)?;
         let rights = match self.rights(&owner, lease.metalake_id) {
@@ -134,7 +134,7 @@ impl Core {
         let lease = turn.lease;
         let shown = self.read(move |db| db.shown_to_webhook(lease, rows)).await?;
         if shown.is_none() {
-            let failure = Failure::new("its owner is disabled or deleted; `tarn owner set` gives it another");
+            let failure = Failure::new("its owner is disabled; `tarn owner set` gives it another");
             self.record_webhook_attempt(turn, first, Err(failure)).await?;
         }
         Ok(shown)

@@ -159,6 +159,7 @@ impl Core {
             let what = format!("metalake {}", metalake.name);
             db.rights(&caller, metalake.id)?.require(Privilege::ReportLineage, &Place::Metalake, &what)?;
             let Some((job, report)) = report? else { return Ok(()) };
+            db.audit_detail(format!("job {}", job.short_name));
             let job_id = put_job(db, &Author::person(&caller, metalake.id), job)?;
             put_edges(db, metalake.id, job_id, report)
         })
