@@ -2,6 +2,7 @@
 
 mod commands;
 mod config;
+mod contexts;
 mod failure;
 mod follow;
 mod options;
@@ -16,11 +17,7 @@ pub use output::Format;
 
 /// Runs one command, and reports a failure on standard error.
 pub async fn run(options: Options, command: Command) -> ExitCode {
-    let result = match options.connect() {
-        Ok(client) => command.run(&client, options.output).await,
-        Err(failure) => Err(failure),
-    };
-    match result {
+    match command.run(&options).await {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             failure.report(&options);

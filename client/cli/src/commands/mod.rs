@@ -6,6 +6,9 @@ mod securable;
 mod user;
 mod group;
 mod key;
+mod context;
+mod login;
+mod whoami;
 mod role;
 mod owner;
 mod access;
@@ -38,9 +41,8 @@ mod search;
 mod webhook;
 
 use clap::Subcommand;
-use tarn_client::Client;
 
-use crate::{Format, failure::Result};
+use crate::{Options, failure::Result};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -70,6 +72,13 @@ pub enum Command {
     /// Send changes to other systems
     #[command(subcommand)]
     Webhook(webhook::Verb),
+    /// Sign in to a server with a token or through OIDC, and save it as a context
+    Login(login::Login),
+    /// Show who the server takes you for
+    Whoami,
+    /// Choose among the servers that you have signed in to
+    #[command(subcommand)]
+    Context(context::Verb),
     /// Manage users and service accounts
     #[command(subcommand)]
     User(user::Verb),
@@ -133,39 +142,43 @@ pub enum Command {
 }
 
 impl Command {
-    pub(crate) async fn run(self, client: &Client, format: Format) -> Result {
+    pub(crate) async fn run(self, options: &Options) -> Result {
+        let (connect, format) = (|| options.connect(), options.output);
         match self {
-            Self::Ingest(arguments) => ingest::run(arguments, client, format).await,
-            Self::Export => export::run(client).await,
-            Self::Search(given) => search::run(given, client, format).await,
-            Self::Lineage(given) => lineage::run(given, client, format).await,
-            Self::Impact(given) => impact::run(given, client, format).await,
-            Self::History(given) => history::run(given, client, format).await,
-            Self::Explain(given) => explain::run(given, client, format).await,
-            Self::Annotation(given) => annotation::run(given, client, format).await,
-            Self::Edge(given) => edge::run(given, client, format).await,
-            Self::Schedule(given) => schedule::run(given, client, format).await,
-            Self::Webhook(given) => webhook::run(given, client, format).await,
-            Self::User(verb) => user::run(verb, client, format).await,
-            Self::Group(verb) => group::run(verb, client, format).await,
-            Self::Key(verb) => key::run(verb, client, format).await,
-            Self::Role(verb) => role::run(verb, client, format).await,
-            Self::Owner(verb) => owner::run(verb, client, format).await,
-            Self::Access(verb) => access::run(verb, client, format).await,
-            Self::Tag(verb) => tag::run(verb, client, format).await,
-            Self::Policy(verb) => policy::run(verb, client, format).await,
-            Self::Secret(verb) => secret::run(verb, client, format).await,
-            Self::Audit(verb) => audit::run(verb, client, format).await,
-            Self::Metalake(verb) => metalake::run(verb, client, format).await,
-            Self::Connection(verb) => connection::run(verb, client, format).await,
-            Self::Catalog(verb) => catalog::run(verb, client, format).await,
-            Self::Schema(verb) => schema::run(verb, client, format).await,
-            Self::Asset(verb) => asset::run(verb, client, format).await,
-            Self::ModelVersion(verb) => model_version::run(verb, client, format).await,
-            Self::Provider(verb) => provider::run(verb, client, format).await,
-            Self::Ingestion(verb) => ingestion::run(verb, client, format).await,
-            Self::Run(verb) => run::run(verb, client, format).await,
-            Self::Change(verb) => change::run(verb, client, format).await,
+            Self::Ingest(arguments) => ingest::run(arguments, &connect()?, format).await,
+            Self::Export => export::run(&connect()?).await,
+            Self::Search(given) => search::run(given, &connect()?, format).await,
+            Self::Lineage(given) => lineage::run(given, &connect()?, format).await,
+            Self::Impact(given) => impact::run(given, &connect()?, format).await,
+            Self::History(given) => history::run(given, &connect()?, format).await,
+            Self::Explain(given) => explain::run(given, &connect()?, format).await,
+            Self::Annotation(given) => annotation::run(given, &connect()?, format).await,
+            Self::Edge(given) => edge::run(given, &connect()?, format).await,
+            Self::Schedule(given) => schedule::run(given, &connect()?, format).await,
+            Self::Webhook(given) => webhook::run(given, &connect()?, format).await,
+            Self::Login(given) => login::run(given, options).await,
+            Self::Whoami => whoami::run(&connect()?, format).await,
+            Self::Context(verb) => context::run(verb, format),
+            Self::User(verb) => user::run(verb, &connect()?, format).await,
+            Self::Group(verb) => group::run(verb, &connect()?, format).await,
+            Self::Key(verb) => key::run(verb, &connect()?, format).await,
+            Self::Role(verb) => role::run(verb, &connect()?, format).await,
+            Self::Owner(verb) => owner::run(verb, &connect()?, format).await,
+            Self::Access(verb) => access::run(verb, &connect()?, format).await,
+            Self::Tag(verb) => tag::run(verb, &connect()?, format).await,
+            Self::Policy(verb) => policy::run(verb, &connect()?, format).await,
+            Self::Secret(verb) => secret::run(verb, &connect()?, format).await,
+            Self::Audit(verb) => audit::run(verb, &connect()?, format).await,
+            Self::Metalake(verb) => metalake::run(verb, &connect()?, format).await,
+            Self::Connection(verb) => connection::run(verb, &connect()?, format).await,
+            Self::Catalog(verb) => catalog::run(verb, &connect()?, format).await,
+            Self::Schema(verb) => schema::run(verb, &connect()?, format).await,
+            Self::Asset(verb) => asset::run(verb, &connect()?, format).await,
+            Self::ModelVersion(verb) => model_version::run(verb, &connect()?, format).await,
+            Self::Provider(verb) => provider::run(verb, &connect()?, format).await,
+            Self::Ingestion(verb) => ingestion::run(verb, &connect()?, format).await,
+            Self::Run(verb) => run::run(verb, &connect()?, format).await,
+            Self::Change(verb) => change::run(verb, &connect()?, format).await,
         }
     }
 }
