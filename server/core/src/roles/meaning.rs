@@ -42,7 +42,7 @@ fn reach(privilege: Privilege) -> Reach {
         P::ExecuteFunction | P::ModifyFunction => Reach::Assets(&[K::Function]),
         P::Annotate => Reach::Objects,
         P::ViewBucket => Reach::Root(K::Bucket),
-        P::ViewJob => Reach::Root(K::Job),
+        P::ViewJob | P::ReportLineage => Reach::Root(K::Job),
         P::ApplyTag => Reach::Member("tag"),
         P::ApplyPolicy => Reach::Member("policy"),
         P::UseConnection => Reach::Member("connection"),
@@ -51,7 +51,7 @@ fn reach(privilege: Privilege) -> Reach {
         P::Unspecified | P::ManageUsers | P::ManageGroups | P::ReadAudit => Reach::Nowhere,
         P::CreateCatalog | P::CreateTag | P::CreatePolicy | P::CreateRole => Reach::Nowhere,
         P::CreateConnection | P::CreateIngestion | P::CreateSecret | P::CreateWebhook => Reach::Nowhere,
-        P::ReportLineage | P::WriteScript => Reach::Nowhere,
+        P::WriteScript => Reach::Nowhere,
     }
 }
 
