@@ -1,5 +1,7 @@
 //! Each RPC is the core function of the same name.
 
+mod audit;
+
 use axum::Router;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use tarn_core::{Caller, Code, Core, Error, Result};
@@ -33,14 +35,18 @@ macro_rules! services {
             impl $module::$service for Face {
                 $(async fn $method(&self, request: Request<$request>) -> Result<Response<$reply>, Status> {
                     let (caller, request) = open(request)?;
-                    self.0.$method(caller, request).await.map(Response::new).map_err(of_error)
+                    let (core, call) = (self.0.clone(), audit::call_of(&caller, &request));
+                    let serve = Box::pin(async move { core.$method(caller, request).await });
+                    self.0.audited(call, serve).await.map(Response::new).map_err(of_error)
                 })*
                 $($(
                     type $stream = BoxStream<'static, Result<$item, Status>>;
 
                     async fn $streaming(&self, request: Request<$streaming_request>) -> Result<Response<Self::$stream>, Status> {
                         let (caller, request) = open(request)?;
-                        let replies = self.0.$streaming(caller, request).await.map_err(of_error)?;
+                        let (core, call) = (self.0.clone(), audit::call_of(&caller, &request));
+                        let serve = Box::pin(async move { core.$streaming(caller, request).await });
+                        let replies = self.0.audited_stream(call, serve).await.map_err(of_error)?;
                         Ok(Response::new(replies.map_err(of_error).boxed()))
                     }
                 )*)?

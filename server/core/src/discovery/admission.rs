@@ -33,12 +33,16 @@ impl Db<'_> {
         Ok(writable)
     }
 
-    pub(super) fn register(&mut self, caller: &Caller, metalake_id: Id, target: &Target) -> Written<Id> {
+    pub(super) fn register(&mut self, caller: &Caller, metalake_id: Id, item_id: Id, target: &Target) -> Written<Id> {
         let source = &target.source;
         let (0, Origin::Connection { connection, .. }) = (target.at.id, &source.origin) else {
             return Ok(Ok(target.at.id));
         };
-        if let Some(taken) = self.find::<Catalog>(metalake_id, &target.name)? {
+        let taken = self.find::<Catalog>(metalake_id, &target.name)?;
+        if let Some(refusal) = self.refusal_for_owner(metalake_id, item_id, taken.as_ref().map(|it| it.id))? {
+            return Ok(Err(refusal.into()));
+        }
+        if let Some(taken) = taken {
             let held = self.registration(taken)?;
             let is_same = held.reference().remote_name == target.at.remote_name && source.reaches(&held);
             return Ok(if is_same {
@@ -67,6 +71,7 @@ impl Db<'_> {
         let mut catalog = Record::new(metalake_id, &target.name, body);
         // The run logs it as added when it indexes it.
         self.insert_unlogged(caller, &mut catalog)?;
+        self.own_like_item(item_id, catalog.id)?;
         self.add_catalog_object(&catalog).map(|()| Ok(catalog.id))
     }
 }

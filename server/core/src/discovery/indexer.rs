@@ -94,7 +94,7 @@ impl Indexer {
             }
         };
         let written = writer.write(1, move |db| {
-            let id = match db.register(&author.caller, author.metalake_id, &target)? {
+            let id = match db.register(&author.caller, author.metalake_id, at.ingestion_id, &target)? {
                 Ok(id) => id,
                 Err(refusal) => return Ok(Err(refusal)),
             };

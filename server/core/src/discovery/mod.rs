@@ -2,6 +2,7 @@
 
 mod admission;
 mod assets;
+mod authority;
 mod catalogs;
 mod changed;
 mod entries;
@@ -22,6 +23,7 @@ mod writer;
 
 use std::{sync::Arc, time::Duration};
 
+pub(crate) use authority::NOT_THE_OWNERS;
 pub(crate) use changed::with_versions;
 pub(crate) use filter::Filter;
 use focus::Focus;
@@ -39,7 +41,9 @@ use tokio::task::JoinSet;
 use tracing::Instrument;
 use writer::Writer;
 
-use crate::{Caller, Core, Error, Result, index::Author, ingestions::SavedIngestion, runs::Lease};
+use crate::{
+    Caller, Core, Error, Result, access::Rights, index::Author, ingestions::SavedIngestion, runs::Lease,
+};
 
 const LOCK_RETRY: Duration = Duration::from_millis(250);
 
@@ -47,6 +51,8 @@ const LOCK_RETRY: Duration = Duration::from_millis(250);
 struct Crawl {
     report: Arc<Report>,
     indexer: Indexer,
+    /// Those of the ingestion's owner, or of a dry run's caller, when it started.
+    rights: Arc<Rights>,
     focus: Focus,
     is_full: bool,
     approved_run: Option<Id>,
@@ -61,7 +67,7 @@ impl Crawl {
         }
     }
 
-    async fn run(indexer: Indexer, run: Run, mut plan: Plan, report: Arc<Report>) -> Result<()> {
+    async fn run(indexer: Indexer, rights: Arc<Rights>, run: Run, mut plan: Plan, report: Arc<Report>) -> Result<()> {
         let (unsettled, readings) = Unsettled::new();
         let crawl = Arc::new(Self {
             focus: Focus::new(&run.only)?,
@@ -70,8 +76,10 @@ impl Crawl {
             unsettled,
             report,
             indexer,
+            rights,
         });
         crawl.focus.narrow(&mut plan);
+        crawl.confine(&mut plan).await;
         let roots = crawl.walk(&plan).await?;
         crawl.settle_identities(readings).await?;
         crawl.indexer.save_statuses(&plan, &roots).await?;
@@ -141,9 +149,10 @@ pub(crate) async fn discover(core: Core, lease: Lease, run: Run, report: Arc<Rep
             .record::<SavedIngestion>(lease.item_id)?
             .ok_or_else(|| Error::not_found("ingestion", "of this run"))?;
         let sources = db.saved_sources(&record)?;
-        db.plan(lease.metalake_id, sources)
+        let owner = db.owner_as_caller(record.id)?;
+        Ok((db.rights(&owner, lease.metalake_id)?, db.plan(lease.metalake_id, sources)?))
     });
-    let plan = planned.await?;
+    let (rights, plan) = planned.await?;
     let (writer, writing) = Writer::new(core.clone(), lease);
     let caller = Caller::trusted(&run.creator);
     let author = Author { metalake_id: lease.metalake_id, caller, run_id: Some(lease.run_id) };
@@ -151,6 +160,6 @@ pub(crate) async fn discover(core: Core, lease: Lease, run: Run, report: Arc<Rep
     tokio::select! {
         biased;
         error = writing => Err(error),
-        ended = Crawl::run(indexer, run, plan, report) => ended,
+        ended = Crawl::run(indexer, rights, run, plan, report) => ended,
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_stream::try_stream;
-use tarn_proto::{PreviewIngestionRequest, PreviewIngestionResponse, Run, names::Collection, time};
+use tarn_proto::{PreviewIngestionRequest, PreviewIngestionResponse, Run, time};
 use tokio::sync::mpsc;
 
 use super::{
@@ -11,55 +11,72 @@ use super::{
     rehearsal::{Rehearsal, UNSAVED},
 };
 use crate::{
-    Caller, Core, Error, Replies, Result, index::Author, ingestions::SavedIngestion, record::Record,
-    schedules::check_schedule,
+    Caller, Core, Error, Replies, Result, index::Author, runs::Veil, schedules::check_schedule,
 };
 
 impl Core {
+    /// Authorizes anew, so that a revocation ends the stream.
+    async fn shown_part(
+        &self,
+        caller: &Caller,
+        ingestion: &str,
+        mut part: PreviewIngestionResponse,
+    ) -> Result<PreviewIngestionResponse> {
+        let (caller, ingestion) = (caller.clone(), ingestion.to_owned());
+        self.read(move |db| {
+            let (metalake, _) = db.owned_or_new_ingestion(&caller, &ingestion)?;
+            Veil::new(db, &caller, metalake.id)?.owner().hide_in_preview(db, &mut part)?;
+            Ok(part)
+        })
+        .await
+    }
+
     pub async fn preview_ingestion(
         &self,
         caller: Caller,
         request: PreviewIngestionRequest,
     ) -> Result<Replies<PreviewIngestionResponse>> {
         let given = request.ingestion.unwrap_or_default();
-        let (metalake, name) = Collection::Ingestions.parse(&given.name)?;
+        let (core, reader, name) = (self.clone(), caller.clone(), given.name.clone());
         let run = Run {
-            item: given.name,
+            item: name.clone(),
             creator: caller.name().into(),
             start_time: Some(time::now()),
             ..Run::default()
         };
         let planned = self.read(move |db| {
-            let metalake = db.metalake(&caller, &metalake)?;
-            let saved = db
-                .find(metalake.id, &name)?
-                .unwrap_or_else(|| Record::new(metalake.id, name, SavedIngestion::default()));
+            let (metalake, saved) = db.owned_or_new_ingestion(&caller, &given.name)?;
             given.schedule.as_ref().map(check_schedule).transpose()?;
-            let bound = db.bind_sources(&metalake, &saved, given.sources)?;
+            let bound = db.bind_sources(&caller, &metalake, &saved, given.sources)?;
             let ingestion_id = if saved.id == 0 { UNSAVED } else { saved.id };
             Ok((
                 db.plan(metalake.id, bound)?,
+                db.rights(&caller, metalake.id)?,
                 Author::person(&caller, metalake.id),
                 ingestion_id,
                 metalake.name,
             ))
         });
-        let (plan, author, ingestion_id, metalake) = planned.await?;
+        let (plan, rights, author, ingestion_id, metalake) = planned.await?;
         let (report, stopping) = (Arc::new(Report::new(run.clone(), Vec::new())), self.stopping.clone());
 
         let ((sender, mut parts), mut task) = (mpsc::channel(4), Tasks::default());
         let mode = Mode::Rehearse(Rehearsal::new(metalake, sender));
         let indexer = Indexer::new(self.clone(), author, ingestion_id, mode);
-        task.spawn(Crawl::run(indexer, run, plan, report.clone()));
+        task.spawn(Crawl::run(indexer, rights, run, plan, report.clone()));
         Ok(Box::pin(try_stream! {
             while let Some(part) = stopping.run_until_cancelled(parts.recv()).await.ok_or_else(Error::stopping)? {
-                yield PreviewIngestionResponse { scopes: report.take_progress().scopes, ..part };
+                let part = PreviewIngestionResponse { scopes: report.take_progress().scopes, ..part };
+                let shown = core.shown_part(&reader, &name, part).await?;
+                yield shown;
             }
             task.finish().await?;
             let progress = report.take_progress();
             let (state, message) = progress.verdict;
             let summary = Run { state: state.into(), message, end_time: Some(time::now()), ..progress.run };
-            yield PreviewIngestionResponse { scopes: progress.scopes, summary: Some(summary), ..Default::default() };
+            let last = PreviewIngestionResponse { scopes: progress.scopes, summary: Some(summary), ..Default::default() };
+            let shown = core.shown_part(&reader, &name, last).await?;
+            yield shown;
         }))
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     Result,
     db::Db,
     history::{change_of, decode},
-    index::{BUCKET, CATALOG, Compared, Entry, FullNames, Placement, Put, Retired, SCHEMA, change_to},
+    index::{Author, BUCKET, CATALOG, Compared, Entry, FullNames, Placement, Put, Retired, SCHEMA, change_to},
 };
 
 /// The id of an ingestion or a row that a real run would have to make first.
@@ -34,6 +34,7 @@ impl Db<'_> {
     fn planned(
         &mut self,
         metalake: &str,
+        author: &Author,
         change: ChangeRow,
         object: &Object,
         after: Option<&[u8]>,
@@ -44,7 +45,8 @@ impl Db<'_> {
         if saved.is_none() {
             change.object_id.clear();
         }
-        self.describe_change(metalake, change, saved, before.as_ref(), after.as_ref())
+        let rights = self.rights(&author.caller, author.metalake_id)?;
+        self.describe_change(metalake, &rights, change, saved, before.as_ref(), after.as_ref())
     }
 
     /// As [`Db::release`] would find them, each after what it holds.
@@ -123,6 +125,7 @@ impl Rehearsal {
                     let change = author.change(change, &object, full_name(object.kind, &object.name));
                     plan.push(db.planned(
                         &metalake,
+                        &author,
                         ChangeRow { previous, ..change },
                         &object,
                         Some(&entry.body),
@@ -195,7 +198,7 @@ impl Rehearsal {
                     if let Some(new_name) = new_name {
                         row.previous_full_name = std::mem::replace(&mut row.full_name, new_name);
                     }
-                    plan.push(db.planned(&metalake, row, &object, None)?);
+                    plan.push(db.planned(&metalake, &author, row, &object, None)?);
                 }
                 Ok(plan)
             });

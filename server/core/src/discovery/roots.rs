@@ -166,6 +166,7 @@ impl Crawl {
             self.report.end_scope(ended_by(new_scope(ScopeLevel::Source, name), error));
         }
         let mut roots = Roots::default();
+        roots.untouched.extend(self.foreign_catalogs(plan));
         for (source, (listed, ended)) in
             plan.sources.iter().zip(join_all(plan.sources.iter().map(|source| source.list_roots())).await)
         {
@@ -211,6 +212,10 @@ impl Crawl {
     async fn add_catalog(&self, roots: &mut Roots, plan: &Plan, source: &Arc<Source>, asset: Asset) {
         let (name, placed) = source.place(&plan.registrations, &asset.short_name);
         if !self.focus.enters(&name) {
+            return;
+        }
+        let is_wanted = source.rule_against(&asset.short_name).is_none();
+        if is_wanted && !self.admits(plan, source, &name, &asset.short_name).await {
             return;
         }
         let full_name = names::full_name([&name]);

@@ -5,7 +5,7 @@ use tarn_proto::{Catalog, Connection, IngestionSource, Metalake, Properties};
 
 use super::SavedIngestion;
 use crate::{
-    Error, Result, Violation,
+    Caller, Error, Result, Violation,
     db::Db,
     discovery::{Filter, Marks, Threshold},
     namespaces::{Unknown, carry_secrets, endpoint_of},
@@ -62,10 +62,13 @@ impl Db<'_> {
     /// Binds the sources that are to replace `saved`'s. Reports every fault at once.
     pub fn bind_sources(
         &mut self,
+        caller: &Caller,
         metalake: &Record<Metalake>,
         saved: &Record<SavedIngestion>,
         given: Vec<IngestionSource>,
     ) -> Result<Vec<Bound>> {
+        let rights = self.rights(caller, metalake.id)?;
+        given.iter().take(MOST_SOURCES).try_for_each(|source| self.authorize_source(&rights, source))?;
         check_name("name", &saved.name)?;
         if !(1..=MOST_SOURCES).contains(&given.len()) {
             return Err(Error::invalid(
@@ -87,7 +90,7 @@ impl Db<'_> {
                     format!("catalog {} is named by an earlier source too", source.catalog),
                 ));
             }
-            match self.bind_source(metalake, source, before) {
+            match self.bind_source(caller, metalake, source, before) {
                 Ok(source) => bound.push(source),
                 Err(error) if error.violations.is_empty() => return Err(error),
                 Err(error) => faults.extend(error.violations),
@@ -137,6 +140,7 @@ impl Db<'_> {
 
     fn bind_source(
         &mut self,
+        caller: &Caller,
         metalake: &Record<Metalake>,
         mut source: IngestionSource,
         before: Option<Record<Connection>>,
@@ -161,8 +165,10 @@ impl Db<'_> {
                 Connection { provider: provider.name.into(), ..Connection::default() },
             )
         });
-        if let Err(error) = self.take_settings(provider, &mut source, &mut connection, owns_connection) {
-            faults.extend(error.violations);
+        match self.take_settings(caller, provider, &mut source, &mut connection, owns_connection) {
+            Ok(()) => {}
+            Err(error) if error.violations.is_empty() => return Err(error),
+            Err(error) => faults.extend(error.violations),
         }
         source.connection.clone_from(&connection.name);
         Error::check(faults).map(|()| Bound {
@@ -175,7 +181,8 @@ impl Db<'_> {
 
     /// Moves connection settings from the source to its connection, and checks them.
     fn take_settings(
-        &self,
+        &mut self,
+        caller: &Caller,
         provider: &'static Provider,
         source: &mut IngestionSource,
         connection: &mut Record<Connection>,
@@ -191,7 +198,9 @@ impl Db<'_> {
         let (per_catalog, mut settings): (Properties, Properties) =
             std::mem::take(&mut source.properties).into_iter().partition(|(key, _)| is_per_catalog(key));
         source.properties = per_catalog;
+        let metalake_id = connection.metalake_id;
         let Connection { properties, provider: its_provider, .. } = &mut connection.body;
+        let before: Properties = properties.clone().into_iter().chain(source.properties.clone()).collect();
         if is_own {
             carry_secrets(provider, properties, &mut settings, |_| true)?;
             *properties = settings;
@@ -206,7 +215,9 @@ impl Db<'_> {
                 format!("`{key}` cannot stand beside `connection`, which has the settings"),
             ));
         }
-        let all = properties.clone().into_iter().chain(source.properties.clone()).collect();
+        let all: Properties = properties.clone().into_iter().chain(source.properties.clone()).collect();
+        self.check_secret_references(caller, metalake_id, provider, &before, &all)?;
+        let all = self.resolve_secrets(metalake_id, &all)?;
         self.core.check_settings(provider, &all, Unknown::Refuse(SOURCE_KEYS)).map(drop)
     }
 

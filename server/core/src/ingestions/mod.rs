@@ -1,23 +1,27 @@
 //! Saved discovery configurations.
 
+mod access;
 mod bind;
 mod save;
 
+pub(crate) use access::place_of_item;
 pub(crate) use bind::Bound;
 use prost::Message;
 use tarn_proto::{
     Audit, Catalog, ChangeType, CreateIngestionRequest, DeleteIngestionRequest, GetIngestionRequest,
-    Ingestion, IngestionSource, ListIngestionsRequest, ListIngestionsResponse, Metalake,
+    Ingestion, IngestionSource, ListIngestionsRequest, ListIngestionsResponse, Metalake, Privilege,
     UpdateIngestionRequest, names::Collection,
 };
 use tarn_store::{Id, ObjectState};
 
 use crate::{
     Caller, Core, Error, Result,
+    access::{Place, Rights},
     db::Db,
     index::{Author, BUCKET, CATALOG},
     namespaces::masked,
     record::{Body, Record},
+    runs::Veil,
 };
 
 /// A source's connection settings are not here but in a connection, which its `connection` names.
@@ -66,6 +70,13 @@ impl Db<'_> {
         })
     }
 
+    fn veiled_ingestion(&mut self, veil: &Veil, metalake: &str, record: Record<SavedIngestion>) -> Result<Ingestion> {
+        let viewer = veil.viewer_of(record.id);
+        let mut ingestion = self.present_ingestion(metalake, record)?;
+        viewer.hide_in_sources(self, &mut ingestion.sources)?;
+        Ok(ingestion)
+    }
+
     /// An item's sources as they are now, with their secrets masked.
     pub fn sources_of_item(&mut self, metalake_id: Id, item_id: Id) -> Result<Vec<IngestionSource>> {
         match self.record::<Metalake>(metalake_id)?.zip(self.record(item_id)?) {
@@ -112,10 +123,12 @@ impl Core {
     ) -> Result<ListIngestionsResponse> {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
-            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token)?;
+            let veil = Veil::new(db, &caller, metalake.id)?;
+            let is_shown = |record: &Record<SavedIngestion>| veil.rights.sees(&record.place());
+            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let ingestions = page
                 .into_iter()
-                .map(|record| db.present_ingestion(&metalake.name, record))
+                .map(|record| db.veiled_ingestion(&veil, &metalake.name, record))
                 .collect::<Result<_>>()?;
             Ok(ListIngestionsResponse { ingestions, next_page_token })
         })
@@ -125,7 +138,8 @@ impl Core {
     pub async fn get_ingestion(&self, caller: Caller, request: GetIngestionRequest) -> Result<Ingestion> {
         self.read(move |db| {
             let (metalake, record) = db.member(&caller, Collection::Ingestions, &request.name)?;
-            db.present_ingestion(&metalake.name, record)
+            let veil = Veil::new(db, &caller, metalake.id)?;
+            db.veiled_ingestion(&veil, &metalake.name, record)
         })
         .await
     }
@@ -137,6 +151,8 @@ impl Core {
     ) -> Result<Ingestion> {
         self.write(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
+            let rights = db.rights(&caller, metalake.id)?;
+            rights.require(Privilege::CreateIngestion, &Place::Metalake, "this metalake")?;
             let record = Record::new(metalake.id, request.ingestion_id, SavedIngestion::default());
             let record =
                 db.save_ingestion(&caller, &metalake, record, request.ingestion.unwrap_or_default())?;
@@ -151,14 +167,15 @@ impl Core {
         request: UpdateIngestionRequest,
     ) -> Result<Ingestion> {
         let given = request.ingestion.unwrap_or_default();
-        let (metalake, name) = Collection::Ingestions.parse(&given.name)?;
         self.write(move |db| {
-            let metalake = db.metalake(&caller, &metalake)?;
-            let record = match db.find(metalake.id, &name)? {
-                Some(record) => record,
-                None if request.allow_missing => Record::new(metalake.id, name, SavedIngestion::default()),
-                None => return Err(Error::not_found("ingestion", &name)),
+            let (metalake, record) = if request.allow_missing {
+                db.owned_or_new_ingestion(&caller, &given.name)?
+            } else {
+                db.checked_ingestion(&caller, &given.name, Rights::require_owner)?
             };
+            if record.id == 0 {
+                db.audit_detail("created");
+            }
             record.check_etag(&given.etag)?;
             let record = db.save_ingestion(&caller, &metalake, record, given)?;
             db.present_ingestion(&metalake.name, record)
@@ -168,8 +185,7 @@ impl Core {
 
     pub async fn delete_ingestion(&self, caller: Caller, request: DeleteIngestionRequest) -> Result<()> {
         self.write(move |db| {
-            let (metalake, record) =
-                db.member::<SavedIngestion>(&caller, Collection::Ingestions, &request.name)?;
+            let (metalake, record) = db.checked_ingestion(&caller, &request.name, Rights::require_owner)?;
             record.check_etag(&request.etag)?;
             db.check_idle(&record)?;
             let roots: Vec<Id> = db

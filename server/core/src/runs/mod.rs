@@ -1,9 +1,11 @@
 //! Runs as callers see them.
 
+mod hiding;
 mod lease;
 mod prune;
 mod runner;
 mod start;
+mod viewer;
 
 use std::time::Duration;
 
@@ -11,17 +13,19 @@ use async_stream::try_stream;
 pub(crate) use lease::Lease;
 use prost::Message;
 use tarn_proto::{
-    CancelRunRequest, GetRunRequest, ListRunScopesRequest, ListRunScopesResponse, ListRunsRequest,
-    ListRunsResponse, Run, RunState, Scope, WatchRunRequest,
+    AuditOutcome, CancelRunRequest, GetRunRequest, ListRunScopesRequest, ListRunScopesResponse,
+    ListRunsRequest, ListRunsResponse, Privilege, Run, RunState, Scope, WatchRunRequest,
     names::{self, Collection},
     time,
 };
-use tarn_store::{Id, RunRow};
+use tarn_store::{Id, MAX_KEYS, RunRow};
+pub(crate) use viewer::Veil;
 
 use crate::{
     Caller, Core, Error, Replies, Result,
+    access::{NO_ROW, Place, Rights},
     db::Db,
-    ingestions::SavedIngestion,
+    ingestions::{SavedIngestion, place_of_item},
     paging::{Cursor, Pager},
 };
 
@@ -29,8 +33,9 @@ use crate::{
 const POLL_EVERY: Duration = Duration::from_millis(500);
 
 /// The stored body names only the item, since the metalake can be renamed.
-fn present(metalake: &str, row: &RunRow) -> Result<Run> {
-    let run = Run::decode(row.body.as_slice())?;
+fn present(db: &mut Db<'_>, veil: &Veil, metalake: &str, row: &RunRow) -> Result<Run> {
+    let mut run = Run::decode(row.body.as_slice())?;
+    veil.viewer_of(row.item_id).hide_in_run(db, &mut run)?;
     Ok(Run {
         name: Collection::Runs.name(metalake, &row.id.to_string()),
         item: Collection::Ingestions.name(metalake, &run.item),
@@ -49,18 +54,40 @@ fn present(metalake: &str, row: &RunRow) -> Result<Run> {
 }
 
 impl Db<'_> {
-    /// Returns the metalake's name too.
+    /// A run of an ingestion that the caller may see. Returns the metalake's name too.
     pub fn named_run(&mut self, caller: &Caller, name: &str) -> Result<(String, RunRow)> {
+        self.checked_run(caller, name, Rights::require_sight)
+    }
+
+    fn run_for(&mut self, caller: &Caller, name: &str, privilege: Privilege) -> Result<(String, RunRow)> {
+        self.checked_run(caller, name, |rights, at, what| rights.require(privilege, at, what))
+    }
+
+    /// `check` is given the place of the run's ingestion, before it says whether the run exists.
+    fn checked_run(
+        &mut self,
+        caller: &Caller,
+        name: &str,
+        check: impl FnOnce(&Rights, &Place, &str) -> Result<()>,
+    ) -> Result<(String, RunRow)> {
         let (metalake, number) = Collection::Runs.parse(name)?;
         let metalake = self.metalake(caller, &metalake)?;
         let row = number.parse().ok().map(|id| self.run(id)).transpose()?.flatten();
-        let row = row
-            .filter(|row| row.metalake_id == metalake.id)
-            .ok_or_else(|| Error::not_found("run", &number))?;
-        Ok((metalake.name, row))
+        let row = row.filter(|row| row.metalake_id == metalake.id);
+        let rights = self.rights(caller, metalake.id)?;
+        check(&rights, &place_of_item(row.as_ref().map_or(NO_ROW, |row| row.item_id)), &format!("run {number}"))?;
+        Ok((metalake.name, row.ok_or_else(|| Error::not_found("run", &number))?))
+    }
+
+    fn present_run(&mut self, caller: &Caller, metalake: &str, row: &RunRow) -> Result<Run> {
+        let veil = Veil::new(self, caller, row.metalake_id)?;
+        present(self, &veil, metalake, row)
     }
 
     fn end_run(&mut self, row: &mut RunRow, run: Run) -> Result<()> {
+        let outcome = if run.state() == RunState::Failed { AuditOutcome::Failed } else { AuditOutcome::Succeeded };
+        let state = run.state().as_str_name().trim_start_matches("RUN_STATE_").to_lowercase();
+        self.audit_item(row.item_id, &run.creator, "EndRun", outcome, format!("run {}: {state}", row.id))?;
         (row.active_item_id, row.end_time) = (None, Some(time::now_millis()));
         row.body = Run { end_time: Some(time::now()), ..run }.encode_to_vec();
         self.unlock_catalogs(row.id)?;
@@ -78,11 +105,18 @@ impl Core {
                     .map(|(metalake, item)| (metalake, Some(item.id)))?,
             };
             let pager = Pager::new(("runs", metalake.id, item_id), request.page_size, &request.page_token)?;
-            let before = Some(pager.after.number).filter(|id| *id > 0).unwrap_or(Id::MAX);
-            let mut rows = db.runs(metalake.id, item_id, before, pager.limit())?;
+            let veil = Veil::new(db, &caller, metalake.id)?;
+            let first = Some(pager.after.number).filter(|id| *id > 0).unwrap_or(Id::MAX);
+            let (mut rows, mut position, mut limit) = (Vec::<RunRow>::new(), Some(first), pager.size + 1);
+            while let Some(before) = position.filter(|_| rows.len() <= pager.size) {
+                let read = db.runs(metalake.id, item_id, before, limit as i64)?;
+                position = read.last().filter(|_| read.len() == limit).map(|row| row.id);
+                rows.extend(read.into_iter().filter(|row| veil.rights.sees(&place_of_item(row.item_id))));
+                limit = MAX_KEYS;
+            }
             let next_page_token = pager.cut(&mut rows, |row| Cursor::number(row.id));
             Ok(ListRunsResponse {
-                runs: rows.iter().map(|row| present(&metalake.name, row)).collect::<Result<_>>()?,
+                runs: rows.iter().map(|row| present(db, &veil, &metalake.name, row)).collect::<Result<_>>()?,
                 next_page_token,
             })
         })
@@ -91,7 +125,8 @@ impl Core {
 
     pub async fn get_run(&self, caller: Caller, request: GetRunRequest) -> Result<Run> {
         self.read(move |db| {
-            db.named_run(&caller, &request.name).and_then(|(metalake, row)| present(&metalake, &row))
+            let (metalake, row) = db.named_run(&caller, &request.name)?;
+            db.present_run(&caller, &metalake, &row)
         })
         .await
     }
@@ -116,7 +151,7 @@ impl Core {
 
     pub async fn cancel_run(&self, caller: Caller, request: CancelRunRequest) -> Result<Run> {
         let cancelled = self.write(move |db| {
-            let (metalake, mut row) = db.named_run(&caller, &request.name)?;
+            let (metalake, mut row) = db.run_for(&caller, &request.name, Privilege::RunIngestion)?;
             if row.active_item_id.is_none() {
                 return Err(Error::refused("RUN_ENDED", format!("run {} has already ended", row.id)));
             }
@@ -131,7 +166,7 @@ impl Core {
             } else {
                 db.update_run(&row)?;
             }
-            present(&metalake, &row)
+            db.present_run(&caller, &metalake, &row)
         });
         cancelled.await.inspect(|_| self.run_changes.send_replace(()))
     }
@@ -148,10 +183,19 @@ impl Core {
                 request.page_size,
                 &request.page_token,
             )?;
-            let mut rows = db.scopes(run.id, request.problems_only, pager.after.number, pager.limit())?;
-            let next_page_token = pager.cut(&mut rows, |row| Cursor::number(row.ordinal));
-            let scopes =
-                rows.iter().map(|row| Scope::decode(row.body.as_slice())).collect::<Result<_, _>>()?;
+            let veil = Veil::new(db, &caller, run.metalake_id)?;
+            let viewer = veil.viewer_of(run.item_id);
+            let (mut shown, mut position) = (Vec::<(i64, Scope)>::new(), Some(pager.after.number));
+            while let Some(after) = position.filter(|_| shown.len() <= pager.size) {
+                let read = db.scopes(run.id, request.problems_only, after, MAX_KEYS as i64)?;
+                position = read.last().filter(|_| read.len() == MAX_KEYS).map(|row| row.ordinal);
+                for row in read {
+                    let scope = viewer.shown_scope(Scope::decode(row.body.as_slice())?);
+                    shown.extend(scope.map(|scope| (row.ordinal, scope)));
+                }
+            }
+            let next_page_token = pager.cut(&mut shown, |(ordinal, _)| Cursor::number(*ordinal));
+            let scopes = shown.into_iter().map(|(_, scope)| scope).collect();
             Ok(ListRunScopesResponse { scopes, next_page_token })
         })
         .await

@@ -2,15 +2,18 @@
 
 use prost::Message;
 use tarn_proto::{
-    ApproveRunRequest, Catalog, Metalake, Run, RunState, StartRunRequest, Trigger,
-    names::{self, Collection},
-    time,
+    ApproveRunRequest, Catalog, Metalake, Privilege, Run, RunState, StartRunRequest, Trigger, names, time,
 };
 use tarn_store::{Id, RunRow};
 
-use super::present;
+use super::Veil;
 use crate::{
-    Caller, Code, Core, Error, Result, db::Db, index::DECLARED, ingestions::SavedIngestion, record::Record,
+    Caller, Code, Core, Error, Result,
+    access::{NO_ROW, denied},
+    db::Db,
+    index::DECLARED,
+    ingestions::{SavedIngestion, place_of_item},
+    record::Record,
 };
 
 impl Db<'_> {
@@ -30,7 +33,9 @@ impl Db<'_> {
             create_time: Some(time::now()),
             ..run
         };
-        Ok(self.queue_run(item.metalake_id, item.id, run.encode_to_vec())?)
+        let row = self.queue_run(item.metalake_id, item.id, run.encode_to_vec())?;
+        self.audit_detail(format!("run {}", row.id));
+        Ok(row)
     }
 
     /// The ingestions that cover a name, or else the nearest schema or catalog above it.
@@ -51,22 +56,28 @@ impl Db<'_> {
         caller: &Caller,
         request: &StartRunRequest,
     ) -> Result<(Record<Metalake>, Record<SavedIngestion>)> {
-        let parts = names::parse_full_name(&request.only)?;
         let (metalake, named) = match names::parse_metalake(&request.item) {
             Ok(name) => (self.metalake(caller, &name)?, None),
-            Err(_) => {
-                let (metalake, item) =
-                    self.member::<SavedIngestion>(caller, Collection::Ingestions, &request.item)?;
-                (metalake, Some(item))
-            }
+            Err(_) => self.runnable_ingestion(caller, &request.item).map(|(metalake, item)| (metalake, Some(item)))?,
         };
+        let parts = names::parse_full_name(&request.only)?;
+        let veil = Veil::new(self, caller, metalake.id)?;
+        let rights = &veil.rights;
+        let lacks = || denied(format!("{} lacks sight of {}, or RUN_INGESTION for it", rights.name, request.only));
+        // The run's counts would tell whether a hidden name exists.
+        if !veil.viewer_of(NO_ROW).sees_name(self, &request.only)? {
+            return Err(lacks());
+        }
         let catalog = self.get::<Catalog>(metalake.id, parts.first().map_or("", String::as_str))?;
         self.registration(catalog)?.check_in_use()?;
         let covering =
             self.ingestions_covering(metalake.id, &parts[..if named.is_some() { 1 } else { parts.len() }])?;
-        let item = match named {
-            Some(item) => Some(item).filter(|item| covering.contains(&item.id)),
-            None => covering.first().map(|id| self.record(*id)).transpose()?.flatten(),
+        let may_run = |id: Id| rights.allows(Privilege::RunIngestion, &place_of_item(id));
+        let item = match (named, covering.iter().copied().find(|id| may_run(*id))) {
+            (Some(item), _) => Some(item).filter(|item| covering.contains(&item.id)),
+            (None, Some(id)) => self.record(id)?,
+            (None, None) if covering.is_empty() && may_run(NO_ROW) => None,
+            (None, None) => return Err(lacks()),
         };
         let message =
             format!("{} cannot be refreshed alone before a whole run has covered its catalog", request.only);
@@ -78,7 +89,7 @@ impl Core {
     pub async fn start_run(&self, caller: Caller, request: StartRunRequest) -> Result<Run> {
         let started = self.write(move |db| {
             let (metalake, item) = if request.only.is_empty() {
-                db.member(&caller, Collection::Ingestions, &request.item)?
+                db.runnable_ingestion(&caller, &request.item)?
             } else {
                 db.item_to_refresh(&caller, &request)?
             };
@@ -88,14 +99,15 @@ impl Core {
                 trigger: Trigger::Manual.into(),
                 ..Run::default()
             };
-            present(&metalake.name, &db.queue_item(&caller, &item, run)?)
+            let queued = db.queue_item(&caller, &item, run)?;
+            db.present_run(&caller, &metalake.name, &queued)
         });
         started.await.inspect(|_| self.run_changes.send_replace(()))
     }
 
     pub async fn approve_run(&self, caller: Caller, request: ApproveRunRequest) -> Result<Run> {
         let started = self.write(move |db| {
-            let (metalake, row) = db.named_run(&caller, &request.name)?;
+            let (metalake, row) = db.run_for(&caller, &request.name, Privilege::ApproveRun)?;
             let held = Run::decode(row.body.as_slice())?;
             if held.counts.unwrap_or_default().held == 0 {
                 return Err(Error::refused("NOTHING_HELD", format!("run {} holds no removals", row.id)));
@@ -107,7 +119,8 @@ impl Core {
                 only: held.only,
                 ..Run::default()
             };
-            present(&metalake, &db.queue_item(&caller, &item, run)?)
+            let queued = db.queue_item(&caller, &item, run)?;
+            db.present_run(&caller, &metalake, &queued)
         });
         started.await.inspect(|_| self.run_changes.send_replace(()))
     }

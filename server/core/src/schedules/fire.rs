@@ -6,7 +6,7 @@ use std::{
 };
 
 use prost::Message;
-use tarn_proto::{Metalake, Run, Schedule, Trigger, time};
+use tarn_proto::{AuditOutcome, Metalake, Run, Schedule, Trigger, time};
 use tarn_store::{Id, schedules::ScheduleRow};
 
 use super::timetable::Timetable;
@@ -53,7 +53,9 @@ impl Db<'_> {
             slot_time: Some(time::from_millis(slot)),
             ..Run::default()
         };
-        self.queue_item(&Caller::trusted(schedule.audit.unwrap_or_default().updater), &item, run)?;
+        let creator = Caller::trusted(schedule.audit.unwrap_or_default().updater);
+        let detail = format!("run {}, by its schedule", self.queue_item(&creator, &item, run)?.id);
+        self.audit_item(item_id, creator.name(), "StartRun", AuditOutcome::Succeeded, detail)?;
         Ok(true)
     }
 }

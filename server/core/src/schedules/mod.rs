@@ -13,13 +13,12 @@ use tarn_proto::{
     PauseScheduleRequest, ResumeScheduleRequest, Schedule, UpdateScheduleRequest, names::Collection,
     schedule::Cadence, time,
 };
-use tarn_store::schedules::ScheduleRow;
+use tarn_store::{MAX_KEYS, schedules::ScheduleRow};
 use timetable::Timetable;
 
 use crate::{
     Caller, Code, Core, Error, Result,
-    db::Db,
-    ingestions::SavedIngestion,
+    ingestions::{SavedIngestion, place_of_item},
     paging::{Cursor, Pager},
     record::Record,
 };
@@ -85,16 +84,12 @@ fn apply_mask(mut schedule: Schedule, given: &Schedule, mask: Option<FieldMask>)
     Ok(schedule)
 }
 
-impl Db<'_> {
-    /// The metalake's name, and the item that a schedule's name belongs to.
-    fn scheduled_item(&mut self, caller: &Caller, name: &str) -> Result<(String, Item)> {
-        let item = name.strip_suffix(NAME_SUFFIX).ok_or_else(|| {
-            let message = "a schedule's name is metalakes/METALAKE/ingestions/INGESTION/schedule";
-            Error::new(Code::InvalidArgument, "INVALID_NAME", message)
-        })?;
-        let (metalake, item) = self.member::<SavedIngestion>(caller, Collection::Ingestions, item)?;
-        Ok((metalake.name, item))
-    }
+/// The name of the item that a schedule's name belongs to.
+fn item_name(name: &str) -> Result<&str> {
+    name.strip_suffix(NAME_SUFFIX).ok_or_else(|| {
+        let message = "a schedule's name is metalakes/METALAKE/ingestions/INGESTION/schedule";
+        Error::new(Code::InvalidArgument, "INVALID_NAME", message)
+    })
 }
 
 impl Core {
@@ -106,7 +101,13 @@ impl Core {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
             let pager = Pager::new(("schedules", metalake.id), request.page_size, &request.page_token)?;
-            let mut rows = db.schedule_rows(metalake.id, pager.after.number, pager.limit())?;
+            let rights = db.rights(&caller, metalake.id)?;
+            let (mut rows, mut position) = (Vec::<ScheduleRow>::new(), Some(pager.after.number));
+            while let Some(after) = position.filter(|_| rows.len() <= pager.size) {
+                let read = db.schedule_rows(metalake.id, after, MAX_KEYS as i64)?;
+                position = read.last().filter(|_| read.len() == MAX_KEYS).map(|row| row.item_id);
+                rows.extend(read.into_iter().filter(|row| rights.sees(&place_of_item(row.item_id))));
+            }
             let next_page_token = pager.cut(&mut rows, |row| Cursor::number(row.item_id));
             let mut schedules = Vec::new();
             for row in &rows {
@@ -121,9 +122,10 @@ impl Core {
 
     pub async fn get_schedule(&self, caller: Caller, request: GetScheduleRequest) -> Result<Schedule> {
         self.read(move |db| {
-            let (metalake, item) = db.scheduled_item(&caller, &request.name)?;
+            let (metalake, item) =
+                db.member::<SavedIngestion>(&caller, Collection::Ingestions, item_name(&request.name)?)?;
             let row = db.schedule_row(item.id)?.ok_or_else(|| no_schedule(&item))?;
-            present(&metalake, &item.name, &row)
+            present(&metalake.name, &item.name, &row)
         })
         .await
     }
@@ -132,7 +134,7 @@ impl Core {
         let UpdateScheduleRequest { schedule, update_mask, allow_missing } = request;
         let given = schedule.unwrap_or_default();
         self.write(move |db| {
-            let (metalake, item) = db.scheduled_item(&caller, &given.name)?;
+            let (metalake, item) = db.runnable_ingestion(&caller, item_name(&given.name)?)?;
             let old = db.schedule_row(item.id)?;
             let schedule = match &old {
                 Some(row) => apply_mask(Schedule::decode(row.body.as_slice())?, &given, update_mask)?,
@@ -141,7 +143,7 @@ impl Core {
             };
             check_etag(&item, old.as_ref(), &given.etag)?;
             let row = db.save_schedule(&caller, &item, old, schedule, false)?;
-            present(&metalake, &item.name, &row)
+            present(&metalake.name, &item.name, &row)
         })
         .await
     }
@@ -156,7 +158,7 @@ impl Core {
 
     pub async fn delete_schedule(&self, caller: Caller, request: DeleteScheduleRequest) -> Result<()> {
         self.write(move |db| {
-            let (_, item) = db.scheduled_item(&caller, &request.name)?;
+            let (_, item) = db.runnable_ingestion(&caller, item_name(&request.name)?)?;
             let row = db.schedule_row(item.id)?.ok_or_else(|| no_schedule(&item))?;
             check_etag(&item, Some(&row), &request.etag)?;
             db.remove_schedule(&caller, &item)
