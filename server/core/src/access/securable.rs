@@ -12,7 +12,7 @@ use super::{NO_ROW, Place, Places};
 use crate::{
     Caller, Result,
     db::Db,
-    namespaces::{asset_words, catalog_words, schema_words},
+    namespaces::{asset_words, catalog_words, metalake_words, schema_words},
     record::{Body, Record},
 };
 
@@ -95,9 +95,7 @@ impl Db<'_> {
         let id_of = |object: &Option<Object>| object.as_ref().map_or(NO_ROW, |row| row.id);
         let nowhere = NameKey::default();
         let (id, place, what, object) = match named {
-            Named::Metalake => {
-                (metalake.id, Place::Metalake, format!("metalake {}", names::full_name([&metalake.name])), None)
-            }
+            Named::Metalake => (metalake.id, Place::Metalake, metalake_words(&metalake.name), None),
             Named::Member(kind, name) => {
                 let id = self.resource_named(metalake.id, kind, &name)?.map_or(NO_ROW, |row| row.id);
                 (id, Place::Member(kind, id), format!("{kind} {}", names::full_name([&name])), None)

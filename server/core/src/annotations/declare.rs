@@ -2,14 +2,15 @@
 
 use prost::Message;
 use tarn_proto::{
-    Asset, DeclareAssetRequest, UndeclareAssetRequest,
+    Asset, DeclareAssetRequest, Privilege, UndeclareAssetRequest,
     names::{self, AssetName, SchemaName},
 };
 
 use crate::{
     Caller, Core, Error, Result,
+    access::Rights,
     index::{Author, DECLARED},
-    namespaces::check_definition,
+    namespaces::{asset_words, check_by_name, check_definition},
 };
 
 const LARGEST_DECLARATION: usize = 1 << 20;
@@ -53,8 +54,13 @@ impl Core {
         let schema = SchemaName::parse(&request.parent)?;
         let asset = as_declared(request.asset.unwrap_or_default());
         self.write(move |db| {
-            let held = db.catalog(&caller, &schema.catalog)?;
-            held.check_in_use()?;
+            let (held, rights) = db.catalog_in_use(&caller, &schema.catalog)?;
+            let name = schema.asset(asset.kind(), &asset.short_name);
+            let row = if name.name.contains('\0') { None } else { db.asset_object(&held, &name)? };
+            let (place, what) = (held.place_by_name(&name, row.as_ref()), asset_words(&name));
+            // The reply shows what a run found under that name, and the source may have something there too.
+            check_by_name(&rights, &place, &what, Rights::require_sight)?;
+            rights.require(Privilege::Annotate, &place, &what)?;
             check(&schema, &asset)?;
             let (author, kind) = (Author::person(&caller, held.catalog.metalake_id), asset.kind());
             let object = db.declare(&author, &held, &schema.path, asset)?;
@@ -67,6 +73,7 @@ impl Core {
         let name = AssetName::parse(&request.name)?;
         self.write(move |db| {
             let (metalake, object) = db.locate(&caller, &request.name)?;
+            db.require_annotate(&caller, &object, &name.full_name())?;
             if db.claims(&[object.id])?.iter().all(|claim| claim.ingestion_id != DECLARED) {
                 let message =
                     format!("{} is not declared; `tarn explain` says where it comes from", name.full_name());

@@ -7,15 +7,16 @@ mod notes;
 use notes::Notes;
 use prost::Message;
 use tarn_proto::{
-    Annotations, Asset, Audit, ChangeType, GetAnnotationsRequest, ObjectReference, Schema,
+    Annotations, Asset, Audit, ChangeType, GetAnnotationsRequest, ObjectReference, Privilege, Schema,
     UpdateAnnotationsRequest, time,
 };
 use tarn_store::{Object, annotations::AnnotationRow};
 
 use crate::{
     Caller, Code, Core, Error, Result,
+    access::Places,
     db::Db,
-    index::{Author, SCHEMA},
+    index::{Author, SCHEMA, kind_word},
 };
 
 const SUFFIX: &str = "/annotations";
@@ -106,6 +107,14 @@ impl Annotated {
     }
 }
 
+impl Db<'_> {
+    /// An owner has that privilege too.
+    fn require_annotate(&mut self, caller: &Caller, object: &Object, full_name: &str) -> Result<()> {
+        let (place, what) = (Places::default().of(self, object)?, format!("{} {full_name}", kind_word(object.kind)));
+        self.rights(caller, object.metalake_id)?.require(Privilege::Annotate, &place, &what)
+    }
+}
+
 impl Core {
     pub async fn get_annotations(
         &self,
@@ -124,6 +133,7 @@ impl Core {
             (request.annotations.unwrap_or_default(), request.update_mask.unwrap_or_default());
         self.write(move |db| {
             let mut annotated = Annotated::read(db, &caller, &given.name)?;
+            db.require_annotate(&caller, &annotated.object, &annotated.reference.full_name)?;
             annotated.check_etag(&given.etag)?;
             let notes = edit::apply(&annotated, &given, mask.paths)?;
             if notes != annotated.notes {

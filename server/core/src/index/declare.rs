@@ -29,8 +29,12 @@ impl Db<'_> {
     }
 
     fn declare_entry(&mut self, author: &Author, at: Placement, entry: Entry) -> Result<Id> {
-        let entry = Entry { is_settled: true, ..entry };
-        if let Some(row) = self.holders_of(at, std::slice::from_ref(&entry))?.pop().flatten()
+        let holder = self.holders_of(at, std::slice::from_ref(&entry))?.pop().flatten();
+        // What only its source knows so far must still be followed through a rename.
+        let live = holder.as_ref().filter(|row| row.state != ObjectState::Removed);
+        let native_id = live.map(|row| row.native_id.clone()).unwrap_or_default();
+        let entry = Entry { is_settled: true, native_id, ..entry };
+        if let Some(row) = holder
             && self.claims(&[row.id])?.iter().any(|claim| claim.ingestion_id != DECLARED)
         {
             self.put_claims(&[Claim { object_id: row.id, ingestion_id: DECLARED, ..Claim::default() }])?;

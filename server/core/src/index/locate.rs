@@ -9,22 +9,29 @@ use tarn_proto::{
 use tarn_store::{Id, MAX_KEYS, NameKey, Object, ObjectState};
 
 use super::{BUCKET, CATALOG, JOB, SCHEMA, name_key};
-use crate::{Caller, Code, Core, Error, Result, db::Db, record::Record};
+use crate::{
+    Caller, Code, Core, Error, Result,
+    access::{NO_ROW, Place, Places, Rights},
+    db::Db,
+    namespaces::{asset_words, catalog_words, check_by_name, schema_words},
+    record::Record,
+};
 
 fn unknown(name: &str) -> Error {
     Error::new(Code::NotFound, "NOT_INDEXED", format!("{name} is not in the index; `tarn explain` says why"))
 }
 
 impl Db<'_> {
-    /// The row, in any state, that the resource name of an asset, schema, catalog, bucket or job names.
+    /// The row, in any state, that the resource name of an asset, schema, catalog, bucket or job names,
+    /// if the caller may see it.
     pub fn locate(&mut self, caller: &Caller, name: &str) -> Result<(Record<Metalake>, Object)> {
-        for (collection, kind) in [(Collection::Buckets, BUCKET), (Collection::Jobs, JOB)] {
+        for (collection, kind) in [(Collection::Buckets, AssetKind::Bucket), (Collection::Jobs, AssetKind::Job)] {
             if let Ok((metalake, root)) = collection.parse(name) {
                 let metalake = self.metalake(caller, &metalake)?;
-                let object = self
-                    .child(metalake.id, kind, &NameKey::new(&root, true))?
-                    .ok_or_else(|| unknown(&root))?;
-                return Ok((metalake, object));
+                let object = self.child(metalake.id, kind.into(), &NameKey::new(&root, true))?;
+                let place = Place::Root(kind, object.as_ref().map_or(NO_ROW, |row| row.id));
+                self.rights(caller, metalake.id)?.require_sight(&place, &format!("{} {root}", kind.word()))?;
+                return Ok((metalake, object.ok_or_else(|| unknown(&root))?));
             }
         }
         let (schema, asset) = match (CatalogName::parse(name), SchemaName::parse(name)) {
@@ -33,13 +40,21 @@ impl Db<'_> {
             _ => AssetName::parse(name).map(|asset| (asset.schema.clone(), Some(asset)))?,
         };
         let metalake = self.metalake(caller, &schema.catalog.metalake)?;
-        let held =
-            self.get(metalake.id, &schema.catalog.catalog).and_then(|catalog| self.registration(catalog))?;
+        let rights = self.rights(caller, metalake.id)?;
+        let held = self.usable_catalog(&rights, &schema.catalog.catalog)?;
         held.check_in_use()?;
         let object = match &asset {
-            Some(asset) => self.asset_object(&held, asset)?,
+            Some(asset) => {
+                let object = self.asset_object(&held, asset)?;
+                let place = held.place_by_name(asset, object.as_ref());
+                check_by_name(&rights, &place, &asset_words(asset), Rights::require_sight)?;
+                object
+            }
             None if schema.path.is_empty() => self.object(held.catalog.id)?,
-            None => self.schema_object(&held, &schema.path)?,
+            None => {
+                rights.require_sight(&held.schema_place(&schema.path), &schema_words(&schema))?;
+                self.schema_object(&held, &schema.path)?
+            }
         };
         Ok((
             metalake,
@@ -49,16 +64,53 @@ impl Db<'_> {
         ))
     }
 
-    /// Every row, in any state, that a typed name could mean. Assets come before a schema.
+    /// Every row, in any state, that a typed name could mean, whoever may see it. Assets come before a schema.
     pub fn rows_named(&mut self, metalake_id: Id, full_name: &str) -> Result<Vec<Object>> {
-        if full_name.contains('\0') {
+        let roots = self.roots_named(metalake_id, full_name)?;
+        if roots.is_empty() { self.rows_in_catalogs(metalake_id, full_name) } else { Ok(roots) }
+    }
+
+    /// Those of them that the caller may see. Where there is none, a hidden row and no row are alike.
+    fn seen_rows_named(&mut self, rights: &Rights, full_name: &str) -> Result<Vec<Object>> {
+        let roots = self.roots_named(rights.metalake_id, full_name)?;
+        let roots = self.seen_among(rights, roots)?;
+        if !roots.is_empty() || full_name.contains('\0') {
+            return Ok(roots);
+        }
+        let catalog = names::parse_full_name(full_name)?.into_iter().next().unwrap_or_default();
+        let id = self.find::<Catalog>(rights.metalake_id, &catalog)?.map_or(NO_ROW, |found| found.id);
+        rights.require_sight(&Place::Catalog(id), &catalog_words(&catalog))?;
+        let rows = self.rows_in_catalogs(rights.metalake_id, full_name)?;
+        self.seen_among(rights, rows)
+    }
+
+    fn seen_among(&mut self, rights: &Rights, rows: Vec<Object>) -> Result<Vec<Object>> {
+        let (mut places, mut seen) = (Places::default(), Vec::new());
+        for row in rows {
+            if rights.is_administrator || rights.sees(&places.of(self, &row)?) {
+                seen.push(row);
+            }
+        }
+        Ok(seen)
+    }
+
+    /// Buckets and jobs.
+    fn roots_named(&mut self, metalake_id: Id, name: &str) -> Result<Vec<Object>> {
+        if name.contains('\0') {
             return Ok(Vec::new());
         }
-        let mut rows = self.children_named(metalake_id, &[&full_name.to_lowercase()])?;
-        rows.retain(|row| row.kind != CATALOG && row.name == full_name);
-        let parts = if rows.is_empty() { names::parse_full_name(full_name)? } else { return Ok(rows) };
-        let Some(catalog) = self.find::<Catalog>(metalake_id, &parts[0])? else { return Ok(rows) };
-        let held = self.registration(catalog)?;
+        let mut rows = self.children_named(metalake_id, &[&name.to_lowercase()])?;
+        rows.retain(|row| row.kind != CATALOG && row.name == name);
+        Ok(rows)
+    }
+
+    fn rows_in_catalogs(&mut self, metalake_id: Id, full_name: &str) -> Result<Vec<Object>> {
+        let mut rows = Vec::new();
+        if full_name.contains('\0') {
+            return Ok(rows);
+        }
+        let parts = names::parse_full_name(full_name)?;
+        let Some(held) = self.catalog_unchecked(metalake_id, &parts[0])? else { return Ok(rows) };
         let Some((last, path)) = parts[1..].split_last() else {
             return Ok(self.object(held.catalog.id)?.into_iter().collect());
         };
@@ -119,7 +171,8 @@ impl Core {
     pub async fn resolve_name(&self, caller: Caller, request: ResolveNameRequest) -> Result<ObjectReference> {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
-            let mut rows = db.rows_named(metalake.id, &request.full_name)?;
+            let rights = db.rights(&caller, metalake.id)?;
+            let mut rows = db.seen_rows_named(&rights, &request.full_name)?;
             rows.retain(|row| request.kind == 0 || row.family == i32::from(request.kind().family()));
             let rank = |row: &Object| (row.state != ObjectState::Active, row.kind == SCHEMA);
             let best = rows.iter().map(rank).min();

@@ -22,7 +22,7 @@ pub(crate) use entry::{Entry, Placement};
 pub(crate) use moves::Move;
 pub(crate) use normalise::{clean_asset, clean_schema, named_asset, named_schema};
 pub(crate) use put::{Put, blank};
-pub(crate) use references::{Home, Target, bucket_of, qualify};
+pub(crate) use references::{Home, Target, bucket_of, qualify, refers_to_tables};
 pub(crate) use retire::{Retired, change_to};
 use tarn_connector::{Case, Provider};
 use tarn_proto::{AssetKind, ChangeType, names, time};

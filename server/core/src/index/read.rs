@@ -8,13 +8,15 @@ use tarn_proto::{
     names::{AssetName, CatalogName, SchemaName},
     time,
 };
-use tarn_store::{Id, NameKey, Object, ObjectState, Position, UNRESOLVED};
+use tarn_store::{Id, MAX_KEYS, NameKey, Object, ObjectState, Position, UNRESOLVED};
 
-use super::{DECLARED, JOB, SCHEMA, kind_numbers, named_asset, named_schema, references::Target};
+use super::{DECLARED, JOB, SCHEMA, kind_numbers, named_asset, named_schema, references::Target, refers_to_tables};
 use crate::{
     Caller, Code, Error, Result,
+    access::{Place, Rights},
     db::Db,
-    namespaces::Registration,
+    history::Sight,
+    namespaces::{Registration, asset_words, check_by_name, schema_words},
     paging::{Cursor, Pager},
 };
 
@@ -28,6 +30,13 @@ fn not_indexed(kind: &str, name: &str) -> Error {
 
 fn active(object: Option<Object>) -> Option<Object> {
     object.filter(|object| object.state == ObjectState::Active)
+}
+
+/// The row, and the name as the source spells it.
+fn active_schema(row: Option<Object>, name: &SchemaName) -> Result<(Object, SchemaName)> {
+    let object = active(row).ok_or_else(|| not_indexed("schema", &name.full_name()))?;
+    let path = tarn_proto::names::parse_full_name(&object.name)?;
+    Ok((object, name.catalog.schema(path)))
 }
 
 fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
@@ -54,20 +63,23 @@ impl Defined for Asset {
 }
 
 impl Db<'_> {
-    fn catalog_in_use(&mut self, caller: &Caller, name: &CatalogName) -> Result<Registration> {
-        let held = self.catalog(caller, name)?;
-        held.check_in_use().map(|()| held)
-    }
-
+    /// A full page of those that `is_shown` lets through.
     fn page_of_children(
         &mut self,
         parent_id: Id,
         kinds: &[i32],
         pager: &Pager,
+        is_shown: impl Fn(&Object) -> bool,
     ) -> Result<(Vec<Object>, String)> {
         let Cursor { text, tiebreak, number } = pager.after.clone();
-        let after = Position { key: NameKey { folded: text, case: tiebreak }, family: number as i32 };
-        let mut objects = self.active_children(parent_id, kinds, &after, pager.limit())?;
+        let mut position = Some(Position { key: NameKey { folded: text, case: tiebreak }, family: number as i32 });
+        let (mut objects, mut limit) = (Vec::new(), pager.limit());
+        while let Some(after) = position.filter(|_| objects.len() <= pager.size) {
+            let rows = self.active_children(parent_id, kinds, &after, limit)?;
+            position = rows.last().filter(|_| rows.len() as i64 == limit).map(Object::position);
+            objects.extend(rows.into_iter().filter(&is_shown));
+            limit = MAX_KEYS as i64;
+        }
         let next = pager.cut(&mut objects, |last| Cursor {
             text: last.name_key.clone(),
             tiebreak: last.case_key.clone(),
@@ -86,7 +98,7 @@ impl Db<'_> {
             .chunk_by(|left, right| left.object_id == right.object_id)
             .map(|own| (own[0].object_id, own))
             .collect();
-        let mut annotations = self.notes_of(&ids)?;
+        let (mut annotations, mut tags) = (self.notes_of(&ids)?, self.tags_of(siblings)?);
         let mut loaded = Vec::with_capacity(siblings.len());
         for object in siblings {
             let Some(body) = bodies.get(&object.id) else { continue };
@@ -95,13 +107,15 @@ impl Db<'_> {
             for claim in claims.get(&object.id).copied().unwrap_or_default() {
                 let marks = IndexEntry::decode(claim.marks.as_slice())?;
                 entry.declared |= claim.ingestion_id == DECLARED && object.kind != JOB;
-                add_new(&mut entry.tags, marks.tags);
                 add_new(&mut entry.external_links, marks.external_links);
                 let confirmed = confirmations
                     .iter()
                     .find(|it| (it.ingestion_id, it.kind) == (claim.ingestion_id, object.kind));
                 observed = observed
                     .max(confirmed.filter(|_| claim.missed_by_run.is_none()).map_or(0, |it| it.confirm_time));
+            }
+            if let Some(tags) = tags.remove(&object.id) {
+                entry.tags = [tags.direct, tags.inherited].concat();
             }
             entry.observe_time = Some(time::from_millis(observed));
             let definition = T::decode(body.as_slice())?;
@@ -125,13 +139,12 @@ impl Db<'_> {
     }
 
     pub(super) fn load_assets(&mut self, schema: &SchemaName, siblings: &[Object]) -> Result<Vec<Asset>> {
-        let referring: Vec<Id> = siblings
-            .iter()
-            .filter(|object| object.family == i32::from(AssetKind::Table))
-            .map(|object| object.id)
-            .collect();
+        let loaded = self.load::<Asset>(siblings)?;
+        let referring: Vec<Id> =
+            loaded.iter().filter(|(_, asset, _)| refers_to_tables(asset)).map(|(object, ..)| object.id).collect();
+        let edges = if referring.is_empty() { Vec::new() } else { self.edges_of(&referring)? };
         let mut unresolved: HashMap<Id, Vec<String>> = HashMap::new();
-        for edge in self.edges_of(&referring)?.iter().filter(|edge| edge.target_id == UNRESOLVED) {
+        for edge in edges.iter().filter(|edge| edge.target_id == UNRESOLVED) {
             let mut table = Target::decode(edge.reference.as_slice())?.table;
             if table.catalog.is_empty() {
                 table.catalog.clone_from(&schema.catalog.catalog);
@@ -145,7 +158,16 @@ impl Db<'_> {
             });
             named_asset(Asset { short_name: object.name.clone(), index, ..asset }, schema)
         };
-        Ok(self.load(siblings)?.into_iter().map(present).collect())
+        Ok(loaded.into_iter().map(present).collect())
+    }
+
+    /// Without the names of the hidden tables that they refer to.
+    fn load_seen_assets(&mut self, rights: &Rights, schema: &SchemaName, siblings: &[Object]) -> Result<Vec<Asset>> {
+        let mut assets = self.load_assets(schema, siblings)?;
+        if assets.iter().any(refers_to_tables) {
+            self.conceal_references(&mut Sight::new(rights), siblings, &mut assets)?;
+        }
+        Ok(assets)
     }
 
     fn load_schemas(&mut self, catalog: &CatalogName, siblings: &[Object]) -> Result<Vec<Schema>> {
@@ -158,55 +180,59 @@ impl Db<'_> {
 
     pub fn indexed_schemas(
         &mut self,
-        caller: &Caller,
+        rights: &Rights,
+        held: &Registration,
         name: &CatalogName,
         pager: &Pager,
     ) -> Result<ListSchemasResponse> {
-        let held = self.catalog_in_use(caller, name)?;
         active(self.object(held.catalog.id)?).ok_or_else(|| not_indexed("catalog", &name.catalog))?;
-        let (objects, next_page_token) = self.page_of_children(held.catalog.id, &[SCHEMA], pager)?;
+        let is_shown = |schema: &Object| rights.sees(&Place::schema(schema.catalog_id, schema.key()));
+        let (objects, next_page_token) = self.page_of_children(held.catalog.id, &[SCHEMA], pager, is_shown)?;
         Ok(ListSchemasResponse { schemas: self.load_schemas(name, &objects)?, next_page_token })
     }
 
-    /// The row, and the name as the source spells it.
-    fn active_schema(&mut self, held: &Registration, name: &SchemaName) -> Result<(Object, SchemaName)> {
-        let object = active(self.schema_object(held, &name.path)?)
-            .ok_or_else(|| not_indexed("schema", &name.full_name()))?;
-        let path = tarn_proto::names::parse_full_name(&object.name)?;
-        Ok((object, name.catalog.schema(path)))
-    }
-
     pub fn indexed_schema(&mut self, caller: &Caller, name: &SchemaName) -> Result<Schema> {
-        let held = self.catalog_in_use(caller, &name.catalog)?;
-        let (object, _) = self.active_schema(&held, name)?;
+        let (held, rights) = self.catalog_in_use(caller, &name.catalog)?;
+        rights.require_sight(&held.schema_place(&name.path), &schema_words(name))?;
+        let (object, _) = active_schema(self.schema_object(&held, &name.path)?, name)?;
         self.load_schemas(&name.catalog, &[object])?
             .pop()
             .ok_or_else(|| not_indexed("schema", &name.full_name()))
     }
 
+    /// Of a schema that the rights are known to show.
     pub fn indexed_assets(
         &mut self,
-        caller: &Caller,
+        rights: &Rights,
+        held: &Registration,
         name: &SchemaName,
         kind: Option<AssetKind>,
         pager: &Pager,
     ) -> Result<ListAssetsResponse> {
-        let held = self.catalog_in_use(caller, &name.catalog)?;
-        let (schema, name) = self.active_schema(&held, name)?;
+        let (schema, name) = active_schema(self.schema_object(held, &name.path)?, name)?;
         let kinds = kind.map_or_else(|| kind_numbers(&AssetKind::IN_SCHEMA), |kind| vec![kind.into()]);
-        let (objects, next_page_token) = self.page_of_children(schema.id, &kinds, pager)?;
-        Ok(ListAssetsResponse { assets: self.load_assets(&name, &objects)?, next_page_token })
+        let is_shown = |row: &Object| {
+            let kind = AssetKind::try_from(row.kind).unwrap_or_default();
+            rights.is_administrator || rights.sees(&Place::asset(row.catalog_id, schema.key(), kind, row.id))
+        };
+        let (objects, next_page_token) = self.page_of_children(schema.id, &kinds, pager, is_shown)?;
+        Ok(ListAssetsResponse { assets: self.load_seen_assets(rights, &name, &objects)?, next_page_token })
     }
 
     pub fn indexed_asset(&mut self, caller: &Caller, name: &AssetName) -> Result<Asset> {
-        let held = self.catalog_in_use(caller, &name.schema.catalog)?;
-        let (schema, schema_name) = self.active_schema(&held, &name.schema)?;
-        let object = active(self.child(
-            schema.id,
-            name.kind.family().into(),
-            &super::name_key(held.provider, &name.name),
-        )?);
-        self.load_assets(&schema_name, object.as_slice())?
+        let (held, rights) = self.catalog_in_use(caller, &name.schema.catalog)?;
+        let schema = self.schema_object(&held, &name.schema.path)?;
+        let key = super::name_key(held.provider, &name.name);
+        let object = match &schema {
+            Some(schema) => self.child(schema.id, name.kind.family().into(), &key)?,
+            None => None,
+        };
+        if !rights.is_administrator {
+            let place = held.place_by_name(name, object.as_ref());
+            check_by_name(&rights, &place, &asset_words(name), Rights::require_sight)?;
+        }
+        let (_, schema_name) = active_schema(schema, &name.schema)?;
+        self.load_seen_assets(&rights, &schema_name, active(object).as_slice())?
             .pop()
             .ok_or_else(|| not_indexed(name.kind.word(), &name.full_name()))
     }

@@ -32,6 +32,10 @@ pub(crate) struct Home<'a> {
     pub schema_path: &'a [String],
 }
 
+pub(crate) fn refers_to_tables(asset: &Asset) -> bool {
+    asset.table().is_some_and(|table| table.view.is_some() || !table.foreign_keys.is_empty())
+}
+
 /// SQL that cannot be analysed adds a warning to the asset.
 pub(crate) fn references_of(asset: &mut Asset, home: &Home<'_>) -> Vec<Reference> {
     let mut found = Vec::new();

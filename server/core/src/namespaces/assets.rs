@@ -1,4 +1,4 @@
-use tarn_connector::{Connector, ErrorKind, Listing, PageRequest, secrets};
+use tarn_connector::{Connector, ErrorKind, Listing, Page, secrets};
 use tarn_proto::{
     AlterAssetRequest, Alteration, Asset, AssetKind, CreateAssetRequest, DeleteAssetRequest, GetAssetRequest,
     ListAssetsRequest, ListAssetsResponse, ListFilesRequest, ListFilesResponse, ListPartitionsRequest,
@@ -6,14 +6,21 @@ use tarn_proto::{
     names::{AssetName, SchemaName},
 };
 
-use super::{Source, validate};
+use super::{
+    Source,
+    filling::Filling,
+    permit::{is_owner, may_alter, privilege_to_create},
+    schema_words, validate,
+};
 use crate::{
-    Caller, Core, Error, Result, discovery,
+    Caller, Core, Error, Result,
+    access::Rights,
+    discovery,
     index::{self, Author},
     paging::{Cursor, Pager},
 };
 
-/// How many of a source's pages one call reads in order to fill its own.
+/// How many of a source's pages one call reads in order to fill its own, if nothing in them is hidden.
 const MOST_PAGES_A_CALL: usize = 8;
 
 fn present(mut asset: Asset, schema: &SchemaName) -> Asset {
@@ -21,12 +28,26 @@ fn present(mut asset: Asset, schema: &SchemaName) -> Asset {
     index::named_asset(asset, schema)
 }
 
+/// For an answer that is one asset.
+async fn present_one(source: &Source, asset: Asset, schema: &SchemaName) -> Result<Asset> {
+    Ok(present(source.conceal(schema, vec![asset]).await?.pop().unwrap_or_default(), schema))
+}
+
+fn query_of(request: &ListAssetsRequest) -> Result<(Option<AssetKind>, Pager)> {
+    let kind = Some(request.kind()).filter(|kind| AssetKind::IN_SCHEMA.contains(kind));
+    if kind.is_none() && request.kind != 0 {
+        return Err(Error::invalid("kind", "a schema holds no assets of that kind"));
+    }
+    let query = ("assets", &request.parent, request.kind, request.view() == View::Indexed);
+    Ok((kind, Pager::new(query, request.page_size, &request.page_token)?))
+}
+
 /// Goes through the provider's listings in turn. The cursor's number says which one it is in.
 async fn list_live(
     source: &Source,
     schema: &SchemaName,
     kind: Option<AssetKind>,
-    mut pager: Pager,
+    pager: Pager,
 ) -> Result<ListAssetsResponse> {
     let provider = source.held.provider;
     let listings: Vec<_> =
@@ -39,26 +60,26 @@ async fn list_live(
         ))
         .into());
     }
-    let (at, mut assets) = (source.schema(schema), Vec::new());
-    let (mut turn, mut token) = (pager.after.number as usize, pager.of_source().token);
-    for _ in 0..MOST_PAGES_A_CALL {
-        let Some(kinds) = listings.get(turn).filter(|_| assets.len() < pager.size) else { break };
-        let request = PageRequest { token: token.take(), size: pager.size - assets.len() };
+    let (at, mut exceptions) = (source.schema(schema), source.exceptions(schema).await?);
+    let mut turn = pager.after.number as usize;
+    let mut filling = Filling::new(pager);
+    while let Some((kinds, request)) = listings.get(turn).zip(filling.request(MOST_PAGES_A_CALL)) {
         let listed = async {
             match source.connector.list_assets(&at, Listing { kinds, with_columns: true }, &request).await {
                 // A server that lacks this part of the API holds nothing of the kind.
-                Err(error) if error.kind == ErrorKind::Unsupported && kind.is_none() && turn > 0 => Ok(None),
-                other => other.map(Some),
+                Err(error) if error.kind == ErrorKind::Unsupported && kind.is_none() && turn > 0 => {
+                    Ok(Page::last(Vec::new()))
+                }
+                other => other,
             }
         };
-        if let Some(page) = source.ask(listed).await? {
-            pager.follow(source, &page)?;
-            let wanted = page.items.into_iter().filter(|asset| kind.is_none_or(|kind| asset.kind() == kind));
-            assets.extend(wanted.map(|asset| present(asset, schema)));
-            token = page.next;
-        }
-        turn += usize::from(token.is_none());
+        let page = source.ask(listed).await?;
+        let shown = source.sift(schema, &mut exceptions, &page.items).await?;
+        let is_wanted = |asset: &Asset| kind.is_none_or(|kind| asset.kind() == kind);
+        turn += usize::from(filling.take(source, page, &shown, is_wanted)?);
     }
+    let Filling { items, pager, token, .. } = filling;
+    let assets = source.conceal(schema, items).await?.into_iter().map(|asset| present(asset, schema)).collect();
     let next = (turn < listings.len())
         .then(|| Cursor { number: turn as i64, ..Cursor::text(token.unwrap_or_default()) });
     Ok(ListAssetsResponse { assets, next_page_token: pager.token(next) })
@@ -71,20 +92,19 @@ impl Core {
         request: ListAssetsRequest,
     ) -> Result<ListAssetsResponse> {
         let name = SchemaName::parse(&request.parent)?;
-        let kind = Some(request.kind()).filter(|kind| AssetKind::IN_SCHEMA.contains(kind));
-        if kind.is_none() && request.kind != 0 {
-            return Err(Error::invalid("kind", "a schema holds no assets of that kind"));
+        if request.view() == View::Indexed {
+            let page = self.read(move |db| {
+                let (held, rights) = db.catalog_in_use(&caller, &name.catalog)?;
+                rights.require_sight(&held.schema_place(&name.path), &schema_words(&name))?;
+                let (kind, pager) = query_of(&request)?;
+                db.indexed_assets(&rights, &held, &name, kind, &pager)
+            });
+            return page.await;
         }
-        let is_indexed = request.view() == View::Indexed;
-        let pager = Pager::new(
-            ("assets", &request.parent, request.kind, is_indexed),
-            request.page_size,
-            &request.page_token,
-        )?;
-        if is_indexed {
-            return self.read(move |db| db.indexed_assets(&caller, &name, kind, &pager)).await;
-        }
-        list_live(&self.source(&caller, &name.catalog).await?, &name, kind, pager).await
+        let source = self.source(&caller, &name.catalog).await?;
+        source.require_schema(&name)?;
+        let (kind, pager) = query_of(&request)?;
+        list_live(&source, &name, kind, pager).await
     }
 
     pub async fn get_asset(&self, caller: Caller, request: GetAssetRequest) -> Result<Asset> {
@@ -97,11 +117,12 @@ impl Core {
             self.read(move |db| db.indexed_asset(&caller, &name)).await?
         } else {
             let source = self.source(&caller, &name.schema.catalog).await?;
-            let at = source.asset(&name);
-            let read = async {
-                discovery::with_versions(&source.connector, &at, source.connector.get_asset(&at).await?).await
-            };
-            present(source.ask(read).await?, &name.schema)
+            let mut asset = source.permitted_asset(&name, Rights::require_sight).await?;
+            if asset.kind() == AssetKind::Model {
+                let at = source.asset(&name);
+                asset = source.ask(discovery::with_versions(&source.connector, &at, asset)).await?;
+            }
+            present_one(&source, asset, &name.schema).await?
         };
         if name.kind == AssetKind::View && asset.kind() != AssetKind::View {
             return Err(Error::not_found("view", &name.full_name()));
@@ -111,21 +132,30 @@ impl Core {
 
     pub async fn create_asset(&self, caller: Caller, request: CreateAssetRequest) -> Result<Asset> {
         let schema = SchemaName::parse(&request.parent)?;
-        let source = self.writable_source(&caller, &schema.catalog).await?;
+        let source = self.source(&caller, &schema.catalog).await?;
         let asset = request.asset.unwrap_or_default();
+        source.require_schema(&schema)?;
+        if let Some(privilege) = privilege_to_create(asset.kind()) {
+            source.rights.require(privilege, &source.held.schema_place(&schema.path), &schema_words(&schema))?;
+        }
+        source.check_writable()?;
         validate::new_asset(&asset)?;
-        let at = source.schema(&schema).asset(asset.kind(), &asset.short_name);
-        Ok(present(source.ask(source.connector.create_asset(&at, &asset)).await?, &schema))
+        let name = schema.asset(asset.kind(), &asset.short_name);
+        source.vacate(&name).await?;
+        let created = source.ask(source.connector.create_asset(&source.asset(&name), &asset)).await?;
+        let (held, kept) = (source.held.clone(), created.clone());
+        self.write(move |db| db.note_created_asset(&caller, &held, &name.schema.path, kept)).await?;
+        present_one(&source, created, &schema).await
     }
 
     pub async fn alter_asset(&self, caller: Caller, request: AlterAssetRequest) -> Result<Asset> {
         let name = AssetName::parse(&request.name)?;
-        let source = self.writable_source(&caller, &name.schema.catalog).await?;
+        let source = self.source(&caller, &name.schema.catalog).await?;
+        source.permit(&name, may_alter).await?;
+        source.check_writable()?;
         let changes = validate::alterations(request.changes)?;
-        let altered = present(
-            source.ask(source.connector.alter_asset(&source.asset(&name), &changes)).await?,
-            &name.schema,
-        );
+        let altered = source.ask(source.connector.alter_asset(&source.asset(&name), &changes)).await?;
+        let altered = present_one(&source, altered, &name.schema).await?;
         if changes.iter().any(|change| matches!(change, Alteration::Rename(_))) {
             let (author, new_name) =
                 (Author::person(&caller, source.held.catalog.metalake_id), altered.short_name.clone());
@@ -136,7 +166,9 @@ impl Core {
 
     pub async fn delete_asset(&self, caller: Caller, request: DeleteAssetRequest) -> Result<()> {
         let name = AssetName::parse(&request.name)?;
-        let source = self.writable_source(&caller, &name.schema.catalog).await?;
+        let source = self.source(&caller, &name.schema.catalog).await?;
+        source.permit(&name, is_owner).await?;
+        source.check_writable()?;
         source.ask(source.connector.drop_asset(&source.asset(&name))).await?;
         let author = Author::person(&caller, source.held.catalog.metalake_id);
         self.write(move |db| db.note_dropped_asset(&author, &source.held, &name)).await
@@ -148,8 +180,9 @@ impl Core {
         request: ListPartitionsRequest,
     ) -> Result<ListPartitionsResponse> {
         let name = AssetName::parse(&request.parent)?;
-        let mut pager = Pager::new(("partitions", &request.parent), request.page_size, &request.page_token)?;
         let source = self.source(&caller, &name.schema.catalog).await?;
+        source.permit(&name, Rights::require_sight).await?;
+        let mut pager = Pager::new(("partitions", &request.parent), request.page_size, &request.page_token)?;
         let mut page =
             source.ask(source.connector.list_partitions(&source.asset(&name), &pager.of_source())).await?;
         pager.follow(&source, &page)?;
@@ -165,9 +198,10 @@ impl Core {
 
     pub async fn list_files(&self, caller: Caller, request: ListFilesRequest) -> Result<ListFilesResponse> {
         let name = AssetName::parse(&request.parent)?;
+        let source = self.source(&caller, &name.schema.catalog).await?;
+        source.permit(&name, Rights::require_sight).await?;
         let mut pager =
             Pager::new(("files", &request.parent, &request.path), request.page_size, &request.page_token)?;
-        let source = self.source(&caller, &name.schema.catalog).await?;
         let page = source
             .ask(source.connector.list_files(&source.asset(&name), &request.path, &pager.of_source()))
             .await?;

@@ -16,7 +16,7 @@ impl Db<'_> {
         caller: &Caller,
         request: &DeleteCatalogRequest,
     ) -> Result<(Registration, Vec<String>)> {
-        let held = self.catalog(caller, &CatalogName::parse(&request.name)?)?;
+        let held = self.owned_catalog(caller, &CatalogName::parse(&request.name)?)?;
         held.catalog.check_etag(&request.etag)?;
         if !request.force && held.catalog.body.in_use {
             let message = format!(

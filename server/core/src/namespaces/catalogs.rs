@@ -1,12 +1,41 @@
 use tarn_connector::{Connector, common};
 use tarn_proto::{
     Catalog, ConnectionStatus, CreateCatalogRequest, DisableCatalogRequest, EnableCatalogRequest,
-    GetCatalogRequest, ListCatalogsRequest, ListCatalogsResponse, Properties, RenameCatalogRequest,
+    GetCatalogRequest, ListCatalogsRequest, ListCatalogsResponse, Privilege, Properties, RenameCatalogRequest,
     TestCatalogRequest, UpdateCatalogRequest, names::CatalogName,
 };
 
-use super::{Registration, carry_secrets, edit::Edit, status_of};
-use crate::{Caller, Core, Result, db::Db, record::check_name};
+use super::{Registration, carry_secrets, edit::Edit, permit::connection_words, status_of};
+use crate::{
+    Caller, Core, Result,
+    access::Place,
+    db::Db,
+    record::{Record, check_name},
+};
+
+impl Db<'_> {
+    /// Checks a catalog's properties before they are saved or tried. `before` are those that are saved now.
+    fn settle_catalog(&mut self, caller: &Caller, held: &mut Registration, before: &Properties) -> Result<()> {
+        let catalog = &held.catalog;
+        self.check_secret_references(caller, catalog.metalake_id, held.provider, before, &catalog.body.properties)?;
+        held.settle(self.core)
+    }
+
+    /// Only the owner of a saved catalog of that name may try other settings with its secrets.
+    fn catalog_to_try(&mut self, caller: &Caller, name: &CatalogName, unsaved: Catalog) -> Result<Registration> {
+        let metalake = self.metalake(caller, &name.metalake)?;
+        let rights = self.rights(caller, metalake.id)?;
+        let mut draft = self.draft_catalog(&rights, &metalake, &name.catalog, unsaved)?;
+        let saved = self.find::<Catalog>(metalake.id, &name.catalog)?.filter(|saved| {
+            saved.body.provider == draft.provider.name && rights.owns(&Place::Catalog(saved.id))
+        });
+        let saved = saved.map(|saved| self.registration(saved)).transpose()?;
+        saved.iter().try_for_each(|saved| saved.check_in_use())?;
+        let saved = saved.map(|saved| saved.catalog.body.properties).unwrap_or_default();
+        carry_secrets(draft.provider, &saved, &mut draft.catalog.body.properties, |_| true)?;
+        self.settle_catalog(caller, &mut draft, &saved).map(|()| draft)
+    }
+}
 
 impl Core {
     pub async fn list_catalogs(
@@ -16,7 +45,9 @@ impl Core {
     ) -> Result<ListCatalogsResponse> {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
-            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token)?;
+            let rights = db.rights(&caller, metalake.id)?;
+            let is_shown = |catalog: &Record<Catalog>| rights.sees(&Place::Catalog(catalog.id));
+            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let catalogs =
                 page.into_iter().map(|catalog| Ok(db.registration(catalog)?.present(&metalake.name)));
             Ok(ListCatalogsResponse { catalogs: catalogs.collect::<Result<_>>()?, next_page_token })
@@ -32,12 +63,13 @@ impl Core {
     pub async fn create_catalog(&self, caller: Caller, request: CreateCatalogRequest) -> Result<Catalog> {
         self.write(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
-            let mut draft =
-                db.draft_catalog(&metalake, &request.catalog_id, request.catalog.unwrap_or_default())?;
+            let (rights, given) = (db.rights(&caller, metalake.id)?, request.catalog.unwrap_or_default());
+            let mut draft = db.draft_catalog(&rights, &metalake, &request.catalog_id, given)?;
             carry_secrets(draft.provider, &Properties::new(), &mut draft.catalog.body.properties, |_| true)?;
-            draft.settle(db.core)?;
+            db.settle_catalog(&caller, &mut draft, &Properties::new())?;
             db.insert(&caller, &mut draft.catalog)?;
             db.add_catalog_object(&draft.catalog)?;
+            db.own(&caller, metalake.id, draft.catalog.id)?;
             Ok(draft.present(&metalake.name))
         })
         .await
@@ -45,9 +77,10 @@ impl Core {
 
     pub async fn update_catalog(&self, caller: Caller, request: UpdateCatalogRequest) -> Result<Catalog> {
         let Catalog { name, comment, properties, etag, .. } = request.catalog.unwrap_or_default();
-        self.change_catalog(caller, &name, move |db, _, held| {
+        self.change_catalog(caller, &name, move |db, caller, held| {
             held.check_in_use()?;
             held.catalog.check_etag(&etag)?;
+            let saved = held.catalog.body.properties.clone();
             let (before, body) = (held.reference(), &mut held.catalog.body);
             Edit { comment, properties, mask: request.update_mask }.apply_settings(
                 held.provider,
@@ -56,9 +89,14 @@ impl Core {
             )?;
             if !before.remote_name.is_empty() {
                 // The default would be its name today, which may not be the one it had at first.
-                body.properties.entry(common::REMOTE_CATALOG.key.into()).or_insert(before.remote_name);
+                body.properties.entry(common::REMOTE_CATALOG.key.into()).or_insert(before.remote_name.clone());
             }
-            held.settle(db.core)
+            if let Some(connection) = held.connection.as_ref().filter(|_| held.reference() != before) {
+                // It would reach something else with the connection's credentials.
+                let (rights, what) = (db.rights(caller, connection.metalake_id)?, connection_words(&connection.name));
+                rights.require(Privilege::UseConnection, &connection.place(), &what)?;
+            }
+            db.settle_catalog(caller, held, &saved)
         })
         .await
     }
@@ -98,7 +136,7 @@ impl Core {
     ) -> Result<Catalog> {
         let name = CatalogName::parse(name)?;
         self.write(move |db| {
-            let mut held = db.catalog(&caller, &name)?;
+            let mut held = db.owned_catalog(&caller, &name)?;
             change(db, &caller, &mut held)?;
             db.save(&caller, &mut held.catalog)?;
             Ok(held.present(&name.metalake))
@@ -112,21 +150,9 @@ impl Core {
         request: TestCatalogRequest,
     ) -> Result<ConnectionStatus> {
         let name = CatalogName::parse(&request.name)?;
-        let tried = self.read(move |db| {
-            let Some(unsaved) = request.catalog else {
-                let held = db.catalog(&caller, &name)?;
-                return held.check_in_use().map(|()| held);
-            };
-            let metalake = db.metalake(&caller, &name.metalake)?;
-            let mut draft = db.draft_catalog(&metalake, &name.catalog, unsaved)?;
-            let saved = db
-                .find::<Catalog>(metalake.id, &name.catalog)?
-                .filter(|saved| saved.body.provider == draft.provider.name);
-            let saved = saved.map(|saved| db.registration(saved)).transpose()?;
-            saved.iter().try_for_each(|saved| saved.check_in_use())?;
-            let saved = saved.map(|saved| saved.catalog.body.properties).unwrap_or_default();
-            carry_secrets(draft.provider, &saved, &mut draft.catalog.body.properties, |_| true)?;
-            draft.settle(db.core).map(|()| draft)
+        let tried = self.read(move |db| match request.catalog {
+            Some(unsaved) => db.catalog_to_try(&caller, &name, unsaved),
+            None => db.catalog_in_use(&caller, &name).map(|(held, _)| held),
         });
         let tried = tried.await?;
         let tested = async { self.connector_of(&tried)?.test(Some(&tried.reference())).await };

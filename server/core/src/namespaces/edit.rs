@@ -8,7 +8,7 @@ use super::{carry_secrets, settings::proper_key};
 use crate::{Error, Result};
 
 /// The comment and properties that an update sent.
-pub(super) struct Edit {
+pub(crate) struct Edit {
     pub comment: String,
     pub properties: Properties,
     pub mask: Option<FieldMask>,

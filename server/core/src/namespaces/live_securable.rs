@@ -42,7 +42,8 @@ impl Core {
         let (found, live) = self.find_securable(caller, resource_name, check.clone()).await?;
         let Some((held, live)) = live else { return Ok(found) };
         let caller = caller.clone();
-        self.write(move |db| {
+        // Not the call's own change, which comes after it and is what the audit log records.
+        self.write_batch(move |db| {
             match live {
                 Live::Schema(schema) => db.note_live_schema(&held, *schema)?,
                 Live::Asset(name, asset) => db.note_live_asset(&held, &name.schema.path, *asset)?,
@@ -99,7 +100,7 @@ impl Core {
             if found.id != NO_ROW {
                 return Ok((found, None));
             }
-            let source = Source::open(self, held, rights)?;
+            let source = self.read(move |db| Source::open(db, held, rights)).await?;
             let at = source.schema(&SchemaName::parse(resource_name)?);
             let schema = source.ask(source.connector.get_schema(&at)).await?;
             return Ok((found, Some((source.held, Live::Schema(Box::new(schema))))));
@@ -111,7 +112,7 @@ impl Core {
             return by_name.map(|()| (found, None));
         }
         let read = async {
-            let source = Source::open(self, held, rights)?;
+            let source = self.read(move |db| Source::open(db, held, rights)).await?;
             let asset = source.ask(source.connector.get_asset(&source.asset(&name))).await?;
             Ok::<_, Error>((source, asset))
         };

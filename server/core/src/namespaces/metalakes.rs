@@ -1,16 +1,17 @@
+use std::collections::HashSet;
+
 use tarn_proto::{
     Audit, Catalog, CreateMetalakeRequest, DeleteMetalakeRequest, DisableMetalakeRequest,
     EnableMetalakeRequest, GetMetalakeRequest, ListMetalakesRequest, ListMetalakesResponse, Metalake,
     RenameMetalakeRequest, UpdateMetalakeRequest,
     names::{self, Collection},
 };
-
 use tarn_store::Id;
 
-use super::{edit::Edit, masked};
+use super::{edit::Edit, masked, metalake_words};
 use crate::{
-    Caller, Core, Error, Result,
-    access::{NO_ROW, Place, Rights},
+    Caller, Code, Core, Error, Result,
+    access::{NO_ROW, Place, Rights, denied},
     db::Db,
     record::{Body, Record, check_name},
 };
@@ -88,12 +89,32 @@ impl Db<'_> {
         Ok((metalake, found.ok_or_else(|| Error::not_found(T::KIND, &member))?))
     }
 
+    /// A metalake that the caller may alter or drop, whether or not it is in use.
+    fn owned_metalake(&mut self, caller: &Caller, name: &str) -> Result<Record<Metalake>> {
+        let metalake = self.any_metalake(caller, name)?;
+        self.rights(caller, metalake.id)?.require_owner(&Place::Metalake, &metalake_words(name))?;
+        Ok(metalake)
+    }
+
+    /// The ids of the metalakes that the caller is a member of.
+    fn memberships(&mut self, caller: &Caller) -> Result<HashSet<Id>> {
+        let mut ids = HashSet::new();
+        for row in self.resources(0, Metalake::KIND, "", i64::MAX)? {
+            match self.rights(caller, row.id) {
+                Ok(_) => ids.extend([row.id]),
+                Err(error) if error.code == Code::PermissionDenied => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(ids)
+    }
+
     fn deletable_metalake(
         &mut self,
         caller: &Caller,
         request: &DeleteMetalakeRequest,
     ) -> Result<Record<Metalake>> {
-        let metalake = self.any_metalake(caller, &names::parse_metalake(&request.name)?)?;
+        let metalake = self.owned_metalake(caller, &names::parse_metalake(&request.name)?)?;
         metalake.check_etag(&request.etag)?;
         let (name, catalogs) = (&metalake.name, self.all::<Catalog>(metalake.id)?);
         if !request.force && metalake.body.in_use {
@@ -115,11 +136,14 @@ impl Db<'_> {
 impl Core {
     pub async fn list_metalakes(
         &self,
-        _caller: Caller,
+        caller: Caller,
         request: ListMetalakesRequest,
     ) -> Result<ListMetalakesResponse> {
-        let (page, next_page_token) =
-            self.read(move |db| db.page::<Metalake>(0, request.page_size, &request.page_token)).await?;
+        let page = self.read(move |db| {
+            let ids = db.memberships(&caller)?;
+            db.page(0, request.page_size, &request.page_token, |it: &Record<Metalake>| ids.contains(&it.id))
+        });
+        let (page, next_page_token) = page.await?;
         Ok(ListMetalakesResponse {
             metalakes: page.into_iter().map(|record| record.present()).collect(),
             next_page_token,
@@ -132,6 +156,9 @@ impl Core {
     }
 
     pub async fn create_metalake(&self, caller: Caller, request: CreateMetalakeRequest) -> Result<Metalake> {
+        if !caller.is_administrator() {
+            return Err(denied(format!("{} cannot create a metalake; only the administrator can", caller.name())));
+        }
         check_name("metalake_id", &request.metalake_id)?;
         let Metalake { comment, properties, .. } = request.metalake.unwrap_or_default();
         let mut record = Record::new(
@@ -194,7 +221,7 @@ impl Core {
     ) -> Result<Metalake> {
         let name = names::parse_metalake(name)?;
         self.write(move |db| {
-            let mut record = change(db.any_metalake(&caller, &name)?)?;
+            let mut record = change(db.owned_metalake(&caller, &name)?)?;
             db.save(&caller, &mut record)?;
             Ok(record.present())
         })

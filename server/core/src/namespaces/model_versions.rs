@@ -4,7 +4,11 @@ use tarn_proto::{
     ListModelVersionsRequest, ListModelVersionsResponse, ModelVersion, names::AssetName,
 };
 
-use crate::{Caller, Core, Result, paging::Pager};
+use super::{
+    Source,
+    permit::{Check, is_owner, may_link_version},
+};
+use crate::{Caller, Core, Result, access::Rights, paging::Pager};
 
 fn present(mut version: ModelVersion, model: &AssetName) -> ModelVersion {
     secrets::mask_properties(None, &mut version.properties);
@@ -13,14 +17,20 @@ fn present(mut version: ModelVersion, model: &AssetName) -> ModelVersion {
 }
 
 impl Core {
+    async fn source_of_model(&self, caller: &Caller, model: &AssetName, check: Check) -> Result<Source> {
+        let source = self.source(caller, &model.schema.catalog).await?;
+        source.permit(model, check).await?;
+        Ok(source)
+    }
+
     pub async fn list_model_versions(
         &self,
         caller: Caller,
         request: ListModelVersionsRequest,
     ) -> Result<ListModelVersionsResponse> {
         let model = AssetName::parse(&request.parent)?;
+        let source = self.source_of_model(&caller, &model, Rights::require_sight).await?;
         let mut pager = Pager::new(("versions", &request.parent), request.page_size, &request.page_token)?;
-        let source = self.source(&caller, &model.schema.catalog).await?;
         let page = source
             .ask(source.connector.list_model_versions(&source.asset(&model), &pager.of_source()))
             .await?;
@@ -38,7 +48,7 @@ impl Core {
         request: GetModelVersionRequest,
     ) -> Result<ModelVersion> {
         let (model, version) = AssetName::parse_model_version(&request.name)?;
-        let source = self.source(&caller, &model.schema.catalog).await?;
+        let source = self.source_of_model(&caller, &model, Rights::require_sight).await?;
         Ok(present(
             source.ask(source.connector.get_model_version(&source.asset(&model), &version)).await?,
             &model,
@@ -51,7 +61,8 @@ impl Core {
         request: CreateModelVersionRequest,
     ) -> Result<ModelVersion> {
         let model = AssetName::parse(&request.parent)?;
-        let source = self.writable_source(&caller, &model.schema.catalog).await?;
+        let source = self.source_of_model(&caller, &model, may_link_version).await?;
+        source.check_writable()?;
         let wanted = request.model_version.unwrap_or_default();
         Ok(present(
             source.ask(source.connector.create_model_version(&source.asset(&model), &wanted)).await?,
@@ -65,7 +76,8 @@ impl Core {
         request: AlterModelVersionRequest,
     ) -> Result<ModelVersion> {
         let (model, version) = AssetName::parse_model_version(&request.name)?;
-        let source = self.writable_source(&caller, &model.schema.catalog).await?;
+        let source = self.source_of_model(&caller, &model, is_owner).await?;
+        source.check_writable()?;
         let change = request.change.unwrap_or_default();
         Ok(present(
             source
@@ -81,7 +93,8 @@ impl Core {
         request: DeleteModelVersionRequest,
     ) -> Result<()> {
         let (model, version) = AssetName::parse_model_version(&request.name)?;
-        let source = self.writable_source(&caller, &model.schema.catalog).await?;
+        let source = self.source_of_model(&caller, &model, is_owner).await?;
+        source.check_writable()?;
         source.ask(source.connector.drop_model_version(&source.asset(&model), &version)).await
     }
 }

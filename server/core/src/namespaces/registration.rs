@@ -1,16 +1,19 @@
 //! A catalog together with its provider and connection, and the rules for its properties.
 
+use std::sync::Arc;
+
 use tarn_connector::{CatalogRef, Provider, Reach, common};
 use tarn_proto::{
-    Audit, Catalog, CatalogType, Connection, ConnectionStatus, Metalake, Properties,
-    names::{CatalogName, Collection},
+    Audit, Catalog, CatalogType, Connection, ConnectionStatus, Metalake, Privilege, Properties,
+    names::{self, CatalogName, Collection},
     time,
 };
 use tarn_store::Id;
 
-use super::{Unknown, endpoint_of, masked};
+use super::{Unknown, catalog_words, endpoint_of, masked, metalake_words};
 use crate::{
     Caller, Core, Error, Result,
+    access::{NO_ROW, Place, Rights},
     db::Db,
     record::{Body, Record, check_name},
 };
@@ -152,11 +155,39 @@ impl Db<'_> {
         self.all(metalake_id)?.into_iter().map(|catalog| self.registration(catalog)).collect()
     }
 
-    /// Whether or not it is in use.
+    /// Takes USE_CATALOG. The catalog need not be in use.
     pub fn catalog(&mut self, caller: &Caller, name: &CatalogName) -> Result<Registration> {
         let metalake = self.metalake(caller, &name.metalake)?;
-        let catalog = self.get(metalake.id, &name.catalog)?;
-        self.registration(catalog)
+        let rights = self.rights(caller, metalake.id)?;
+        self.usable_catalog(&rights, &name.catalog)
+    }
+
+    /// Takes USE_CATALOG. The rights are for deciding on what the catalog holds.
+    pub fn catalog_in_use(&mut self, caller: &Caller, name: &CatalogName) -> Result<(Registration, Arc<Rights>)> {
+        let metalake = self.metalake(caller, &name.metalake)?;
+        let rights = self.rights(caller, metalake.id)?;
+        let held = self.usable_catalog(&rights, &name.catalog)?;
+        held.check_in_use().map(|()| (held, rights))
+    }
+
+    /// The same as [`Self::catalog`], for whoever has the rights at hand.
+    pub fn usable_catalog(&mut self, rights: &Rights, name: &str) -> Result<Registration> {
+        let found = self.find::<Catalog>(rights.metalake_id, name)?;
+        let place = Place::Catalog(found.as_ref().map_or(NO_ROW, |catalog| catalog.id));
+        rights.require(Privilege::UseCatalog, &place, &catalog_words(name))?;
+        self.registration(found.ok_or_else(|| Error::not_found(Catalog::KIND, &names::full_name([name])))?)
+    }
+
+    /// Takes no privilege, so the caller of this decides what may be told of it.
+    pub fn catalog_unchecked(&mut self, metalake_id: Id, name: &str) -> Result<Option<Registration>> {
+        self.find::<Catalog>(metalake_id, name)?.map(|catalog| self.registration(catalog)).transpose()
+    }
+
+    /// A catalog that the caller may alter or drop.
+    pub(super) fn owned_catalog(&mut self, caller: &Caller, name: &CatalogName) -> Result<Registration> {
+        let held = self.catalog(caller, name)?;
+        let rights = self.rights(caller, held.catalog.metalake_id)?;
+        rights.require_owner(&Place::Catalog(held.catalog.id), &catalog_words(&name.catalog)).map(|()| held)
     }
 
     pub fn rename_catalog(
@@ -171,16 +202,19 @@ impl Db<'_> {
         self.follow_catalog_rename(caller, catalog, &old_name)
     }
 
+    /// Takes CREATE_CATALOG, and USE_CONNECTION on the connection that it builds on.
     pub(super) fn draft_catalog(
         &mut self,
+        rights: &Rights,
         metalake: &Record<Metalake>,
         name: &str,
         given: Catalog,
     ) -> Result<Registration> {
-        check_name("catalog_id", name)?;
+        rights.require(Privilege::CreateCatalog, &Place::Metalake, &metalake_words(&metalake.name))?;
         let wanted = given.r#type();
         let shared = Some(&given.connection).filter(|name| !name.is_empty());
-        let connection = shared.map(|name| self.named_connection(metalake, name)).transpose()?;
+        let connection = shared.map(|name| self.usable_connection(rights, metalake, name)).transpose()?;
+        check_name("catalog_id", name)?;
         let provider = self.core.provider(match (given.provider.as_str(), &connection, wanted) {
             ("", Some(connection), _) => &connection.body.provider,
             ("", None, CatalogType::Fileset) => "fileset",

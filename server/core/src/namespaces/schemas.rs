@@ -1,13 +1,14 @@
 use tarn_connector::{Connector, PropertyChanges};
 use tarn_proto::{
     CreateSchemaRequest, DeleteSchemaRequest, GetSchemaRequest, ListSchemasRequest, ListSchemasResponse,
-    Schema, UpdateSchemaRequest, View,
+    Privilege, Schema, UpdateSchemaRequest, View,
     names::{CatalogName, SchemaName},
 };
 
-use super::edit::Edit;
+use super::{Source, catalog_words, edit::Edit, filling::Filling, schema_words};
 use crate::{
     Caller, Core, Error, Result,
+    access::Place,
     index::{self, Author},
     paging::Pager,
     record::check_name,
@@ -18,25 +19,50 @@ fn present(mut schema: Schema, catalog: &CatalogName) -> Schema {
     index::named_schema(schema, catalog)
 }
 
+fn pager_of(request: &ListSchemasRequest) -> Result<Pager> {
+    let query = ("schemas", &request.parent, request.view() == View::Indexed);
+    Pager::new(query, request.page_size, &request.page_token)
+}
+
+async fn list_live(source: &Source, catalog: &CatalogName, pager: Pager) -> Result<ListSchemasResponse> {
+    let (at, mut filling) = (source.held.reference(), Filling::new(pager));
+    while let Some(request) = filling.request(1) {
+        let page = source.ask(source.connector.list_schemas(&at, &request)).await?;
+        let shown: Vec<bool> =
+            page.items.iter().map(|schema| source.rights.sees(&source.held.schema_place(&schema.path))).collect();
+        if filling.take(source, page, &shown, |_| true)? {
+            break;
+        }
+    }
+    Ok(ListSchemasResponse {
+        schemas: filling.items.into_iter().map(|schema| present(schema, catalog)).collect(),
+        next_page_token: filling.pager.token_of_source(filling.token),
+    })
+}
+
 impl Core {
+    /// For altering or dropping a schema.
+    async fn source_of_owned(&self, caller: &Caller, name: &SchemaName) -> Result<Source> {
+        let source = self.source(caller, &name.catalog).await?;
+        source.rights.require_owner(&source.held.schema_place(&name.path), &schema_words(name))?;
+        source.check_writable().map(|()| source)
+    }
+
     pub async fn list_schemas(
         &self,
         caller: Caller,
         request: ListSchemasRequest,
     ) -> Result<ListSchemasResponse> {
         let name = CatalogName::parse(&request.parent)?;
-        let is_indexed = request.view() == View::Indexed;
-        let mut pager =
-            Pager::new(("schemas", &request.parent, is_indexed), request.page_size, &request.page_token)?;
-        if is_indexed {
-            return self.read(move |db| db.indexed_schemas(&caller, &name, &pager)).await;
+        if request.view() == View::Indexed {
+            let page = self.read(move |db| {
+                let (held, rights) = db.catalog_in_use(&caller, &name)?;
+                db.indexed_schemas(&rights, &held, &name, &pager_of(&request)?)
+            });
+            return page.await;
         }
         let source = self.source(&caller, &name).await?;
-        let page =
-            source.ask(source.connector.list_schemas(&source.held.reference(), &pager.of_source())).await?;
-        pager.follow(&source, &page)?;
-        let page = page.map(|schema| present(schema, &name));
-        Ok(ListSchemasResponse { schemas: page.items, next_page_token: pager.token_of_source(page.next) })
+        list_live(&source, &name, pager_of(&request)?).await
     }
 
     pub async fn get_schema(&self, caller: Caller, request: GetSchemaRequest) -> Result<Schema> {
@@ -45,27 +71,36 @@ impl Core {
             return self.read(move |db| db.indexed_schema(&caller, &name)).await;
         }
         let source = self.source(&caller, &name.catalog).await?;
+        source.require_schema(&name)?;
         Ok(present(source.ask(source.connector.get_schema(&source.schema(&name))).await?, &name.catalog))
     }
 
     pub async fn create_schema(&self, caller: Caller, request: CreateSchemaRequest) -> Result<Schema> {
         let catalog = CatalogName::parse(&request.parent)?;
-        let source = self.writable_source(&caller, &catalog).await?;
+        let source = self.source(&caller, &catalog).await?;
         let Schema { path, comment, properties, storage_location, .. } = request.schema.unwrap_or_default();
+        let (above, what) = match path.split_last() {
+            Some((_, outer)) if !outer.is_empty() => {
+                (source.held.schema_place(outer), schema_words(&catalog.schema(outer.to_vec())))
+            }
+            _ => (Place::Catalog(source.held.catalog.id), catalog_words(&catalog.catalog)),
+        };
+        source.rights.require(Privilege::CreateSchema, &above, &what)?;
+        source.check_writable()?;
         check_name("schema.path", path.first().map_or("", String::as_str))?;
         path.iter().try_for_each(|level| check_name("schema.path", level))?;
         let at = source.held.reference().schema(path.clone());
         let wanted = Schema { path, comment, properties, storage_location, ..Schema::default() };
         let created = source.ask(source.connector.create_schema(&at, &wanted)).await?;
-        let path = created.path.clone();
-        self.write(move |db| db.note_created_schema(&caller, &source.held, &path)).await?;
+        let kept = created.clone();
+        self.write(move |db| db.note_created_schema(&caller, &source.held, kept)).await?;
         Ok(present(created, &catalog))
     }
 
     pub async fn update_schema(&self, caller: Caller, request: UpdateSchemaRequest) -> Result<Schema> {
         let given = request.schema.unwrap_or_default();
         let name = SchemaName::parse(&given.name)?;
-        let source = self.writable_source(&caller, &name.catalog).await?;
+        let source = self.source_of_owned(&caller, &name).await?;
         let at = source.schema(&name);
         let current = source.ask(source.connector.get_schema(&at)).await?;
 
@@ -91,7 +126,7 @@ impl Core {
 
     pub async fn delete_schema(&self, caller: Caller, request: DeleteSchemaRequest) -> Result<()> {
         let name = SchemaName::parse(&request.name)?;
-        let source = self.writable_source(&caller, &name.catalog).await?;
+        let source = self.source_of_owned(&caller, &name).await?;
         source.ask(source.connector.drop_schema(&source.schema(&name), request.cascade)).await?;
         let author = Author::person(&caller, source.held.catalog.metalake_id);
         self.write(move |db| db.note_dropped_schema(&author, &source.held, &name.path)).await

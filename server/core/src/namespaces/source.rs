@@ -1,6 +1,6 @@
 //! Reaching a catalog's source for a live call.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use parking_lot::Mutex;
 use tarn_connector::{AssetRef, ErrorKind, Guarded, Provider, SchemaRef, Settings};
@@ -12,7 +12,7 @@ use tarn_proto::{
 use tarn_store::Id;
 
 use super::{READ_ONLY, Registration};
-use crate::{Caller, Core, Error, Result, record::Record};
+use crate::{Caller, Core, Error, Result, access::Rights, db::Db, record::Record};
 
 /// One connector for each connection, so that all its users share a pool and a rate budget.
 #[derive(Default)]
@@ -42,9 +42,10 @@ pub(crate) fn status_of(failure: Option<&tarn_connector::Error>) -> ConnectionSt
     }
 }
 
-/// A catalog that is in use, ready for calls.
+/// A catalog that is in use, ready for one caller's calls.
 pub(crate) struct Source {
-    core: Core,
+    pub(super) core: Core,
+    pub(super) rights: Arc<Rights>,
     pub held: Registration,
     pub connector: Guarded,
 }
@@ -90,30 +91,34 @@ impl Core {
         }
     }
 
+    /// Takes USE_CATALOG.
     pub(super) async fn source(&self, caller: &Caller, name: &CatalogName) -> Result<Source> {
         let (caller, name) = (caller.clone(), name.clone());
         self.read(move |db| {
-            let held = db.catalog(&caller, &name)?;
-            held.check_in_use()?;
-            Ok(Source { core: db.core.clone(), connector: db.core.connector_of(&held)?, held })
+            let (held, rights) = db.catalog_in_use(&caller, &name)?;
+            Source::open(db, held, rights)
         })
         .await
-    }
-
-    pub(super) async fn writable_source(&self, caller: &Caller, name: &CatalogName) -> Result<Source> {
-        let source = self.source(caller, name).await?;
-        if source.held.is_read_only() {
-            let name = &name.catalog;
-            let message = format!(
-                "catalog {name} is read-only; allow changes with `tarn catalog update {name} -p {READ_ONLY}=false`"
-            );
-            return Err(Error::refused("CATALOG_READ_ONLY", message));
-        }
-        Ok(source)
     }
 }
 
 impl Source {
+    pub(super) fn open(db: &mut Db<'_>, held: Registration, rights: Arc<Rights>) -> Result<Self> {
+        held.check_in_use()?;
+        Ok(Self { core: db.core.clone(), connector: db.core.connector_of(&held)?, rights, held })
+    }
+
+    pub(super) fn check_writable(&self) -> Result<()> {
+        if !self.held.is_read_only() {
+            return Ok(());
+        }
+        let name = &self.held.catalog.name;
+        let message = format!(
+            "catalog {name} is read-only; allow changes with `tarn catalog update {name} -p {READ_ONLY}=false`"
+        );
+        Err(Error::refused("CATALOG_READ_ONLY", message))
+    }
+
     pub fn schema(&self, name: &SchemaName) -> SchemaRef {
         self.held.reference().schema(name.path.clone())
     }
