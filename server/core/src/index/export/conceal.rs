@@ -13,6 +13,11 @@ use crate::{
     index::{Home, Target, qualify},
 };
 
+fn lists_tables(asset: &Asset) -> bool {
+    let has_bases = |table: &Table| table.view.as_ref().is_some_and(|view| !view.dependencies.is_empty());
+    asset.table().is_some_and(|table| !table.foreign_keys.is_empty() || has_bases(table))
+}
+
 /// A view's SQL is its own, and stays.
 fn keep_only(table: &mut Table, seen: &[TableReference], home: &Home<'_>) {
     let is_seen = |name: &TableReference, view: &ViewDefinition| seen.contains(&qualify(name.clone(), view, home));
@@ -55,6 +60,12 @@ impl Db<'_> {
         assets: &mut [Asset],
     ) -> Result<()> {
         let Some(first) = siblings.first().filter(|_| !sight.sees_all_contents()) else { return Ok(()) };
+        for index in assets.iter_mut().filter_map(|asset| asset.index.as_mut()) {
+            index.unresolved_references.clear();
+        }
+        if !assets.iter().any(lists_tables) {
+            return Ok(());
+        }
         let ids: Vec<Id> = siblings.iter().map(|object| object.id).collect();
         let mut seen = self.seen_targets(sight, &ids)?;
         let catalog = self.record::<Catalog>(first.catalog_id)?;
@@ -62,9 +73,8 @@ impl Db<'_> {
         let catalog = catalog.ok_or_else(|| Error::not_found("catalog", name))?;
         let provider = self.core.provider(&catalog.body.provider)?;
         for asset in assets {
-            let index = asset.index.get_or_insert_default();
-            index.unresolved_references.clear();
-            let seen = index.id.parse::<Id>().ok().and_then(|id| seen.remove(&id)).unwrap_or_default();
+            let id = asset.index.as_ref().and_then(|index| index.id.parse::<Id>().ok());
+            let seen = id.and_then(|id| seen.remove(&id)).unwrap_or_default();
             if let Some(Detail::Table(table)) = &mut asset.detail {
                 keep_only(table, &seen, &Home { provider, schema_path: &asset.schema_path });
             }
