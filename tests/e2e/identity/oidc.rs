@@ -32,9 +32,9 @@ async fn only_a_current_token_that_the_issuer_signed_for_tarn_is_accepted() {
     let signature = rsa.sign(&good).rsplit('.').next().unwrap().to_owned();
     let altered = unsigned("RS256", "rsa", &issuer.claims(json!({"sub": "bob"})));
     for (token, complaint) in [
-        (changed(json!({"exp": (now - 5)})), "has expired"),
+        (changed(json!({"exp": now - 5})), "has expired"),
         (changed(json!({"exp": null})), "`exp`"),
-        (changed(json!({"nbf": (now + 3000)})), "not valid yet"),
+        (changed(json!({"nbf": now + 3000})), "not valid yet"),
         (changed(json!({"aud": "other"})), "another audience"),
         (changed(json!({"aud": null})), "`aud`"),
         (changed(json!({"iss": "another"})), "another issuer"),
