@@ -134,10 +134,16 @@ async fn a_run_leaves_the_catalogs_of_others_alone() {
     let denials = lake.tarn.json("audit list --action EnterScope --actor ann --outcome denied").await;
     assert_eq!(items(&denials).len(), 2, "{denials:#}");
 
+    // Giving it away does not make it run with the rights of the catalog's owner.
+    let owner = lake.tarn.user("cat").await;
+    lake.tarn.run("owner set shop --user cat").await.exits(0);
+    ann.run("owner set ingestion:naming --user cat").await.exits(0);
+    owner.run("run start naming").await.exits(1).saying("changed hands");
+    owner.ingest(naming, 0).await;
+
     // A new prefix renames only the catalogs that are still hers.
     ann.ingest(&file("own", &lake.unity, &["catalog_prefix: a_"]), 0).await;
-    lake.tarn.user("bob").await;
-    lake.tarn.run("owner set a_shop --user bob").await.exits(0);
+    lake.tarn.run("owner set a_shop --user cat").await.exits(0);
     ann.ingest(&file("own", &lake.unity, &["catalog_prefix: b_"]), 1).await;
     assert!(lake.tarn.export().await.has("a_shop.sales.orders"));
 }

@@ -9,7 +9,7 @@ use super::{
     report::{ended_as, new_scope},
 };
 use crate::{
-    Result,
+    Error, Result,
     access::{NO_ROW, Place, Rights},
     db::Db,
 };
@@ -46,7 +46,8 @@ impl Db<'_> {
         item_id: Id,
         catalog_id: Option<Id>,
     ) -> Result<Option<&'static str>> {
-        let owner = self.owner_as_caller(item_id)?;
+        let item = self.record(item_id)?.ok_or_else(|| Error::not_found("ingestion", "of this run"))?;
+        let owner = self.runner_of(&item)?;
         let rights = self.rights(&owner, metalake_id)?;
         Ok(refusal(&rights, catalog_id))
     }

@@ -149,7 +149,7 @@ pub(crate) async fn discover(core: Core, lease: Lease, run: Run, report: Arc<Rep
             .record::<SavedIngestion>(lease.item_id)?
             .ok_or_else(|| Error::not_found("ingestion", "of this run"))?;
         let sources = db.saved_sources(&record)?;
-        let owner = db.owner_as_caller(record.id)?;
+        let owner = db.runner_of(&record)?;
         Ok((db.rights(&owner, lease.metalake_id)?, db.plan(lease.metalake_id, sources)?))
     });
     let (rights, plan) = planned.await?;

@@ -84,6 +84,19 @@ impl Db<'_> {
         }
     }
 
+    pub(super) fn owner_id_of(&mut self, item_id: Id) -> Result<Id> {
+        Ok(self.ownerships(&[item_id])?.pop().map_or(0, |ownership| ownership.owner_id))
+    }
+
+    /// Whose rights a run has. Giving an ingestion away must not lend its author someone else's.
+    pub fn runner_of(&mut self, item: &Record<SavedIngestion>) -> Result<Caller> {
+        if item.body.saved_for != 0 && item.body.saved_for != self.owner_id_of(item.id)? {
+            let message = "the ingestion has changed hands, and runs again once its new owner has saved it";
+            return Err(Error::refused("OWNER_CHANGED", message));
+        }
+        self.owner_as_caller(item.id)
+    }
+
     /// Gives something that was made for an ingestion to that ingestion's owner.
     pub fn own_like_item(&mut self, item_id: Id, owned_id: Id) -> Result<()> {
         match self.ownerships(&[item_id])?.pop() {

@@ -32,6 +32,9 @@ pub(crate) struct SavedIngestion {
     /// The connections that were made for its sources.
     #[prost(string, repeated, tag = "2")]
     pub own_connections: Vec<String>,
+    /// Its owner when it was last saved, or 0 if it had none.
+    #[prost(int64, tag = "3")]
+    pub saved_for: Id,
 }
 
 impl Body for SavedIngestion {

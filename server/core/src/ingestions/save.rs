@@ -37,11 +37,12 @@ impl Db<'_> {
         }
         record.body.ingestion.comment = given.comment;
         if record.id == 0 {
+            record.body.saved_for = self.rights(caller, metalake.id)?.principal_id.unwrap_or(0);
             self.insert(caller, &mut record)?;
             self.own(caller, metalake.id, record.id)?;
-        } else {
-            self.save(caller, &mut record)?;
         }
+        record.body.saved_for = self.owner_id_of(record.id)?;
+        self.save(caller, &mut record)?;
         new_connections.into_iter().try_for_each(|id| self.own_like_item(record.id, id))?;
         if given.schedule.is_some() {
             let what = format!("ingestion {}", names::full_name([&record.name]));
