@@ -76,8 +76,9 @@ impl Db<'_> {
             let (provider, connector, endpoint, origin) = match provider.zip(connection) {
                 Some((provider, connection)) => {
                     let settings = &connection.body.properties;
+                    let resolved = self.resolve_secrets(metalake_id, settings)?;
                     let (connector, endpoint) = (
-                        self.core.connector(&connection, provider, settings),
+                        self.core.connector(&connection, provider, &resolved),
                         endpoint_of(provider, settings),
                     );
                     (
