@@ -25,6 +25,10 @@ pub(super) fn knows(rights: &Rights, place: &Place) -> bool {
     rights.sees(place) || manages(rights, place)
 }
 
+pub(super) fn require_knowledge(rights: &Rights, place: &Place, what: &str) -> Result<()> {
+    if manages(rights, place) { Ok(()) } else { rights.require_sight(place, what) }
+}
+
 /// Fails unless the caller could set and remove each of these. The error names none of their objects.
 pub(super) fn require_power_over<'a>(
     rights: &Rights,

@@ -33,7 +33,7 @@ pub(super) fn known(
     is_included: fn(&Rights, &Place) -> bool,
 ) -> Result<Known> {
     let rights = db.rights(caller, metalake.id)?;
-    let scopes = scopes::of_grants(db, metalake, grants)?.into_values();
+    let scopes = scopes::of_grants(db, metalake, grants)?.into_values().filter(|scope| !scope.is_displaced);
     Ok(scopes.filter(|scope| is_included(&rights, &scope.place)).map(|scope| (scope.name, scope.id)).collect())
 }
 
@@ -96,6 +96,7 @@ pub(super) fn replace(
     let held: BTreeSet<SavedGrant> = role.body.grants.iter().copied().collect();
     let both: Vec<SavedGrant> = held.union(&wanted).copied().collect();
     let scopes = scopes::of_grants(db, metalake, &both)?;
+    wanted.extend(held.iter().filter(|grant| scopes.get(&grant.scope_id).is_some_and(|it| it.is_displaced)));
     wanted.retain(|grant| scopes.contains_key(&grant.scope_id));
     let added: Vec<SavedGrant> = wanted.difference(&held).copied().collect();
     let removed: Vec<SavedGrant> = held.difference(&wanted).copied().collect();
@@ -159,11 +160,10 @@ impl Core {
             let metalake = db.metalake(&asker, &asked_metalake)?;
             let held = db.find::<SavedRole>(metalake.id, &asked_role)?.map(|role| role.body.grants);
             let known = known(db, &asker, &metalake, &held.unwrap_or_default(), manages)?;
-            let removed = removals(db, &asker, metalake.id, &known, &to_remove)?;
-            Ok((metalake.id, known, removed))
+            Ok((metalake.id, removals(db, &asker, metalake.id, &known, &to_remove)?))
         });
-        let (metalake_id, known_scopes, removed) = read.await?;
-        let added = resolve(self, &caller, metalake_id, known_scopes, "additions", &additions).await?;
+        let (metalake_id, removed) = read.await?;
+        let added = resolve(self, &caller, metalake_id, Known::new(), "additions", &additions).await?;
         self.write(move |db| {
             let metalake = db.metalake(&caller, &metalake_name)?;
             let mut role = db.get::<SavedRole>(metalake.id, &role_name)?;

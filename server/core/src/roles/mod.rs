@@ -34,7 +34,7 @@ fn present(db: &mut Db<'_>, caller: &Caller, metalake: &Record<Metalake>, role: 
     let is_shown = if is_seen { knows } else { manages };
     let (mut grants, mut has_hidden_grants) = (Vec::new(), false);
     for grant in &role.body.grants {
-        match scopes.get(&grant.scope_id) {
+        match scopes.get(&grant.scope_id).filter(|scope| !scope.is_displaced) {
             Some(scope) if is_shown(&rights, &scope.place) => grants.push(scope.present(grant)),
             Some(_) => has_hidden_grants = true,
             None => {}

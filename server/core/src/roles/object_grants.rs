@@ -23,11 +23,9 @@ impl Core {
         caller: Caller,
         request: ListObjectGrantsRequest,
     ) -> Result<ListObjectGrantsResponse> {
+        let target = self.settled_securable(&caller, &request.object, require_management).await?;
         self.read(move |db| {
-            let target = db.securable(&caller, &request.object)?;
             let rights = db.rights(&caller, target.metalake.id)?;
-            require_management(&rights, &target.place, &target.what)?;
-            scopes::check_exists(&target)?;
             let pager = Pager::new(("grants", &request.object), request.page_size, &request.page_token)?;
             let covering = scopes::covering(db, &target)?;
 

@@ -3,7 +3,7 @@
 use tarn_proto::{GetOwnerRequest, Owner, SetOwnerRequest, Webhook};
 use tarn_store::owners::Ownership;
 
-use super::{authority::manages, holders::Principal, scopes};
+use super::{authority::require_knowledge, holders::Principal, scopes};
 use crate::{
     Caller, Core, Result,
     access::{Place, Rights, Securable},
@@ -25,30 +25,22 @@ fn nearest_owner(db: &mut Db<'_>, target: &Securable) -> Result<Owner> {
 fn require_power_to_transfer(rights: &Rights, place: &Place, what: &str) -> Result<()> {
     // A webhook is sent what its owner may see, so choosing its owner is choosing what to read.
     if matches!(place, Place::Member(kind, _) if *kind == Webhook::KIND) {
-        return rights.require_owner(&Place::Metalake, "the metalake, which transferring a webhook takes");
+        return rights.require_owner(&Place::Metalake, &format!("the metalake, which it takes to transfer {what}"));
     }
     rights.require_owner(place, what)
 }
 
 impl Core {
     pub async fn get_owner(&self, caller: Caller, request: GetOwnerRequest) -> Result<Owner> {
-        self.read(move |db| {
-            let target = db.securable(&caller, &request.object)?;
-            let rights = db.rights(&caller, target.metalake.id)?;
-            if !manages(&rights, &target.place) {
-                rights.require_sight(&target.place, &target.what)?;
-            }
-            scopes::check_exists(&target)?;
-            nearest_owner(db, &target)
-        })
-        .await
+        let target = self.settled_securable(&caller, &request.object, require_knowledge).await?;
+        self.read(move |db| nearest_owner(db, &target)).await
     }
 
     pub async fn set_owner(&self, caller: Caller, request: SetOwnerRequest) -> Result<Owner> {
-        self.securable(&caller, &request.object, require_power_to_transfer).await?;
+        let found = self.securable(&caller, &request.object, require_power_to_transfer).await?;
         self.write(move |db| {
             // Again, since it may have been transferred or dropped while its source was asked.
-            let target = db.securable(&caller, &request.object)?;
+            let target = db.securable(&caller, &found.name)?;
             let rights = db.rights(&caller, target.metalake.id)?;
             require_power_to_transfer(&rights, &target.place, &target.what)?;
             scopes::check_has_row(&target)?;

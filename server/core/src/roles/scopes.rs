@@ -1,9 +1,9 @@
 //! What grants and ownerships are on, by id and by name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tarn_proto::{Grant, Metalake};
-use tarn_store::{Id, NameKey};
+use tarn_store::{Id, MAX_KEYS, NameKey};
 
 use crate::{
     Code, Error, Result,
@@ -20,6 +20,8 @@ pub(super) struct Scope {
     /// As people type it.
     pub full_name: String,
     pub place: Place,
+    /// Another object has been renamed to its name. Its grants wait unseen, in case it turns up again.
+    pub is_displaced: bool,
 }
 
 pub(super) type Scopes = HashMap<Id, Scope>;
@@ -37,8 +39,16 @@ impl Scope {
 
 /// Leaves out what has been deleted for good.
 fn named(db: &mut Db<'_>, metalake: &Record<Metalake>, ids: &[Id]) -> Result<Scopes> {
-    let found = db.names_of_securables(metalake, ids)?;
-    Ok(found.into_iter().map(|(id, (name, full_name, place))| (id, Scope { id, name, full_name, place })).collect())
+    let mut displaced = HashSet::new();
+    for ids in ids.chunks(MAX_KEYS) {
+        let rows = db.objects(ids)?.into_iter();
+        displaced.extend(rows.filter(|row| row.case_key == format!("\u{1}{}", row.id)).map(|row| row.id));
+    }
+    let mut scopes = Scopes::new();
+    for (id, (name, full_name, place)) in db.names_of_securables(metalake, ids)? {
+        scopes.insert(id, Scope { id, name, full_name, place, is_displaced: displaced.contains(&id) });
+    }
+    Ok(scopes)
 }
 
 /// Those of the grants' scopes that still exist.
