@@ -61,6 +61,19 @@ impl Tx {
             .load::<Spot>(c))
     }
 
+    /// The next column that a mark is on.
+    pub fn next_marked_column(&mut self, mark_id: Id, after: Spot) -> Result<Option<Spot>> {
+        on_db!(self, |c| attachments::table
+            .filter(attachments::mark_id.eq(mark_id))
+            .filter(attachments::column_id.ne(NO_COLUMN))
+            .filter(attachments::object_id.ge(after.0))
+            .filter(attachments::object_id.gt(after.0).or(attachments::column_id.gt(after.1)))
+            .select((attachments::object_id, attachments::column_id))
+            .order((attachments::object_id, attachments::column_id))
+            .first::<Spot>(c)
+            .optional())
+    }
+
     /// The catalog and the parent of the objects that a mark is on.
     pub fn homes_of(&mut self, mark_id: Id) -> Result<Vec<(Id, Id)>> {
         on_db!(self, |c| attachments::table

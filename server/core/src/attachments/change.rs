@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use futures::future::join_all;
 use tarn_proto::{ChangeType, TagTarget, names};
 use tarn_store::{
     Id, MAX_KEYS, Object,
@@ -10,7 +11,7 @@ use tarn_store::{
 
 use super::{
     Mark,
-    holder::{absent, no_column},
+    holder::{absent, check_markable, no_column},
     inherit::distinct,
 };
 use crate::{
@@ -22,6 +23,7 @@ use crate::{
 };
 
 const MOST_TARGETS: usize = MAX_KEYS;
+const LOOKUPS_AT_ONCE: usize = 8;
 const NAMES_IN_AUDIT: usize = 10;
 
 /// What a request to attach or detach names.
@@ -32,8 +34,8 @@ pub(crate) struct Batch {
     pub targets: Vec<TagTarget>,
 }
 
-/// A batch that the caller is allowed.
-struct Allowed<T> {
+/// What a batch names, as the store has it.
+struct Named<T> {
     metalake_id: Id,
     marks: Vec<Record<T>>,
     /// Each object once, with the columns that were named. An empty name is the object itself.
@@ -55,7 +57,7 @@ fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
     if more == 0 { first } else { format!("{first} and {more} more") }
 }
 
-impl<T: Mark> Allowed<T> {
+impl<T: Mark> Named<T> {
     fn summary(&self) -> String {
         let target = |(found, columns): &(Securable, BTreeSet<String>)| {
             let columns: Vec<String> = columns.iter().filter(|name| !name.is_empty()).cloned().collect();
@@ -70,7 +72,8 @@ impl<T: Mark> Allowed<T> {
 }
 
 impl Db<'_> {
-    fn allowed<T: Mark>(&mut self, caller: &Caller, batch: &Batch) -> Result<Allowed<T>> {
+    /// Checks all but the caller's sight of the objects.
+    fn named_in<T: Mark>(&mut self, caller: &Caller, batch: &Batch) -> Result<Named<T>> {
         let (metalake_id, (marks_field, field)) = (self.parent(caller, &batch.parent)?.id, T::FIELDS);
         let marks = self.marks_named::<T>(caller, metalake_id, &batch.marks)?;
         if marks.is_empty() {
@@ -85,20 +88,28 @@ impl Db<'_> {
         }
         let mut objects = Vec::with_capacity(columns.len());
         for (name, columns) in columns {
-            let found = self.markable(caller, field, name)?;
+            let found = self.securable(caller, name)?;
+            check_markable(field, &found)?;
             if found.metalake.id != metalake_id {
                 return Err(Error::invalid(field, format!("{} is in another metalake", found.what)));
             }
             objects.push((found, columns));
         }
-        Ok(Allowed { metalake_id, marks, objects })
+        Ok(Named { metalake_id, marks, objects })
+    }
+
+    fn allowed<T: Mark>(&mut self, caller: &Caller, batch: &Batch) -> Result<Named<T>> {
+        let named = self.named_in::<T>(caller, batch)?;
+        let rights = self.rights(caller, named.metalake_id)?;
+        named.objects.iter().try_for_each(|(found, _)| rights.require_sight(&found.place, &found.what))?;
+        Ok(named)
     }
 
     /// An object without a row has nothing on it, and is left out.
-    fn rows_of_batch<T: Mark>(&mut self, allowed: &Allowed<T>) -> Result<Rows> {
+    fn rows_of_batch<T: Mark>(&mut self, batch: &Named<T>) -> Result<Rows> {
         let (mut objects, mut named) = (Vec::new(), BTreeSet::new());
-        for (found, columns) in &allowed.objects {
-            let Some(object) = self.object(found.id)? else { continue };
+        for (found, columns) in &batch.objects {
+            let Some(object) = found.object.clone() else { continue };
             let mut ids = HashMap::new();
             if columns.iter().any(|name| !name.is_empty()) {
                 ids = self.column_ids(&object)?;
@@ -106,7 +117,7 @@ impl Db<'_> {
             ids.insert(String::new(), NO_COLUMN);
             for name in columns {
                 let column_id = *ids.get(name).ok_or_else(|| no_column(&found.what, name))?;
-                named.extend(allowed.marks.iter().map(|mark| Attachment {
+                named.extend(batch.marks.iter().map(|mark| Attachment {
                     object_id: object.id,
                     column_id,
                     mark_id: mark.id,
@@ -123,18 +134,18 @@ impl Db<'_> {
     fn note_attachments<T: Mark>(
         &mut self,
         caller: &Caller,
-        allowed: &Allowed<T>,
+        batch: &Named<T>,
         objects: &[Object],
         changed: &[Attachment],
     ) -> Result<i32> {
         let ids = distinct(changed.iter().map(|row| row.object_id));
-        let (author, mut names) = (Author::person(caller, allowed.metalake_id), FullNames::default());
+        let (author, mut names) = (Author::person(caller, batch.metalake_id), FullNames::default());
         let (mut unlogged, mut changes) = (ids.iter().copied().collect::<HashSet<Id>>(), Vec::new());
         for object in objects.iter().filter(|object| unlogged.remove(&object.id)) {
             changes.push(author.change(ChangeType::Annotated, object, names.of(self, object)?));
         }
         self.append_changes(changes)?;
-        self.audit_detail(allowed.summary());
+        self.audit_detail(batch.summary());
         T::refresh(self, &ids)?;
         Ok(i32::try_from(changed.len()).unwrap_or(i32::MAX))
     }
@@ -159,21 +170,30 @@ impl Core {
     /// Returns how many attachments are new.
     pub(crate) async fn attach<T: Mark>(&self, caller: Caller, batch: Batch) -> Result<i32> {
         let (reader, asked) = (caller.clone(), batch.clone());
-        let allowed = self.read(move |db| db.allowed::<T>(&reader, &asked)).await?;
+        self.read(move |db| db.named_in::<T>(&reader, &asked).map(drop)).await?;
+        let mut objects: Vec<String> = batch.targets.iter().map(|target| target.object.clone()).collect();
+        objects.sort_unstable();
+        objects.dedup();
         // Live objects get their rows first, since no source is asked from inside a transaction.
-        for (found, _) in allowed.objects {
-            self.securable(&caller, &found.name, Rights::require_sight).await?;
+        for names in objects.chunks(LOOKUPS_AT_ONCE) {
+            let mut lookups = Vec::with_capacity(names.len());
+            for name in names {
+                lookups.push(self.securable(&caller, name, Rights::require_sight));
+            }
+            for lookup in join_all(lookups).await {
+                lookup?;
+            }
         }
         self.write(move |db| {
-            let allowed = db.allowed::<T>(&caller, &batch)?;
-            if let Some((found, _)) = allowed.objects.iter().find(|(found, _)| found.id == NO_ROW) {
+            let batch = db.allowed::<T>(&caller, &batch)?;
+            if let Some((found, _)) = batch.objects.iter().find(|(found, _)| found.id == NO_ROW) {
                 return Err(absent(&found.what));
             }
-            let rows = db.rows_of_batch(&allowed)?;
+            let rows = db.rows_of_batch(&batch)?;
             let held = rows.held_by_people();
             let new: Vec<Attachment> = rows.named.iter().copied().filter(|row| !held.contains(row)).collect();
             db.insert_attachments(&new)?;
-            db.note_attachments(&caller, &allowed, &rows.objects, &new)
+            db.note_attachments(&caller, &batch, &rows.objects, &new)
         })
         .await
     }
@@ -181,11 +201,11 @@ impl Core {
     /// Returns how many attachments were there. No source is asked, so it works on what is gone too.
     pub(crate) async fn detach<T: Mark>(&self, caller: Caller, batch: Batch) -> Result<i32> {
         self.write(move |db| {
-            let allowed = db.allowed::<T>(&caller, &batch)?;
-            let rows = db.rows_of_batch(&allowed)?;
+            let batch = db.allowed::<T>(&caller, &batch)?;
+            let rows = db.rows_of_batch(&batch)?;
             let held = rows.held_by_people();
             if let Some((object_id, mark)) = rows.only_given(&held) {
-                let object = allowed.objects.iter().find(|(found, _)| found.id == object_id);
+                let object = batch.objects.iter().find(|(found, _)| found.id == object_id);
                 let (mark, what) = (names::full_name([mark]), object.map_or("", |(found, _)| found.what.as_str()));
                 let message = format!("an ingestion puts tag {mark} on {what}; change its `tags` and run it");
                 return Err(Error::refused("TAG_FROM_INGESTION", message));
@@ -194,7 +214,7 @@ impl Core {
             for row in &gone {
                 db.delete_attachment(*row)?;
             }
-            db.note_attachments(&caller, &allowed, &rows.objects, &gone)
+            db.note_attachments(&caller, &batch, &rows.objects, &gone)
         })
         .await
     }

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use tarn_proto::{GetAssetRequest, GetSchemaRequest, Metalake};
+use tarn_proto::{GetAssetRequest, Metalake};
 use tarn_store::Id;
 
 use crate::{
     Caller, Code, Core, Error, Result,
-    access::{NO_ROW, Place, Securable},
+    access::{NO_ROW, Place, Rights, Securable},
     db::Db,
     index::SCHEMA,
     record::Record,
@@ -40,21 +40,22 @@ impl Holder {
     }
 }
 
-impl Db<'_> {
-    /// Something that marks can be on, and that the caller sees.
-    pub(super) fn markable(&mut self, caller: &Caller, field: &str, name: &str) -> Result<Securable> {
-        let found = self.securable(caller, name)?;
-        self.rights(caller, found.metalake.id)?.require_sight(&found.place, &found.what)?;
-        if matches!(found.place, Place::Metalake | Place::Member(..)) {
-            let problem = format!("{} takes no tags or policies; catalogs, schemas and assets do", found.what);
-            return Err(Error::invalid(field, problem));
-        }
-        Ok(found)
-    }
+pub(super) fn absent(what: &str) -> Error {
+    Error::new(Code::NotFound, "NOT_FOUND", format!("{what} does not exist"))
+}
 
-    fn holder(&mut self, caller: &Caller, name: &str) -> Result<Holder> {
-        let Securable { metalake, id, place, what, .. } = self.markable(caller, "name", name)?;
-        let (kind, above, columns) = match (self.object(id)?, place) {
+pub(super) fn check_markable(field: &str, found: &Securable) -> Result<()> {
+    if matches!(found.place, Place::Metalake | Place::Member(..)) {
+        let problem = format!("{} takes no tags or policies; catalogs, schemas and assets do", found.what);
+        return Err(Error::invalid(field, problem));
+    }
+    Ok(())
+}
+
+impl Db<'_> {
+    fn holder(&mut self, found: Securable) -> Result<Holder> {
+        let Securable { metalake, id, place, what, object, .. } = found;
+        let (kind, above, columns) = match (object, place) {
             (Some(object), _) => {
                 let above = self.above_each(std::slice::from_ref(&object))?.concat();
                 (object.kind, above, self.column_ids(&object)?)
@@ -71,23 +72,16 @@ impl Db<'_> {
     }
 }
 
-pub(super) fn absent(what: &str) -> Error {
-    Error::new(Code::NotFound, "NOT_FOUND", format!("{what} does not exist"))
-}
-
 impl Core {
-    /// What has no row is looked up in its source, and is not given one.
-    pub(crate) async fn holder(&self, caller: &Caller, name: &str) -> Result<Holder> {
-        let (reader, wanted) = (caller.clone(), name.to_owned());
-        let mut holder = self.read(move |db| db.holder(&reader, &wanted)).await?;
-        if holder.id == NO_ROW && holder.kind == SCHEMA {
-            let request = GetSchemaRequest { name: name.into(), ..GetSchemaRequest::default() };
-            self.get_schema(caller.clone(), request).await?;
-        } else if holder.id == NO_ROW {
+    /// What has no row is looked up in its source, and is not given one. Its columns are read only if asked for.
+    pub(crate) async fn holder(&self, caller: &Caller, name: &str, needs_columns: bool) -> Result<Holder> {
+        let found = self.settled_securable(caller, name, Rights::require_sight).await?;
+        check_markable("name", &found)?;
+        let mut holder = self.read(move |db| db.holder(found)).await?;
+        if needs_columns && holder.id == NO_ROW && holder.kind != SCHEMA {
             let request = GetAssetRequest { name: name.into(), ..GetAssetRequest::default() };
-            let asset = self.get_asset(caller.clone(), request).await?;
-            holder.kind = asset.kind;
-            holder.columns = asset.columns.into_iter().map(|column| (column.name, UNNUMBERED)).collect();
+            let columns = self.get_asset(caller.clone(), request).await?.columns;
+            holder.columns = columns.into_iter().map(|column| (column.name, UNNUMBERED)).collect();
         }
         Ok(holder)
     }

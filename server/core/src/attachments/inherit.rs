@@ -48,7 +48,7 @@ impl Attached {
 }
 
 /// A schema's name as `Place` spells it.
-pub(super) fn spelling(schema: &Object) -> &str {
+fn spelling(schema: &Object) -> &str {
     if schema.case_key.is_empty() { &schema.name_key } else { &schema.case_key }
 }
 
@@ -67,11 +67,11 @@ pub(super) fn distinct(ids: impl IntoIterator<Item = Id>) -> Vec<Id> {
 impl Db<'_> {
     /// The rows of these schemas, the innermost first.
     fn schemas_spelled(&mut self, catalog_id: Id, spellings: &[&str]) -> Result<Vec<Id>> {
-        let mut rows = Vec::new();
+        let mut rows: Vec<Object> = Vec::new();
         for spellings in spellings.chunks(MAX_KEYS) {
             let folded: Vec<String> = spellings.iter().map(|name| name.to_lowercase()).collect();
             let named = self.children_named(catalog_id, &folded.iter().map(String::as_str).collect::<Vec<_>>())?;
-            rows.extend(named.into_iter().filter(|row| spellings.iter().any(|name| *name == spelling(row))));
+            rows.extend(named.into_iter().filter(|row| spellings.contains(&spelling(row))));
         }
         rows.sort_by_key(|row| row.name_key.len());
         Ok(rows.iter().rev().map(|row| row.id).collect())

@@ -77,10 +77,8 @@ impl Db<'_> {
     }
 
     pub fn remove_mark<T: Mark>(&mut self, caller: &Caller, record: &Record<T>) -> Result<()> {
-        let marked = self.ids_marked_with(record.id)?;
         self.purge_attachments_of_mark(record.id)?;
-        self.remove(caller, record)?;
-        T::refresh(self, &marked)
+        self.remove(caller, record)
     }
 
     /// The marks with these names, each once. The caller must be allowed to apply them all.

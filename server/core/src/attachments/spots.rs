@@ -110,9 +110,4 @@ impl Db<'_> {
         });
         Ok((shown.into_iter().map(|(_, marked)| marked).collect(), next))
     }
-
-    /// The objects that a mark is on, or on a column of.
-    pub fn ids_marked_with(&mut self, mark_id: Id) -> Result<Vec<Id>> {
-        Ok(distinct(self.spots_of(mark_id, Spot::default(), i64::MAX)?.into_iter().map(|spot| spot.0)))
-    }
 }

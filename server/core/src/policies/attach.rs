@@ -43,7 +43,7 @@ impl Core {
         caller: Caller,
         request: ListObjectPoliciesRequest,
     ) -> Result<ListObjectPoliciesResponse> {
-        let holder = self.holder(&caller, &request.name).await?;
+        let holder = self.holder(&caller, &request.name, false).await?;
         let pager = Pager::new(("object policies", &request.name), request.page_size, &request.page_token)?;
         self.read(move |db| {
             let rights = db.rights(&caller, holder.metalake.id)?;

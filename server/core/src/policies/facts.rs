@@ -37,7 +37,7 @@ impl Db<'_> {
         let above = self.above_each(objects)?;
         let mut scopes: HashSet<Id> = above.iter().flatten().chain(&ids).copied().collect();
         scopes.insert(metalake_id);
-        let mut owned = HashSet::new();
+        let mut owned: HashSet<Id> = HashSet::new();
         for scopes in Vec::from_iter(scopes).chunks(MAX_KEYS) {
             owned.extend(self.ownerships(scopes)?.iter().map(|ownership| ownership.owned_id));
         }

@@ -45,7 +45,7 @@ impl Core {
         caller: Caller,
         request: ListObjectTagsRequest,
     ) -> Result<ListObjectTagsResponse> {
-        let holder = self.holder(&caller, &request.name).await?;
+        let holder = self.holder(&caller, &request.name, !request.column.is_empty()).await?;
         let query = ("object tags", &request.name, &request.column);
         let pager = Pager::new(query, request.page_size, &request.page_token)?;
         self.read(move |db| {

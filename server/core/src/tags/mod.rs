@@ -101,8 +101,6 @@ impl Core {
             if record.name != request.new_tag_id {
                 db.check_not_given(&record)?;
                 db.rename_mark(&caller, &mut record, request.new_tag_id)?;
-                let tagged = db.ids_marked_with(record.id)?;
-                Tag::refresh(db, &tagged)?;
             }
             Ok(present(&metalake.name, record))
         })
