@@ -2,7 +2,14 @@
 
 mod access;
 mod annotations;
+mod attachments;
+mod audit;
 mod db;
+mod identity;
+mod policies;
+mod roles;
+mod secrets;
+mod tags;
 mod discovery;
 mod error;
 mod explain;
@@ -22,7 +29,7 @@ mod webhooks;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
-pub use access::{Caller, generate_token};
+pub use access::{Caller, Oidc, OidcOptions, generate_token};
 pub use error::{Code, Error, Result, Violation};
 use tarn_connector::{HostPolicy, Provider, Shelf};
 use tarn_store::Store;
@@ -39,6 +46,7 @@ pub struct Options {
     pub master_key: Arc<MasterKey>,
     /// Unset lets every caller in.
     pub admin_token: Option<String>,
+    pub oidc: Option<Oidc>,
     /// How long a silent replica keeps a run before another takes it over.
     pub lease: Duration,
     pub change_retention: Duration,
@@ -53,6 +61,8 @@ pub struct Shared {
     store: Store,
     shelf: Arc<dyn Shelf>,
     connectors: namespaces::Connectors,
+    rights: access::RightsCache,
+    known_keys: access::KnownKeys,
     /// Ticks when this replica changes a run, so that waiting for one needs no fast polling.
     run_changes: watch::Sender<()>,
     stopping: CancellationToken,
@@ -75,6 +85,8 @@ impl Core {
             options,
             store,
             connectors: namespaces::Connectors::default(),
+            rights: access::RightsCache::default(),
+            known_keys: access::KnownKeys::default(),
             run_changes: watch::Sender::new(()),
             stopping: CancellationToken::new(),
             background: TaskTracker::new(),
