@@ -50,8 +50,9 @@ impl Contexts {
         let refuse = |cause: String| Failure::Usage(format!("cannot read {}: {cause}", file.display()));
         match fs::read(&file) {
             // The parser's own words may quote a token.
-            Ok(bytes) => serde_json::from_slice(&bytes)
-                .map_err(|error| refuse(format!("line {} is damaged; mend or delete the file", error.line()))),
+            Ok(bytes) => serde_json::from_slice(&bytes).map_err(|error| {
+                refuse(format!("line {} is damaged; mend or delete the file", error.line()))
+            }),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
             Err(error) => Err(refuse(error.to_string())),
         }
@@ -59,7 +60,8 @@ impl Contexts {
 
     pub fn save(&self) -> Result {
         let file = location().ok_or_else(|| Failure::failed("this user has no configuration folder"))?;
-        self.write(&file).map_err(|error| Failure::Failed(format!("cannot write {}: {error}", file.display())))
+        self.write(&file)
+            .map_err(|error| Failure::Failed(format!("cannot write {}: {error}", file.display())))
     }
 
     fn write(&self, file: &Path) -> io::Result<()> {

@@ -6,6 +6,7 @@ use tarn_client::{Code, Status};
 
 use crate::{
     Options,
+    contexts::Contexts,
     output::{note, text::printable},
 };
 
@@ -61,7 +62,9 @@ impl Failure {
 }
 
 fn hint(error: &tarn_client::Error, options: &Options) -> Option<String> {
-    let url = &options.url;
+    // The context that `tarn login` is to save does not exist yet.
+    let target = options.target().unwrap_or_else(|_| options.target_among(&Contexts::default()));
+    let url = &target.url;
     if error.unreachable && error.message.contains("certificate") {
         return Some(certificate_hint(&error.message, url));
     }
@@ -74,8 +77,11 @@ fn hint(error: &tarn_client::Error, options: &Options) -> Option<String> {
         Code::Unauthenticated if options.given_token().is_some() => {
             "the server refused the token in --token or TARN_TOKEN; check that it belongs to this server"
         }
+        Code::Unauthenticated if target.context.is_some() => {
+            "the server refused the token that is saved in the context; run `tarn login` again"
+        }
         Code::Unauthenticated => {
-            "set TARN_TOKEN to the server's TARN_ADMIN_TOKEN, or to the token in its data directory"
+            "run `tarn login`, or set TARN_TOKEN to an API key or to the administrator's token"
         }
         Code::Unimplemented | Code::Unknown if error.reason.is_empty() => {
             "check that --url or TARN_URL names a Tarn server that is as new as this command"

@@ -79,7 +79,12 @@ impl Options {
         let (context, usual) = (chosen.map(|(_, context)| context), ClientOptions::default());
         Target {
             url: self.url.as_ref().or(context.map(|it| &it.url)).unwrap_or(&usual.url).clone(),
-            metalake: self.metalake.as_ref().or(context.map(|it| &it.metalake)).unwrap_or(&usual.metalake).clone(),
+            metalake: self
+                .metalake
+                .as_ref()
+                .or(context.map(|it| &it.metalake))
+                .unwrap_or(&usual.metalake)
+                .clone(),
             ca_cert: self.ca_cert.clone().or_else(|| context?.ca_cert.clone()),
             context: chosen.map(|(name, context)| (name.clone(), context.clone())),
         }
@@ -87,7 +92,8 @@ impl Options {
 
     pub(crate) fn target(&self) -> Result<Target> {
         // A script that gives both is not swayed by whatever its user last signed in to.
-        let is_complete = self.url.is_some() && self.given_token().is_some() && self.named_context().is_none();
+        let is_complete =
+            self.url.is_some() && self.given_token().is_some() && self.named_context().is_none();
         let saved = if is_complete { Contexts::default() } else { Contexts::load()? };
         match self.named_context() {
             Some(name) if !saved.contexts.contains_key(name) => Err(no_such_context(name)),

@@ -3,14 +3,18 @@
 use std::time::Duration;
 
 use tarn_grpc::{
-    annotation_service_client::AnnotationServiceClient, asset_service_client::AssetServiceClient,
+    access_service_client::AccessServiceClient, annotation_service_client::AnnotationServiceClient,
+    asset_service_client::AssetServiceClient, audit_service_client::AuditServiceClient,
     catalog_service_client::CatalogServiceClient, connection_service_client::ConnectionServiceClient,
     explain_service_client::ExplainServiceClient, history_service_client::HistoryServiceClient,
-    index_service_client::IndexServiceClient, ingestion_service_client::IngestionServiceClient,
-    lineage_service_client::LineageServiceClient, metalake_service_client::MetalakeServiceClient,
-    provider_service_client::ProviderServiceClient, run_service_client::RunServiceClient,
-    schedule_service_client::ScheduleServiceClient, schema_service_client::SchemaServiceClient,
-    search_service_client::SearchServiceClient, webhook_service_client::WebhookServiceClient,
+    identity_service_client::IdentityServiceClient, index_service_client::IndexServiceClient,
+    ingestion_service_client::IngestionServiceClient, lineage_service_client::LineageServiceClient,
+    metalake_service_client::MetalakeServiceClient, policy_service_client::PolicyServiceClient,
+    provider_service_client::ProviderServiceClient, role_service_client::RoleServiceClient,
+    run_service_client::RunServiceClient, schedule_service_client::ScheduleServiceClient,
+    schema_service_client::SchemaServiceClient, search_service_client::SearchServiceClient,
+    secret_service_client::SecretServiceClient, tag_service_client::TagServiceClient,
+    webhook_service_client::WebhookServiceClient,
 };
 use tarn_tls::Verify;
 use tonic::{
@@ -126,6 +130,13 @@ impl Client {
         webhooks: WebhookServiceClient,
         annotations: AnnotationServiceClient,
         explain: ExplainServiceClient,
+        identity: IdentityServiceClient,
+        roles: RoleServiceClient,
+        access: AccessServiceClient,
+        tags: TagServiceClient,
+        policies: PolicyServiceClient,
+        secrets: SecretServiceClient,
+        audit: AuditServiceClient,
     }
 }
 

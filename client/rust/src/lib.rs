@@ -2,19 +2,19 @@
 
 mod audit;
 mod client;
-mod identity;
-mod policies;
-mod roles;
-mod secrets;
-mod tags;
 mod error;
 mod history;
+mod identity;
 mod lists;
 pub mod local;
 mod names;
+mod policies;
+mod roles;
 mod schedules;
 mod search;
+mod secrets;
 mod streams;
+mod tags;
 mod webhooks;
 
 pub use client::{Client, ClientOptions, Credentials, Transport};

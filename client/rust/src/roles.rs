@@ -23,6 +23,11 @@ impl Client {
 
     /// `object` is a resource name.
     pub fn list_object_grants(&self, object: &str) -> Items<ObjectGrant> {
-        paged!(self.roles(), list_object_grants, grants, ListObjectGrantsRequest { object: object.to_owned() })
+        paged!(
+            self.roles(),
+            list_object_grants,
+            grants,
+            ListObjectGrantsRequest { object: object.to_owned() }
+        )
     }
 }

@@ -58,6 +58,11 @@ pub async fn admit(State(core): State<Core>, request: Request, next: Next) -> Re
             head.extensions.insert(caller);
             next.run(Request::from_parts(head, body)).await
         }
-        Err(error) => status::response(&head.headers, error),
+        Err(error) => {
+            if matches!(error.code, Code::Unauthenticated | Code::PermissionDenied) {
+                core.record_failed_authentication(&error).await;
+            }
+            status::response(&head.headers, error)
+        }
     }
 }

@@ -182,6 +182,83 @@ services! {
     explain_service_server::{ExplainService, ExplainServiceServer} {
         explain_name(ExplainNameRequest) -> Explanation;
     }
+    identity_service_server::{IdentityService, IdentityServiceServer} {
+        who_am_i(WhoAmIRequest) -> Identity;
+        list_users(ListUsersRequest) -> ListUsersResponse;
+        get_user(GetUserRequest) -> User;
+        create_user(CreateUserRequest) -> User;
+        update_user(UpdateUserRequest) -> User;
+        delete_user(DeleteUserRequest) -> ();
+        list_groups(ListGroupsRequest) -> ListGroupsResponse;
+        get_group(GetGroupRequest) -> Group;
+        create_group(CreateGroupRequest) -> Group;
+        update_group(UpdateGroupRequest) -> Group;
+        delete_group(DeleteGroupRequest) -> ();
+        add_group_members(AddGroupMembersRequest) -> Group;
+        remove_group_members(RemoveGroupMembersRequest) -> Group;
+        list_api_keys(ListApiKeysRequest) -> ListApiKeysResponse;
+        get_api_key(GetApiKeyRequest) -> ApiKey;
+        create_api_key(CreateApiKeyRequest) -> ApiKey;
+        revoke_api_key(RevokeApiKeyRequest) -> ApiKey;
+        delete_api_key(DeleteApiKeyRequest) -> ();
+    }
+    role_service_server::{RoleService, RoleServiceServer} {
+        list_roles(ListRolesRequest) -> ListRolesResponse;
+        get_role(GetRoleRequest) -> Role;
+        create_role(CreateRoleRequest) -> Role;
+        update_role(UpdateRoleRequest) -> Role;
+        delete_role(DeleteRoleRequest) -> ();
+        change_role_grants(ChangeRoleGrantsRequest) -> Role;
+        assign_role(AssignRoleRequest) -> ();
+        unassign_role(UnassignRoleRequest) -> ();
+        list_role_holders(ListRoleHoldersRequest) -> ListRoleHoldersResponse;
+        list_object_grants(ListObjectGrantsRequest) -> ListObjectGrantsResponse;
+    }
+    access_service_server::{AccessService, AccessServiceServer} {
+        get_owner(GetOwnerRequest) -> Owner;
+        set_owner(SetOwnerRequest) -> Owner;
+        explain_access(ExplainAccessRequest) -> AccessExplanation;
+    }
+    tag_service_server::{TagService, TagServiceServer} {
+        list_tags(ListTagsRequest) -> ListTagsResponse;
+        get_tag(GetTagRequest) -> Tag;
+        create_tag(CreateTagRequest) -> Tag;
+        update_tag(UpdateTagRequest) -> Tag;
+        rename_tag(RenameTagRequest) -> Tag;
+        delete_tag(DeleteTagRequest) -> ();
+        attach_tags(AttachTagsRequest) -> AttachTagsResponse;
+        detach_tags(DetachTagsRequest) -> DetachTagsResponse;
+        list_object_tags(ListObjectTagsRequest) -> ListObjectTagsResponse;
+        list_tag_objects(ListTagObjectsRequest) -> ListTagObjectsResponse;
+    }
+    + streams {
+        suggest_tags(SuggestTagsRequest) -> SuggestTagsStream<SuggestTagsResponse>;
+    }
+    policy_service_server::{PolicyService, PolicyServiceServer} {
+        list_policies(ListPoliciesRequest) -> ListPoliciesResponse;
+        get_policy(GetPolicyRequest) -> Policy;
+        create_policy(CreatePolicyRequest) -> Policy;
+        update_policy(UpdatePolicyRequest) -> Policy;
+        rename_policy(RenamePolicyRequest) -> Policy;
+        delete_policy(DeletePolicyRequest) -> ();
+        attach_policies(AttachPoliciesRequest) -> AttachPoliciesResponse;
+        detach_policies(DetachPoliciesRequest) -> DetachPoliciesResponse;
+        list_object_policies(ListObjectPoliciesRequest) -> ListObjectPoliciesResponse;
+        list_policy_objects(ListPolicyObjectsRequest) -> ListPolicyObjectsResponse;
+    }
+    + streams {
+        check_policies(CheckPoliciesRequest) -> CheckPoliciesStream<CheckPoliciesResponse>;
+    }
+    secret_service_server::{SecretService, SecretServiceServer} {
+        list_secrets(ListSecretsRequest) -> ListSecretsResponse;
+        get_secret(GetSecretRequest) -> Secret;
+        create_secret(CreateSecretRequest) -> Secret;
+        update_secret(UpdateSecretRequest) -> Secret;
+        delete_secret(DeleteSecretRequest) -> ();
+    }
+    audit_service_server::{AuditService, AuditServiceServer} {
+        list_audit_entries(ListAuditEntriesRequest) -> ListAuditEntriesResponse;
+    }
 }
 
 pub async fn router(core: Core) -> Result<Router> {

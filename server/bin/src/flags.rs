@@ -24,6 +24,9 @@ pub struct ServeFlags {
     /// The key that encrypts secrets: 32 bytes in base64 [default: generated into the data directory]
     #[arg(long, value_name = "KEY", hide_env_values = true)]
     pub master_key: Option<String>,
+    /// To change the master key: the one in use so far. The store is encrypted again at the start
+    #[arg(long, value_name = "KEY", hide_env_values = true)]
+    pub previous_master_key: Option<String>,
     /// Let every caller in as the administrator. Only on a loopback address
     #[arg(long)]
     pub no_auth: bool,
@@ -60,6 +63,9 @@ pub struct ServeFlags {
     /// How long a run is kept after it has ended. Each ingestion keeps its last
     #[arg(long, default_value = "90", value_name = "DAYS", value_parser = days)]
     pub run_retention_days: Duration,
+    /// How long the audit log keeps an entry
+    #[arg(long, default_value = "365", value_name = "DAYS", value_parser = days)]
+    pub audit_retention_days: Duration,
     /// What to log, such as `debug` or `warn,tarn_core=debug` [default: info; for the demo, warn]
     #[arg(long, value_name = "FILTER")]
     pub log: Option<String>,

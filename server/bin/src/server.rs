@@ -71,6 +71,9 @@ async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, 
         }
     };
     let master_key = MasterKey::parse(&master_key).map_err(misconfigured)?;
+    let previous = flags.previous_master_key.as_deref().filter(|key| !key.is_empty()).map(MasterKey::parse);
+    let previous_master_key =
+        previous.transpose().map_err(|error| misconfigured(format!("--previous-master-key: {error}")))?;
     let (admin_token, token_file) = match &flags.admin_token {
         _ if flags.no_auth => (None, None),
         Some(token) => (Some(token.trim().to_owned()), None),
@@ -96,11 +99,13 @@ async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, 
         providers: providers::ALL.to_vec(),
         host: Arc::new(host.map_err(|error| misconfigured(format!("--allow-path {error}")))?),
         master_key: Arc::new(master_key),
+        previous_master_key,
         admin_token: admin_token.clone(),
         oidc: oidc(flags)?,
         lease: Duration::from_secs(flags.lease_seconds),
         change_retention: flags.change_retention_days,
         run_retention: flags.run_retention_days,
+        audit_retention: flags.audit_retention_days,
     };
     match Core::start(Store::open(location).await?, options).await {
         Err(error) if error.reason == "WRONG_MASTER_KEY" => bail!(misconfigured(error)),

@@ -41,7 +41,11 @@ pub(crate) trait Work<T>: FnOnce(&mut Db<'_>) -> Result<T> + Send + 'static {}
 impl<T, F: FnOnce(&mut Db<'_>) -> Result<T> + Send + 'static> Work<T> for F {}
 
 impl Core {
-    fn with_db<T, W: Work<T>>(&self, read_at: Option<Moment>, work: W) -> impl FnOnce(&mut Tx) -> Result<T> + Send + use<T, W> {
+    fn with_db<T, W: Work<T>>(
+        &self,
+        read_at: Option<Moment>,
+        work: W,
+    ) -> impl FnOnce(&mut Tx) -> Result<T> + Send + use<T, W> {
         let core = self.clone();
         move |tx| work(&mut Db { tx, core: &core, read_at, audit_details: Vec::new() })
     }

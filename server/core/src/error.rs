@@ -99,6 +99,9 @@ impl From<tarn_store::Error> for Error {
             tarn_store::Error::Connect(_) => {
                 Self::new(Code::Unavailable, "STORE_UNAVAILABLE", error.to_string())
             }
+            tarn_store::Error::KeyChanged => {
+                Self::new(Code::Unavailable, "WRONG_MASTER_KEY", error.to_string())
+            }
             _ => Self::internal(error.to_string()),
         }
     }

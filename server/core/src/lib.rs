@@ -5,31 +5,32 @@ mod annotations;
 mod attachments;
 mod audit;
 mod db;
-mod identity;
-mod policies;
-mod roles;
-mod secrets;
-mod tags;
 mod discovery;
 mod error;
 mod explain;
 mod history;
+mod identity;
 mod index;
 mod ingestions;
 mod lineage;
 mod namespaces;
 mod paging;
+mod policies;
 mod record;
+mod roles;
 mod runs;
 mod schedules;
 mod search;
+mod secrets;
 mod shelf;
+mod tags;
 mod vault;
 mod webhooks;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
 pub use access::{Caller, Oidc, OidcOptions, generate_token};
+pub use audit::{Call, Target};
 pub use error::{Code, Error, Result, Violation};
 use tarn_connector::{HostPolicy, Provider, Shelf};
 use tarn_store::Store;
@@ -44,6 +45,8 @@ pub struct Options {
     pub providers: Vec<&'static Provider>,
     pub host: Arc<HostPolicy>,
     pub master_key: Arc<MasterKey>,
+    /// A store that is under this key is moved to `master_key` at the start.
+    pub previous_master_key: Option<MasterKey>,
     /// Unset lets every caller in.
     pub admin_token: Option<String>,
     pub oidc: Option<Oidc>,
@@ -51,6 +54,7 @@ pub struct Options {
     pub lease: Duration,
     pub change_retention: Duration,
     pub run_retention: Duration,
+    pub audit_retention: Duration,
 }
 
 #[derive(Clone)]
@@ -63,6 +67,7 @@ pub struct Shared {
     connectors: namespaces::Connectors,
     rights: access::RightsCache,
     known_keys: access::KnownKeys,
+    strangers: audit::Strangers,
     /// Ticks when this replica changes a run, so that waiting for one needs no fast polling.
     run_changes: watch::Sender<()>,
     stopping: CancellationToken,
@@ -87,6 +92,7 @@ impl Core {
             connectors: namespaces::Connectors::default(),
             rights: access::RightsCache::default(),
             known_keys: access::KnownKeys::default(),
+            strangers: audit::Strangers::default(),
             run_changes: watch::Sender::new(()),
             stopping: CancellationToken::new(),
             background: TaskTracker::new(),
@@ -95,6 +101,7 @@ impl Core {
         core.background.spawn(core.clone().claim_runs());
         core.background.spawn(core.clone().prune_changes());
         core.background.spawn(core.clone().prune_runs());
+        core.background.spawn(core.clone().tend_audit_log());
         core.background.spawn(core.clone().fire_schedules());
         core.background.spawn(core.clone().deliver_webhooks());
         Ok(core)
@@ -105,7 +112,7 @@ impl Core {
         if self.stopping.is_cancelled() {
             return Err(Error::stopping());
         }
-        self.read(|db| Ok(db.meta("format").map(drop)?)).await
+        self.read(|db| db.check_master_key()).await
     }
 
     /// Ends the streams that wait on runs, and puts this replica's runs back in the queue.

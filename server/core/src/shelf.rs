@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tarn_connector::{Error, Result, Shelf, ShelfTx, async_trait};
 use tarn_store::{Id, Store, Tx};
 
-use crate::MasterKey;
+use crate::{MasterKey, audit::Unrecorded};
 
 /// Values are encrypted, since properties may hold secrets.
 pub(crate) struct StoreShelf {
@@ -47,7 +47,14 @@ impl Shelf for StoreShelf {
             }
             work(&mut OneCatalog { tx, id: catalog_id, key: &key }).map_err(Undo)
         };
-        if writes { self.store.write(run).await } else { self.store.read(run).await }.map_err(|undo| undo.0)
+        if !writes {
+            return self.store.read(run).await.map_err(|undo| undo.0);
+        }
+        let entry = Unrecorded::of_this_task();
+        let owed = entry.clone();
+        let written =
+            self.store.write(move |tx| owed.append_after(tx, |tx| run(tx).map(|()| ((), Vec::new()))));
+        written.await.map(|()| entry.note_commit()).map_err(|undo| undo.0)
     }
 }
 

@@ -115,7 +115,9 @@ impl Tx {
     }
 
     fn delete_audit_rows(&mut self, sequences: &[i64]) -> Result<usize> {
-        on_db!(self, |c| diesel::delete(audit_entries::table.filter(audit_entries::sequence.eq_any(sequences)))
-            .execute(c))
+        on_db!(self, |c| diesel::delete(
+            audit_entries::table.filter(audit_entries::sequence.eq_any(sequences))
+        )
+        .execute(c))
     }
 }

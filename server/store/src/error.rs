@@ -11,6 +11,8 @@ pub enum Error {
          Upgrade Tarn; the store was not changed"
     )]
     TooNew { needed: usize, known: usize },
+    #[error("the store's master key has been changed; restart this server with the new one")]
+    KeyChanged,
     #[error("the database failed: {0}")]
     Query(#[from] diesel::result::Error),
     #[error("the store is damaged: {0}")]

@@ -24,25 +24,26 @@ macro_rules! insert_rows {
 }
 
 pub mod annotations;
+pub mod attachments;
+pub mod audit;
 mod changes;
 mod claims;
 mod db;
 mod edges;
 mod error;
 mod explain;
-pub mod attachments;
-pub mod audit;
 pub mod history;
-pub mod owners;
 pub mod lineage;
 mod meta;
 mod migrate;
 mod objects;
+pub mod owners;
 mod pool;
 mod purge;
 mod resources;
 mod runs;
 pub mod schedules;
+mod sealed;
 pub mod search;
 mod shelf;
 mod tables;

@@ -57,12 +57,16 @@ impl Tx {
     }
 
     pub fn purge_ownerships_of_metalake(&mut self, metalake_id: Id) -> Result<()> {
-        on_db!(self, |c| diesel::delete(owners::table.filter(owners::metalake_id.eq(metalake_id))).execute(c))?;
+        on_db!(self, |c| diesel::delete(owners::table.filter(owners::metalake_id.eq(metalake_id)))
+            .execute(c))?;
         self.advance_access_epoch()
     }
 
     /// Those of the ids that are objects of this kind.
     pub fn objects_of_kind(&mut self, ids: &[Id], kind: i32) -> Result<Vec<Object>> {
-        on_db!(self, |c| objects::table.filter(objects::id.eq_any(ids)).filter(objects::kind.eq(kind)).load(c))
+        on_db!(self, |c| objects::table
+            .filter(objects::id.eq_any(ids))
+            .filter(objects::kind.eq(kind))
+            .load(c))
     }
 }

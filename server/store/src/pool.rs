@@ -1,6 +1,6 @@
 //! The async entry point: pooled connections, used on blocking threads.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
@@ -13,11 +13,14 @@ struct Pool {
     location: Location,
     turns: Arc<Semaphore>,
     idle: Mutex<Vec<Tx>>,
+    /// If set, a transaction starts only while the store is under this master key.
+    fingerprint: OnceLock<String>,
 }
 
 impl Pool {
     fn new(location: Location, size: usize) -> Arc<Self> {
-        Arc::new(Self { location, turns: Arc::new(Semaphore::new(size)), idle: Mutex::default() })
+        let turns = Arc::new(Semaphore::new(size));
+        Arc::new(Self { location, turns, idle: Mutex::default(), fingerprint: OnceLock::new() })
     }
 
     async fn run<T: Send + 'static, E: From<Error> + Send + 'static>(
@@ -31,7 +34,12 @@ impl Pool {
             let _turn = turn;
             let idle = std::iter::from_fn(|| pool.idle.lock().pop()).find(Tx::is_usable);
             let mut tx = idle.map_or_else(|| pool.location.connect(), Ok)?;
-            let result = tx.transact(access, work);
+            let result = tx.transact(access, |tx| -> Result<T, E> {
+                if let Some(fingerprint) = pool.fingerprint.get() {
+                    tx.check_key_fingerprint(fingerprint)?;
+                }
+                work(tx)
+            });
             if tx.is_usable() {
                 pool.idle.lock().push(tx);
             }
@@ -59,6 +67,11 @@ impl Store {
         };
         store.write(Tx::migrate).await?;
         Ok(store)
+    }
+
+    /// From now on, every write fails once another replica has changed the master key.
+    pub fn write_only_under(&self, fingerprint: &str) {
+        _ = self.writer.fingerprint.set(fingerprint.into());
     }
 
     pub async fn read<T: Send + 'static, E: From<Error> + Send + 'static>(

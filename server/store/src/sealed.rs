@@ -76,7 +76,8 @@ impl Tx {
     fn shelf_folder_after(&mut self, catalog_id: Id, folder: &str) -> Result<Option<(Id, String)>> {
         let place = (shelf::catalog_id, shelf::folder);
         let own = shelf::table.filter(shelf::catalog_id.eq(catalog_id)).filter(shelf::folder.gt(folder));
-        let next: Option<(Id, String)> = on_db!(self, |c| own.order(place).select(place).first(c).optional())?;
+        let next: Option<(Id, String)> =
+            on_db!(self, |c| own.order(place).select(place).first(c).optional())?;
         if next.is_some() {
             return Ok(next);
         }

@@ -213,7 +213,8 @@ impl Tx {
         if rows.is_empty() {
             return Ok(());
         }
-        let rows: Vec<String> = rows.iter().map(|(id, block, kind)| format!("({id}, {block}, {kind})")).collect();
+        let rows: Vec<String> =
+            rows.iter().map(|(id, block, kind)| format!("({id}, {block}, {kind})")).collect();
         self.execute(&format!(
             "INSERT INTO search_scopes (scope_id, block, kind) VALUES {} ON CONFLICT DO NOTHING",
             rows.join(", ")

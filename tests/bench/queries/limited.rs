@@ -103,7 +103,8 @@ async fn rounds(clients: [&Client; 2], tenth: Tenth, seed: u64, count: usize) ->
         }
         for who in order {
             let request = search_request(clients[who], &search);
-            replies[who] = timed(&mut timings[who].search, clients[who].search().search_assets(request)).await;
+            replies[who] =
+                timed(&mut timings[who].search, clients[who].search().search_assets(request)).await;
         }
         search.check(&replies[0], LARGE, 0);
         check(&search.query, &replies[1], &replies[0], &schemas);

@@ -146,7 +146,10 @@ async fn run(store: &str, database_url: Option<String>) {
     let [health_rate, get_rate] = rates::health_and_get(&subject.0, many, Seed::Rates as u64).await;
     let mut by_user = Vec::new();
     for tenth in [Tenth::Catalog, Tenth::Schemas] {
-        by_user.push((tenth.name(), limited::beside_administrator(&subject.0, tenth, Seed::Limited as u64).await));
+        by_user.push((
+            tenth.name(),
+            limited::beside_administrator(&subject.0, tenth, Seed::Limited as u64).await,
+        ));
     }
     let (write_rate, busy) = read_during_run(&subject).await;
 

@@ -8,7 +8,6 @@ mod grpc;
 mod json;
 mod lifecycle;
 mod observing;
-mod secrets;
 mod tls;
 
 use std::{
@@ -48,7 +47,7 @@ fn header<'a>(response: &'a Response, name: &str) -> &'a str {
 }
 
 /// Runs a server that must refuse to start. One that starts fails the test instead of hanging it.
-async fn failed_start(mut command: Command) -> Output {
+pub(crate) async fn failed_start(mut command: Command) -> Output {
     let run = move || {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
@@ -67,7 +66,7 @@ async fn failed_start(mut command: Command) -> Output {
 }
 
 /// An address that refuses connections. Holding the socket keeps other tests' servers off it.
-fn closed_port() -> (TcpSocket, String) {
+pub(crate) fn closed_port() -> (TcpSocket, String) {
     let socket = TcpSocket::new_v4().unwrap();
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let address = socket.local_addr().unwrap().to_string();

@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use tarn_client::Client;
-use tarn_proto::{Asset, Edge, EdgeEnd, ExportIndexResponse, IndexEntry, metadata};
+use tarn_proto::{Asset, Column, Edge, EdgeEnd, ExportIndexResponse, IndexEntry, metadata};
 
 use super::lineage::edge_type;
 use crate::{Failure, failure::Result, output::text::word};
@@ -95,6 +95,14 @@ fn render(batch: &ExportIndexResponse) -> serde_json::Result<Vec<u8>> {
     Ok(lines)
 }
 
+fn column_record(column: &Column, index: &IndexEntry) -> Map<String, Value> {
+    let mut record = metadata::of_column(column);
+    if let Some(tags) = index.column_tags.get(&column.name) {
+        record.insert("tags".into(), tags.names.clone().into());
+    }
+    record
+}
+
 fn write_asset(out: &mut Vec<u8>, asset: &Asset) -> serde_json::Result<()> {
     let absent = IndexEntry::default();
     let index = asset.index.as_ref().unwrap_or(&absent);
@@ -108,7 +116,7 @@ fn write_asset(out: &mut Vec<u8>, asset: &Asset) -> serde_json::Result<()> {
         tags: &index.tags,
         external_links: links.collect(),
         metadata: metadata::of_asset(asset),
-        columns: asset.columns.iter().map(metadata::of_column).collect(),
+        columns: asset.columns.iter().map(|column| column_record(column, index)).collect(),
         columns_omitted: asset.columns_omitted,
         unresolved_references: &index.unresolved_references,
         warnings: &asset.warnings,

@@ -64,21 +64,34 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Get { name } => service.get_group(GetGroupRequest { name: client.group_name(&name) }).await?,
         Verb::Create { name, comment } => {
             let group = Some(Group { comment: comment.unwrap_or_default(), ..Group::default() });
-            service.create_group(CreateGroupRequest { parent: client.metalake_name(), group_id: name, group }).await?
+            service
+                .create_group(CreateGroupRequest { parent: client.metalake_name(), group_id: name, group })
+                .await?
         }
         Verb::Update { name, comment, etag } => {
-            let group = Some(Group { name: client.group_name(&name), comment, etag: etag.text(), ..Group::default() });
+            let group = Some(Group {
+                name: client.group_name(&name),
+                comment,
+                etag: etag.text(),
+                ..Group::default()
+            });
             let update_mask = Some(FieldMask { paths: vec!["comment".to_owned()] });
             service.update_group(UpdateGroupRequest { group, update_mask }).await?
         }
         Verb::Add { group, users } => {
-            service.add_group_members(AddGroupMembersRequest { name: client.group_name(&group), users }).await?
+            service
+                .add_group_members(AddGroupMembersRequest { name: client.group_name(&group), users })
+                .await?
         }
         Verb::Remove { group, users } => {
-            service.remove_group_members(RemoveGroupMembersRequest { name: client.group_name(&group), users }).await?
+            service
+                .remove_group_members(RemoveGroupMembersRequest { name: client.group_name(&group), users })
+                .await?
         }
         Verb::Delete { name, etag } => {
-            service.delete_group(DeleteGroupRequest { name: client.group_name(&name), etag: etag.text() }).await?;
+            service
+                .delete_group(DeleteGroupRequest { name: client.group_name(&name), etag: etag.text() })
+                .await?;
             return format.deleted("group", &name);
         }
     };

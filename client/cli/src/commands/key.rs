@@ -68,7 +68,9 @@ pub enum Verb {
 fn milliseconds(text: &str) -> Result<i64, &'static str> {
     let length = text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
     let length = length.ok().and_then(|length| i64::try_from(length.as_millis()).ok());
-    length.filter(|length| *length > 0).ok_or("expected a length of time in units up to weeks, such as 12h or 90d")
+    length
+        .filter(|length| *length > 0)
+        .ok_or("expected a length of time in units up to weeks, such as 12h or 90d")
 }
 
 impl KeyName {
@@ -92,7 +94,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     let mut service = client.identity();
     let reply = match verb {
         Verb::List { user } => return format.list(client.list_api_keys(user.as_deref())).await,
-        Verb::Get(key) => service.get_api_key(GetApiKeyRequest { name: key.resource_name(client).await? }).await?,
+        Verb::Get(key) => {
+            service.get_api_key(GetApiKeyRequest { name: key.resource_name(client).await? }).await?
+        }
         Verb::Create { key, privileges, expires_in, comment } => {
             let privileges = privileges.iter().map(|typed| parse_privilege(typed).map(i32::from));
             let privileges = privileges.collect::<Result<Vec<i32>>>()?;
@@ -103,7 +107,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
                 comment: comment.unwrap_or_default(),
                 ..ApiKey::default()
             });
-            let reply = service.create_api_key(CreateApiKeyRequest { parent, api_key_id: key.name, api_key }).await?;
+            let reply =
+                service.create_api_key(CreateApiKeyRequest { parent, api_key_id: key.name, api_key }).await?;
             note("Keep the token now: it is not shown again.");
             reply
         }
@@ -133,7 +138,14 @@ impl Show for ApiKey {
         };
         let privileges: Vec<String> = self.privileges().map(privilege_word).collect();
         let creator = self.audit.clone().unwrap_or_default().creator;
-        vec![last_part(&self.name), user, state.to_owned(), time(self.expire_time), privileges.join(", "), creator]
+        vec![
+            last_part(&self.name),
+            user,
+            state.to_owned(),
+            time(self.expire_time),
+            privileges.join(", "),
+            creator,
+        ]
     }
 
     fn more_facts(&self) -> Facts {

@@ -1,44 +1,44 @@
 //! `tarn NOUN VERB`, with a module per noun.
 
+mod access;
 mod annotation;
 mod args;
-mod securable;
-mod user;
-mod group;
-mod key;
-mod context;
-mod login;
-mod whoami;
-mod role;
-mod owner;
-mod access;
-mod tag;
-mod policy;
-mod secret;
-mod audit;
 mod asset;
 mod asset_edits;
+mod audit;
 mod catalog;
 mod change;
 mod connection;
+mod context;
 mod declare;
 mod edge;
 mod explain;
 mod export;
+mod group;
 mod history;
 mod impact;
 pub mod ingest;
 mod ingestion;
+mod key;
 mod lineage;
+mod login;
 mod metalake;
 mod model_version;
+mod owner;
+mod policy;
 mod provider;
+mod role;
 mod run;
 mod run_diff;
 mod schedule;
 mod schema;
 mod search;
+mod secret;
+mod securable;
+mod tag;
+mod user;
 mod webhook;
+mod whoami;
 
 use clap::Subcommand;
 

@@ -48,7 +48,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Set { object, owner } => {
             let collection = if owner.user.is_some() { Collection::Users } else { Collection::Groups };
             let owner = collection.name(client.metalake(), &owner.user.or(owner.group).unwrap_or_default());
-            service.set_owner(SetOwnerRequest { object: resource_name(client, &object).await?, owner }).await?
+            service
+                .set_owner(SetOwnerRequest { object: resource_name(client, &object).await?, owner })
+                .await?
         }
         Verb::Clear { object } => {
             let object = resource_name(client, &object).await?;
@@ -62,7 +64,11 @@ impl Show for Owner {
     const HEADER: &'static [&'static str] = &["OWNER", "INHERITED FROM"];
 
     fn row(&self) -> Vec<String> {
-        let owner = if self.owner.is_empty() { "nobody but the administrator".into() } else { principal(&self.owner) };
+        let owner = if self.owner.is_empty() {
+            "nobody but the administrator".into()
+        } else {
+            principal(&self.owner)
+        };
         vec![owner, if self.inherited { self.scope_full_name.clone() } else { String::new() }]
     }
 }

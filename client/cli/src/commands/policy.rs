@@ -194,7 +194,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             let object = resource_name(client, &typed).await?;
             return format.list(client.list_object_policies(&object)).await;
         }
-        Verb::Get { name } => service.get_policy(GetPolicyRequest { name: client.policy_name(&name) }).await?,
+        Verb::Get { name } => {
+            service.get_policy(GetPolicyRequest { name: client.policy_name(&name) }).await?
+        }
         Verb::Create { name, settings, disabled } => {
             let policy = Some(Policy { disabled, ..settings.parse()? });
             service.create_policy(CreatePolicyRequest { parent, policy_id: name, policy }).await?

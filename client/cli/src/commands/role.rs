@@ -112,7 +112,9 @@ impl RoleGrants {
 impl RoleHolders {
     fn names(&self, client: &Client) -> Vec<String> {
         let users = self.users.iter().map(|user| Collection::Users.name(client.metalake(), user));
-        users.chain(self.groups.iter().map(|group| Collection::Groups.name(client.metalake(), group))).collect()
+        users
+            .chain(self.groups.iter().map(|group| Collection::Groups.name(client.metalake(), group)))
+            .collect()
     }
 }
 
@@ -132,15 +134,20 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Get { name } => service.get_role(GetRoleRequest { name: client.role_name(&name) }).await?,
         Verb::Create { name, comment } => {
             let role = Some(Role { comment: comment.unwrap_or_default(), ..Role::default() });
-            service.create_role(CreateRoleRequest { parent: client.metalake_name(), role_id: name, role }).await?
+            service
+                .create_role(CreateRoleRequest { parent: client.metalake_name(), role_id: name, role })
+                .await?
         }
         Verb::Update { name, comment, etag } => {
-            let role = Some(Role { name: client.role_name(&name), comment, etag: etag.text(), ..Role::default() });
+            let role =
+                Some(Role { name: client.role_name(&name), comment, etag: etag.text(), ..Role::default() });
             let update_mask = Some(FieldMask { paths: vec!["comment".to_owned()] });
             service.update_role(UpdateRoleRequest { role, update_mask }).await?
         }
         Verb::Delete { name, etag } => {
-            service.delete_role(DeleteRoleRequest { name: client.role_name(&name), etag: etag.text() }).await?;
+            service
+                .delete_role(DeleteRoleRequest { name: client.role_name(&name), etag: etag.text() })
+                .await?;
             return format.deleted("role", &name);
         }
         Verb::Grant(given) => service.change_role_grants(given.request(client, &[false]).await?).await?,
@@ -156,11 +163,14 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             return confirm(format, &request, &format!("Assigned role {name} to"), &request.holders);
         }
         Verb::Unassign { name, holders } => {
-            let request = UnassignRoleRequest { name: client.role_name(&name), holders: holders.names(client) };
+            let request =
+                UnassignRoleRequest { name: client.role_name(&name), holders: holders.names(client) };
             service.unassign_role(request.clone()).await?;
             return confirm(format, &request, &format!("Took role {name} from"), &request.holders);
         }
-        Verb::Holders { name } => return format.list(client.list_role_holders(&client.role_name(&name))).await,
+        Verb::Holders { name } => {
+            return format.list(client.list_role_holders(&client.role_name(&name))).await;
+        }
     };
     format.one(reply.get_ref())
 }
@@ -181,7 +191,8 @@ impl Show for Role {
         if self.grants.is_empty() {
             return Vec::new();
         }
-        let row = |grant: &Grant| vec![effect(grant), privilege_word(grant.privilege()), grant.full_name.clone()];
+        let row =
+            |grant: &Grant| vec![effect(grant), privilege_word(grant.privilege()), grant.full_name.clone()];
         vec![table(&["EFFECT", "PRIVILEGE", "OBJECT"], self.grants.iter().map(row))]
     }
 }

@@ -43,7 +43,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     let mut service = client.secrets();
     let reply = match verb {
         Verb::List => return format.list(client.list_secrets()).await,
-        Verb::Get { name } => service.get_secret(GetSecretRequest { name: client.secret_name(&name) }).await?,
+        Verb::Get { name } => {
+            service.get_secret(GetSecretRequest { name: client.secret_name(&name) }).await?
+        }
         Verb::Create { name, description } => {
             let (comment, properties) = description.parse()?;
             let secret = Some(Secret { comment, properties, ..Secret::default() });

@@ -69,7 +69,8 @@ async fn of_unknown_kind(client: &Client, dotted: &str, may_be_asset: bool) -> R
         Ok(found) if found.state() == IndexState::Removed => Some(found.name),
         Ok(found) => return Ok(found.name),
         Err(error) if error.violations.iter().any(|violation| violation.field == "kind") => {
-            let advice = format!("{dotted} names more than one thing; write KIND:NAME, such as table:{dotted}");
+            let advice =
+                format!("{dotted} names more than one thing; write KIND:NAME, such as table:{dotted}");
             return Err(Failure::Usage(advice));
         }
         Err(error) if matches!(error.code, Code::NotFound | Code::PermissionDenied) => None,
@@ -82,7 +83,8 @@ async fn of_unknown_kind(client: &Client, dotted: &str, may_be_asset: bool) -> R
         match reply {
             Ok(found) => return Ok(found),
             Err(error) if error.code == Code::PermissionDenied => return Ok(name),
-            Err(error) if matches!(error.code, Code::NotFound | Code::Unimplemented | Code::InvalidArgument) => {}
+            Err(error)
+                if matches!(error.code, Code::NotFound | Code::Unimplemented | Code::InvalidArgument) => {}
             Err(error) => return removed.ok_or_else(|| error.into()),
         }
     }

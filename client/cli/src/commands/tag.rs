@@ -6,8 +6,8 @@ mod suggest;
 use clap::{Args, Subcommand};
 use tarn_client::Client;
 use tarn_proto::{
-    AttachTagsRequest, CreateTagRequest, DeleteTagRequest, DetachTagsRequest, GetTagRequest, RenameTagRequest,
-    Tag, TagTarget, UpdateTagRequest,
+    AttachTagsRequest, CreateTagRequest, DeleteTagRequest, DetachTagsRequest, GetTagRequest,
+    RenameTagRequest, Tag, TagTarget, UpdateTagRequest,
 };
 
 use super::{
@@ -103,7 +103,9 @@ impl Tagging {
         let mut targets = Vec::new();
         for typed in &self.objects {
             let object = resource_name(client, typed).await?;
-            targets.extend(columns.iter().map(|column| TagTarget { object: object.clone(), column: column.clone() }));
+            targets.extend(
+                columns.iter().map(|column| TagTarget { object: object.clone(), column: column.clone() }),
+            );
         }
         Ok((listed_names(&self.tags), targets))
     }

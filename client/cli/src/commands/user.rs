@@ -3,7 +3,9 @@
 use clap::Subcommand;
 use prost_types::FieldMask;
 use tarn_client::Client;
-use tarn_proto::{CreateUserRequest, DeleteUserRequest, GetUserRequest, UpdateUserRequest, User, names::last_part};
+use tarn_proto::{
+    CreateUserRequest, DeleteUserRequest, GetUserRequest, UpdateUserRequest, User, names::last_part,
+};
 
 use super::args::Etag;
 use crate::{
@@ -66,8 +68,11 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::List => return format.list(client.list_users()).await,
         Verb::Get { name } => service.get_user(GetUserRequest { name: client.user_name(&name) }).await?,
         Verb::Create { name, service_account, comment } => {
-            let user = Some(User { service_account, comment: comment.unwrap_or_default(), ..User::default() });
-            service.create_user(CreateUserRequest { parent: client.metalake_name(), user_id: name, user }).await?
+            let user =
+                Some(User { service_account, comment: comment.unwrap_or_default(), ..User::default() });
+            service
+                .create_user(CreateUserRequest { parent: client.metalake_name(), user_id: name, user })
+                .await?
         }
         Verb::Update { name, comment, etag } => {
             let user = User { name: client.user_name(&name), comment, etag: etag.text(), ..User::default() };
@@ -76,7 +81,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Disable { name } => service.update_user(disabling_of(client.user_name(&name), true)).await?,
         Verb::Enable { name } => service.update_user(disabling_of(client.user_name(&name), false)).await?,
         Verb::Delete { name, etag } => {
-            service.delete_user(DeleteUserRequest { name: client.user_name(&name), etag: etag.text() }).await?;
+            service
+                .delete_user(DeleteUserRequest { name: client.user_name(&name), etag: etag.text() })
+                .await?;
             return format.deleted("user", &name);
         }
     };

@@ -112,7 +112,7 @@ impl Format {
         self.value(&to_json(message)?)
     }
 
-    fn value(self, value: &Value) -> Result {
+    pub(crate) fn value(self, value: &Value) -> Result {
         if self == Self::Yaml {
             let yaml = serde_saphyr::to_string(value).map_err(Failure::failed)?;
             return print(yaml.strip_suffix('\n').unwrap_or(&yaml));

@@ -79,8 +79,9 @@ fn target_of(action: &str, request: &DynamicMessage) -> Target {
             Some(object.unwrap_or(parent))
         }
         (None, Some(child)) if child.starts_with("metalakes/") => Some(child),
-        (None, _) => resource_name(request, &["name", "object", "item", "from"])
-            .or_else(|| request.fields().find_map(|(_, value)| resource_name(value.as_message()?, &["name"]))),
+        (None, _) => resource_name(request, &["name", "object", "item", "from"]).or_else(|| {
+            request.fields().find_map(|(_, value)| resource_name(value.as_message()?, &["name"]))
+        }),
     };
     let new_name = given_id(request).filter(|(noun, _)| noun.starts_with("new_")).map(|(_, id)| id);
     let detail = new_name.or_else(|| resource_name(request, &["to"])).map(|name| format!("to {name}"));

@@ -135,7 +135,8 @@ impl Core {
     /// `Db::rights` checks the key again, but not every call reaches a metalake.
     async fn holder_of_key(&self, id: Id, secret: &str) -> Result<Caller> {
         // A key's hash never changes, so a wrong secret is no reason to read again.
-        let is_settled = |key: &KnownKey| key.read_at.elapsed() < TRUSTED_FOR || !hashes_to(secret, &key.hash);
+        let is_settled =
+            |key: &KnownKey| key.read_at.elapsed() < TRUSTED_FOR || !hashes_to(secret, &key.hash);
         let key = match self.known_keys.get(id).filter(is_settled) {
             Some(key) => key,
             None => {

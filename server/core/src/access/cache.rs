@@ -13,7 +13,9 @@ use parking_lot::Mutex;
 use tarn_proto::time;
 use tarn_store::{Id, MAX_KEYS};
 
-use super::{Caller, Credential, Rights, SavedGroup, SavedKey, SavedRole, SavedUser, denied, place::spelling};
+use super::{
+    Caller, Credential, Rights, SavedGroup, SavedKey, SavedRole, SavedUser, denied, place::spelling,
+};
 use crate::{Code, Error, Result, db::Db, index::SCHEMA, record::Record};
 
 /// How long a replica goes without asking whether another has changed anything.
@@ -129,7 +131,9 @@ impl Db<'_> {
             Credential::Token { groups, expiry } => {
                 rights.expiry = Some(*expiry);
                 for name in groups {
-                    rights.group_ids.extend(self.find::<SavedGroup>(rights.metalake_id, name)?.map(|it| it.id));
+                    rights
+                        .group_ids
+                        .extend(self.find::<SavedGroup>(rights.metalake_id, name)?.map(|it| it.id));
                 }
                 self.find(rights.metalake_id, caller.name())
             }
@@ -173,7 +177,11 @@ impl Db<'_> {
         let scopes: Vec<Id> = rights.grants.keys().chain(rights.owned.keys()).copied().collect();
         for ids in scopes.chunks(MAX_KEYS) {
             for schema in self.objects_of_kind(ids, SCHEMA)? {
-                rights.schemas.entry(schema.catalog_id).or_default().insert(spelling(schema.key()), schema.id);
+                rights
+                    .schemas
+                    .entry(schema.catalog_id)
+                    .or_default()
+                    .insert(spelling(schema.key()), schema.id);
             }
         }
         Ok(rights)

@@ -9,7 +9,10 @@ pub(crate) enum Credential {
     Administrator,
     Key(Id),
     /// An OIDC token. `expiry` is in milliseconds.
-    Token { groups: Vec<String>, expiry: i64 },
+    Token {
+        groups: Vec<String>,
+        expiry: i64,
+    },
     /// The server acting for a user or group, such as a webhook's owner.
     Principal(Id),
 }

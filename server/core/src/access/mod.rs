@@ -3,6 +3,8 @@
 mod authenticate;
 mod cache;
 mod caller;
+#[cfg(test)]
+mod model_test;
 mod oidc;
 mod place;
 mod principals;

@@ -6,7 +6,9 @@ use fastrand::Rng;
 use tarn_proto::{AssetKind, Metalake, Privilege as P, names};
 use tarn_store::{Id, Location, NameKey, Object, Store, owners::Ownership};
 
-use super::{Caller, Credential, NO_ROW, Place, Rights, SavedGrant, SavedGroup, SavedKey, SavedRole, SavedUser};
+use super::{
+    Caller, Credential, NO_ROW, Place, Rights, SavedGrant, SavedGroup, SavedKey, SavedRole, SavedUser,
+};
 use crate::{
     Core, MasterKey, Options, Result,
     db::Db,
@@ -68,7 +70,9 @@ impl World {
     }
 
     fn is_owner(&self, person: &Person, node: usize) -> bool {
-        self.upwards(node).filter_map(|at| self.nodes[at].owner_id).any(|id| person.principal_ids.contains(&id))
+        self.upwards(node)
+            .filter_map(|at| self.nodes[at].owner_id)
+            .any(|id| person.principal_ids.contains(&id))
     }
 
     fn has(&self, person: &Person, privilege: P, node: usize) -> bool {
@@ -146,7 +150,13 @@ impl Maker<'_, '_> {
         if self.rng.u8(..5) == 0 { Ok(NO_ROW) } else { Ok(self.db.new_ids(1)?) }
     }
 
-    fn schemas(&mut self, catalog_id: Id, parent: usize, path: &[&str], is_case_sensitive: bool) -> Result<()> {
+    fn schemas(
+        &mut self,
+        catalog_id: Id,
+        parent: usize,
+        path: &[&str],
+        is_case_sensitive: bool,
+    ) -> Result<()> {
         // Names that start alike, differ in case alone, or hold a dot.
         let levels: &[&str] = if is_case_sensitive { &["a", "A", "ab", "a.b"] } else { &["A", "aB", "a.b"] };
         for level in some_of(&mut self.rng, levels) {
@@ -314,6 +324,7 @@ async fn decisions_match_a_plain_model_before_and_after_a_change() {
         providers: Vec::new(),
         host: Arc::default(),
         master_key: Arc::new(MasterKey::parse(&MasterKey::generate().unwrap()).unwrap()),
+        previous_master_key: None,
         admin_token: None,
         oidc: None,
         lease: day,
@@ -332,11 +343,16 @@ async fn decisions_match_a_plain_model_before_and_after_a_change() {
                 let rights = core.read(move |db| db.rights(&caller, metalake_id)).await.unwrap();
                 compare(&world, person, &rights, seed);
                 let traces = world.nodes.iter().map(|node| rights.trace(P::SelectTable, &node.place));
-                let reached = traces.filter(|steps| steps.len() == 3 && steps[..2].iter().all(|it| it.2.allows()));
+                let reached =
+                    traces.filter(|steps| steps.len() == 3 && steps[..2].iter().all(|it| it.2.allows()));
                 outcomes.extend(reached.map(|steps| discriminant(&steps[2].2)));
             }
         }
     }
-    assert_eq!(outcomes.len(), 5, "inside schemas, the worlds must show each decision but the administrator's");
+    assert_eq!(
+        outcomes.len(),
+        5,
+        "inside schemas, the worlds must show each decision but the administrator's"
+    );
     core.stop().await;
 }

@@ -94,7 +94,8 @@ impl Oidc {
         check_principal_name(user_claim, user)
             .map_err(|error| refused_token(format!("the token's `{user_claim}` names no user: {error}")))?;
         let verified = &claims["email_verified"];
-        if user_claim == "email" && (verified.as_bool() == Some(false) || verified.as_str() == Some("false")) {
+        if user_claim == "email" && (verified.as_bool() == Some(false) || verified.as_str() == Some("false"))
+        {
             return Err(refused_token("the issuer has not verified the token's email address"));
         }
         Ok(Caller::new(user, Credential::Token { groups: self.groups(claims)?, expiry }))

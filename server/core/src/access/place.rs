@@ -24,8 +24,16 @@ pub(crate) enum Place {
     Root(AssetKind, Id),
     Catalog(Id),
     /// By name, since it may have no row, and those that it is nested in are found by name too.
-    Schema { catalog_id: Id, name: String },
-    Asset { catalog_id: Id, schema: String, kind: AssetKind, id: Id },
+    Schema {
+        catalog_id: Id,
+        name: String,
+    },
+    Asset {
+        catalog_id: Id,
+        schema: String,
+        kind: AssetKind,
+        id: Id,
+    },
 }
 
 /// One spelling for each schema, under its source's rules of case.

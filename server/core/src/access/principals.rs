@@ -68,7 +68,7 @@ pub(crate) struct SavedKey {
     pub comment: String,
     #[prost(int64, tag = "3")]
     pub user_id: Id,
-    /// The SHA-256 of the token.
+    /// The SHA-256 of the token's random part.
     #[prost(bytes = "vec", tag = "4")]
     pub hash: Vec<u8>,
     /// In milliseconds, here and in `revoke_time`.

@@ -12,9 +12,18 @@ use crate::{Code, Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Decision {
     Administrator,
-    Owned { scope_id: Id, owner_id: Id },
-    Granted { role_id: Id, grant: SavedGrant },
-    Denied { role_id: Id, grant: SavedGrant },
+    Owned {
+        scope_id: Id,
+        owner_id: Id,
+    },
+    Granted {
+        role_id: Id,
+        grant: SavedGrant,
+    },
+    Denied {
+        role_id: Id,
+        grant: SavedGrant,
+    },
     /// The caller's key is narrowed to other privileges.
     Narrowed,
     NotGranted,
@@ -147,12 +156,14 @@ impl Rights {
         } else if let Some(owned) = self.ownership(&scopes).filter(|_| is_implied) {
             owned
         } else {
-            grant(false).map_or(Decision::NotGranted, |&(role_id, grant)| Decision::Granted { role_id, grant })
+            grant(false)
+                .map_or(Decision::NotGranted, |&(role_id, grant)| Decision::Granted { role_id, grant })
         }
     }
 
     fn ownership(&self, scopes: &[Id]) -> Option<Decision> {
-        let owned = |&scope_id: &Id| Some(Decision::Owned { scope_id, owner_id: *self.owned.get(&scope_id)? });
+        let owned =
+            |&scope_id: &Id| Some(Decision::Owned { scope_id, owner_id: *self.owned.get(&scope_id)? });
         scopes.iter().rev().find_map(owned)
     }
 
@@ -183,13 +194,17 @@ impl Rights {
 
     /// Whether lists, searches and gets show it.
     pub fn sees(&self, place: &Place) -> bool {
-        let is_own = |id: &Id| self.principal_id == Some(*id) || self.group_ids.contains(id) || self.role_ids.contains(id);
+        let is_own = |id: &Id| {
+            self.principal_id == Some(*id) || self.group_ids.contains(id) || self.role_ids.contains(id)
+        };
         match (place, showing(place)) {
             _ if self.is_administrator => true,
             (Place::Metalake, _) => true,
             (Place::Member(_, id), _) if is_own(id) => true,
             (_, []) => self.owns(place),
-            (_, any) => self.missing_use(place).is_none() && any.iter().any(|it| self.decide(*it, place).allows()),
+            (_, any) => {
+                self.missing_use(place).is_none() && any.iter().any(|it| self.decide(*it, place).allows())
+            }
         }
     }
 

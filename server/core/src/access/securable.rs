@@ -123,7 +123,8 @@ impl Db<'_> {
                 None => (NO_ROW, Place::asset(NO_ROW, nowhere, name.kind, NO_ROW), asset_words(&name), None),
             },
         };
-        let reference = if object.is_some() { self.references(&metalake.name, object.as_slice())?.pop() } else { None };
+        let reference =
+            if object.is_some() { self.references(&metalake.name, object.as_slice())?.pop() } else { None };
         let name = reference.map_or_else(|| resource_name.to_owned(), |reference| reference.name);
         Ok(Securable { metalake, id, place, name, what, object })
     }

@@ -110,7 +110,8 @@ impl Annotated {
 impl Db<'_> {
     /// An owner has that privilege too.
     fn require_annotate(&mut self, caller: &Caller, object: &Object, full_name: &str) -> Result<()> {
-        let (place, what) = (Places::default().of(self, object)?, format!("{} {full_name}", kind_word(object.kind)));
+        let (place, what) =
+            (Places::default().of(self, object)?, format!("{} {full_name}", kind_word(object.kind)));
         self.rights(caller, object.metalake_id)?.require(Privilege::Annotate, &place, &what)
     }
 }

@@ -206,7 +206,8 @@ impl Core {
             let held = rows.held_by_people();
             if let Some((object_id, mark)) = rows.only_given(&held) {
                 let object = batch.objects.iter().find(|(found, _)| found.id == object_id);
-                let (mark, what) = (names::full_name([mark]), object.map_or("", |(found, _)| found.what.as_str()));
+                let (mark, what) =
+                    (names::full_name([mark]), object.map_or("", |(found, _)| found.what.as_str()));
                 let message = format!("an ingestion puts tag {mark} on {what}; change its `tags` and run it");
                 return Err(Error::refused("TAG_FROM_INGESTION", message));
             }

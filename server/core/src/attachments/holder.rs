@@ -30,7 +30,8 @@ pub(crate) struct Holder {
 }
 
 pub(super) fn no_column(what: &str, column: &str) -> Error {
-    let message = format!("{what} has no column `{column:.255}` that Tarn has seen; if it is new, run an ingestion");
+    let message =
+        format!("{what} has no column `{column:.255}` that Tarn has seen; if it is new, run an ingestion");
     Error::new(Code::NotFound, "NOT_FOUND", message)
 }
 

@@ -38,7 +38,9 @@ impl Attached {
             direct.by_ingestion |= row.ingestion_id != BY_PERSON;
         }
         // An ingestion tags each asset that it covers. Its tags on a catalog must not reach the others.
-        for (row, name) in above.iter().flat_map(|id| on(*id)).filter(|(row, _)| row.ingestion_id == BY_PERSON) {
+        for (row, name) in
+            above.iter().flat_map(|id| on(*id)).filter(|(row, _)| row.ingestion_id == BY_PERSON)
+        {
             let from = Some(row.object_id);
             let inherited = Applied { mark_id: row.mark_id, from, by_person: true, by_ingestion: false };
             applied.entry((NO_COLUMN, name.as_str())).or_insert(inherited);
@@ -70,7 +72,8 @@ impl Db<'_> {
         let mut rows: Vec<Object> = Vec::new();
         for spellings in spellings.chunks(MAX_KEYS) {
             let folded: Vec<String> = spellings.iter().map(|name| name.to_lowercase()).collect();
-            let named = self.children_named(catalog_id, &folded.iter().map(String::as_str).collect::<Vec<_>>())?;
+            let named =
+                self.children_named(catalog_id, &folded.iter().map(String::as_str).collect::<Vec<_>>())?;
             rows.extend(named.into_iter().filter(|row| spellings.contains(&spelling(row))));
         }
         rows.sort_by_key(|row| row.name_key.len());

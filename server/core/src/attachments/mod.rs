@@ -70,7 +70,12 @@ impl Db<'_> {
         Ok((metalake, record))
     }
 
-    pub fn rename_mark<T: Mark>(&mut self, caller: &Caller, record: &mut Record<T>, name: String) -> Result<()> {
+    pub fn rename_mark<T: Mark>(
+        &mut self,
+        caller: &Caller,
+        record: &mut Record<T>,
+        name: String,
+    ) -> Result<()> {
         check_name(&format!("new_{}_id", T::KIND), &name)?;
         record.name = name;
         self.save(caller, record)

@@ -45,7 +45,11 @@ pub struct Call {
 impl Call {
     /// `action` is a method's name, such as `DeleteCatalog`. `target` is called only if there is
     /// something to record, so a read that succeeds does not pay for it.
-    pub fn new(caller: Caller, action: &'static str, target: impl FnOnce() -> Target + Send + 'static) -> Self {
+    pub fn new(
+        caller: Caller,
+        action: &'static str,
+        target: impl FnOnce() -> Target + Send + 'static,
+    ) -> Self {
         let target: FindTarget = Box::new(target);
         Self { caller, action, target: LazyLock::new(target), is_recorded: AtomicBool::new(false) }
     }
@@ -190,7 +194,8 @@ impl Core {
             _ => return error,
         };
         // Other messages can quote a request or a source.
-        let details = if error.reason == "PERMISSION_DENIED" { vec![error.message.clone()] } else { Vec::new() };
+        let details =
+            if error.reason == "PERMISSION_DENIED" { vec![error.message.clone()] } else { Vec::new() };
         let (core, reason) = (self.clone(), error.reason);
         let record = async move {
             LazyLock::force(&call.target);

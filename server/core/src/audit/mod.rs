@@ -5,8 +5,8 @@ mod list;
 mod prune;
 mod strangers;
 
-pub use call::{Call, Target};
 pub(crate) use call::Unrecorded;
+pub use call::{Call, Target};
 pub(crate) use strangers::Strangers;
 use tarn_proto::{AuditOutcome, names::Collection, time};
 use tarn_store::{Id, Tx, audit::AuditRow};

@@ -33,7 +33,13 @@ impl Db<'_> {
         Ok(writable)
     }
 
-    pub(super) fn register(&mut self, caller: &Caller, metalake_id: Id, item_id: Id, target: &Target) -> Written<Id> {
+    pub(super) fn register(
+        &mut self,
+        caller: &Caller,
+        metalake_id: Id,
+        item_id: Id,
+        target: &Target,
+    ) -> Written<Id> {
         let source = &target.source;
         let (0, Origin::Connection { connection, .. }) = (target.at.id, &source.origin) else {
             return Ok(Ok(target.at.id));

@@ -99,7 +99,11 @@ impl Crawl {
         let full_name = names::full_name([name]);
         self.record_denial(format!("catalog {full_name}: {reason}")).await;
         self.report.count(|counts| counts.failed += 1);
-        self.report.end_scope(ended_as(new_scope(ScopeLevel::Catalog, full_name), ScopeOutcome::Denied, reason));
+        self.report.end_scope(ended_as(
+            new_scope(ScopeLevel::Catalog, full_name),
+            ScopeOutcome::Denied,
+            reason,
+        ));
     }
 
     async fn record_denial(&self, detail: String) {
@@ -108,7 +112,9 @@ impl Crawl {
         let detail = format!("run {}: {detail}", lease.run_id);
         // If the writer fails, its error ends the run.
         _ = writer
-            .write(1, move |db| db.audit_item(lease.item_id, &owner, "EnterScope", AuditOutcome::Denied, detail))
+            .write(1, move |db| {
+                db.audit_item(lease.item_id, &owner, "EnterScope", AuditOutcome::Denied, detail)
+            })
             .await;
     }
 }

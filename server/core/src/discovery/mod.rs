@@ -67,7 +67,13 @@ impl Crawl {
         }
     }
 
-    async fn run(indexer: Indexer, rights: Arc<Rights>, run: Run, mut plan: Plan, report: Arc<Report>) -> Result<()> {
+    async fn run(
+        indexer: Indexer,
+        rights: Arc<Rights>,
+        run: Run,
+        mut plan: Plan,
+        report: Arc<Report>,
+    ) -> Result<()> {
         let (unsettled, readings) = Unsettled::new();
         let crawl = Arc::new(Self {
             focus: Focus::new(&run.only)?,

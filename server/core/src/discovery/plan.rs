@@ -97,9 +97,10 @@ impl Db<'_> {
                         continue;
                     };
                     let held = self.registration(catalog)?;
+                    let resolved = self.resolved_settings(&held)?;
                     (
                         held.provider,
-                        self.core.connector_of(&held),
+                        self.core.connector_of(&held, &resolved),
                         held.endpoint(),
                         Origin::Registered(Box::new(held)),
                     )

@@ -10,9 +10,7 @@ use super::{
     Crawl, Indexer, Mode, Report, Tasks,
     rehearsal::{Rehearsal, UNSAVED},
 };
-use crate::{
-    Caller, Core, Error, Replies, Result, index::Author, runs::Veil, schedules::check_schedule,
-};
+use crate::{Caller, Core, Error, Replies, Result, index::Author, runs::Veil, schedules::check_schedule};
 
 impl Core {
     /// Authorizes anew, so that a revocation ends the stream.

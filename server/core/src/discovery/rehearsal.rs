@@ -12,7 +12,9 @@ use crate::{
     Result,
     db::Db,
     history::{change_of, decode},
-    index::{Author, BUCKET, CATALOG, Compared, Entry, FullNames, Placement, Put, Retired, SCHEMA, change_to},
+    index::{
+        Author, BUCKET, CATALOG, Compared, Entry, FullNames, Placement, Put, Retired, SCHEMA, change_to,
+    },
 };
 
 /// The id of an ingestion or a row that a real run would have to make first.

@@ -201,7 +201,10 @@ impl<'a> Reader<'a> {
             }
             Reading::EndedEarly => (
                 FindingType::Failed,
-                format!("{run} failed, perhaps before it reached {noun}{}", subject.because(&last.run.message)),
+                format!(
+                    "{run} failed, perhaps before it reached {noun}{}",
+                    subject.because(&last.run.message)
+                ),
             ),
             Reading::Complete(scope) if sighting.is_none() && last.chose_like(&self.source.config) => {
                 let (catalog, schema) = subject.holders();

@@ -14,7 +14,12 @@ use crate::{
 };
 
 fn grants(rights: &Rights, is_denial: bool) -> impl Iterator<Item = SavedGrant> {
-    rights.grants.values().flatten().map(|(_, grant)| *grant).filter(move |grant| grant.is_denial == is_denial)
+    rights
+        .grants
+        .values()
+        .flatten()
+        .map(|(_, grant)| *grant)
+        .filter(move |grant| grant.is_denial == is_denial)
 }
 
 fn is_denied(rights: &Rights, privilege: Privilege, place: &Place) -> bool {
@@ -92,7 +97,9 @@ impl Db<'_> {
         let comparison = self.compare_rights(metalake, mine, principal)?;
         if comparison.they_hold_more() || comparison.they_escape_a_denial() {
             let (name, principal) = (&mine.name, described(principal));
-            return Err(denied(format!("{name} cannot {deed} {principal}, which may do what {name} may not")));
+            return Err(denied(format!(
+                "{name} cannot {deed} {principal}, which may do what {name} may not"
+            )));
         }
         Ok(())
     }
@@ -106,7 +113,9 @@ impl Db<'_> {
     ) -> Result<()> {
         if self.compare_rights(metalake, mine, own_user)?.they_escape_a_denial() {
             let name = &mine.name;
-            return Err(denied(format!("{name} cannot create a key: it would escape the denials of their token's groups")));
+            return Err(denied(format!(
+                "{name} cannot create a key: it would escape the denials of their token's groups"
+            )));
         }
         Ok(())
     }
@@ -123,7 +132,11 @@ impl Db<'_> {
     }
 
     /// Only an owner of the metalake may shut out one of its owners.
-    pub(super) fn require_power_to_shut_out(&mut self, mine: &Rights, user: &Record<SavedUser>) -> Result<()> {
+    pub(super) fn require_power_to_shut_out(
+        &mut self,
+        mine: &Rights,
+        user: &Record<SavedUser>,
+    ) -> Result<()> {
         let ids: Vec<Id> = user.body.group_ids.iter().copied().chain([user.id]).collect();
         self.spare_the_owner(mine, &ids)
     }

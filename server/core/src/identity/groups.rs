@@ -1,8 +1,9 @@
 //! Groups, and who is in them.
 
 use tarn_proto::{
-    AddGroupMembersRequest, CreateGroupRequest, DeleteGroupRequest, GetGroupRequest, Group, ListGroupsRequest,
-    ListGroupsResponse, Metalake, Privilege, RemoveGroupMembersRequest, UpdateGroupRequest, names::Collection,
+    AddGroupMembersRequest, CreateGroupRequest, DeleteGroupRequest, GetGroupRequest, Group,
+    ListGroupsRequest, ListGroupsResponse, Metalake, Privilege, RemoveGroupMembersRequest,
+    UpdateGroupRequest, names::Collection,
 };
 
 use super::{check_principal_name, described, fields_to_update};
@@ -38,13 +39,27 @@ impl Db<'_> {
         Ok(users)
     }
 
-    fn managed_group(&mut self, caller: &Caller, name: &str) -> Result<(Record<Metalake>, Record<SavedGroup>)> {
+    fn managed_group(
+        &mut self,
+        caller: &Caller,
+        name: &str,
+    ) -> Result<(Record<Metalake>, Record<SavedGroup>)> {
         let (metalake, group) = self.member::<SavedGroup>(caller, Collection::Groups, name)?;
-        self.rights(caller, metalake.id)?.require(Privilege::ManageGroups, &group.place(), &described(&group))?;
+        self.rights(caller, metalake.id)?.require(
+            Privilege::ManageGroups,
+            &group.place(),
+            &described(&group),
+        )?;
         Ok((metalake, group))
     }
 
-    fn set_membership(&mut self, caller: &Caller, group: &str, users: &[String], is_member: bool) -> Result<Group> {
+    fn set_membership(
+        &mut self,
+        caller: &Caller,
+        group: &str,
+        users: &[String],
+        is_member: bool,
+    ) -> Result<Group> {
         let (metalake, group) = self.managed_group(caller, group)?;
         let rights = self.rights(caller, metalake.id)?;
         if is_member {
@@ -79,12 +94,17 @@ impl Db<'_> {
 }
 
 impl Core {
-    pub async fn list_groups(&self, caller: Caller, request: ListGroupsRequest) -> Result<ListGroupsResponse> {
+    pub async fn list_groups(
+        &self,
+        caller: Caller,
+        request: ListGroupsRequest,
+    ) -> Result<ListGroupsResponse> {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
             let is_shown = |group: &Record<SavedGroup>| rights.sees(&group.place());
-            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let (page, next_page_token) =
+                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let users = db.users_seen_by(&rights)?;
             let groups = page.into_iter().map(|group| present(&metalake.name, &users, group)).collect();
             Ok(ListGroupsResponse { groups, next_page_token })
@@ -104,9 +124,14 @@ impl Core {
     pub async fn create_group(&self, caller: Caller, request: CreateGroupRequest) -> Result<Group> {
         self.write(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
-            db.rights(&caller, metalake.id)?.require(Privilege::ManageGroups, &Place::Metalake, "the metalake")?;
+            db.rights(&caller, metalake.id)?.require(
+                Privilege::ManageGroups,
+                &Place::Metalake,
+                "the metalake",
+            )?;
             check_principal_name("group_id", &request.group_id)?;
-            let body = SavedGroup { comment: request.group.unwrap_or_default().comment, ..SavedGroup::default() };
+            let body =
+                SavedGroup { comment: request.group.unwrap_or_default().comment, ..SavedGroup::default() };
             let mut group = Record::new(metalake.id, request.group_id, body);
             db.insert(&caller, &mut group)?;
             Ok(present(&metalake.name, &[], group))
@@ -144,7 +169,11 @@ impl Core {
         self.write(move |db| db.set_membership(&caller, &request.name, &request.users, true)).await
     }
 
-    pub async fn remove_group_members(&self, caller: Caller, request: RemoveGroupMembersRequest) -> Result<Group> {
+    pub async fn remove_group_members(
+        &self,
+        caller: Caller,
+        request: RemoveGroupMembersRequest,
+    ) -> Result<Group> {
         self.write(move |db| db.set_membership(&caller, &request.name, &request.users, false)).await
     }
 }

@@ -60,7 +60,10 @@ fn checked(given: ApiKey) -> Result<SavedKey> {
     privileges.dedup();
     let expiry = expire_time.as_ref().map(time::to_millis);
     if expiry.is_some_and(|expiry| expiry <= time::now_millis() || time::reported(expiry).is_none()) {
-        return Err(Error::invalid("api_key.expire_time", "a key must expire in the future, before the year 10000"));
+        return Err(Error::invalid(
+            "api_key.expire_time",
+            "a key must expire in the future, before the year 10000",
+        ));
     }
     if comment.len() > LONGEST_COMMENT {
         let problem = format!("a key's comment may be at most {LONGEST_COMMENT} bytes long");
@@ -109,7 +112,8 @@ impl Db<'_> {
     }
 
     fn key_named(&mut self, user: &Record<SavedUser>, key: &str) -> Result<Record<SavedKey>> {
-        let missing = || Error::not_found("key", &format!("{} of {}", names::full_name([key]), described(user)));
+        let missing =
+            || Error::not_found("key", &format!("{} of {}", names::full_name([key]), described(user)));
         self.find(user.metalake_id, &stored_name(&user.name, key))?.ok_or_else(missing)
     }
 
@@ -135,7 +139,10 @@ impl Db<'_> {
         if rights.principal_id == Some(user.id) {
             self.require_same_denials(metalake, rights, user)
         } else if user.body.is_disabled && !rights.is_administrator {
-            Err(Error::refused("USER_DISABLED", format!("{} is disabled; enable them first", described(user))))
+            Err(Error::refused(
+                "USER_DISABLED",
+                format!("{} is disabled; enable them first", described(user)),
+            ))
         } else {
             self.require_all_rights_of(metalake, rights, user, "create a key for")
         }
@@ -143,7 +150,11 @@ impl Db<'_> {
 }
 
 impl Core {
-    pub async fn list_api_keys(&self, caller: Caller, request: ListApiKeysRequest) -> Result<ListApiKeysResponse> {
+    pub async fn list_api_keys(
+        &self,
+        caller: Caller,
+        request: ListApiKeysRequest,
+    ) -> Result<ListApiKeysResponse> {
         self.read(move |db| {
             let (metalake, only) = if Collection::Users.parse(&request.parent).is_ok() {
                 let (metalake, user) = db.key_holder(&caller, &request.parent)?;
@@ -154,10 +165,13 @@ impl Core {
             let rights = db.rights(&caller, metalake.id)?;
             let is_shown = |key: &Record<SavedKey>| {
                 let user_id = key.body.user_id;
-                let is_managed = rights.allows(Privilege::ManageUsers, &Place::Member(SavedUser::KIND, user_id));
-                only.is_none_or(|only| only == user_id) && (is_managed || rights.principal_id == Some(user_id))
+                let is_managed =
+                    rights.allows(Privilege::ManageUsers, &Place::Member(SavedUser::KIND, user_id));
+                only.is_none_or(|only| only == user_id)
+                    && (is_managed || rights.principal_id == Some(user_id))
             };
-            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let (page, next_page_token) =
+                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let api_keys = page.into_iter().map(|key| present(&metalake.name, key)).collect();
             Ok(ListApiKeysResponse { api_keys, next_page_token })
         })

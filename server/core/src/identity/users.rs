@@ -29,7 +29,11 @@ impl Db<'_> {
 
     fn managed_user(&mut self, caller: &Caller, name: &str) -> Result<(Record<Metalake>, Record<SavedUser>)> {
         let (metalake, user) = self.member::<SavedUser>(caller, Collection::Users, name)?;
-        self.rights(caller, metalake.id)?.require(Privilege::ManageUsers, &user.place(), &described(&user))?;
+        self.rights(caller, metalake.id)?.require(
+            Privilege::ManageUsers,
+            &user.place(),
+            &described(&user),
+        )?;
         Ok((metalake, user))
     }
 
@@ -48,7 +52,8 @@ impl Core {
             let metalake = db.parent(&caller, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
             let is_shown = |user: &Record<SavedUser>| rights.sees(&user.place());
-            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let (page, next_page_token) =
+                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let users = page.into_iter().map(|user| db.present_user(&metalake.name, &rights, user));
             Ok(ListUsersResponse { users: users.collect::<Result<_>>()?, next_page_token })
         })

@@ -78,7 +78,7 @@ impl Entry {
             native_id: storable(&asset.native_id),
             location_key: if schema_path.is_empty() { 0 } else { location_key(&asset.storage_location) },
             column_count: asset.columns.len(),
-            words: Words::of(&asset, &marks),
+            words: Words::of(&asset),
             name: asset.short_name,
             marks,
             warning,

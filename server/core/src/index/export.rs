@@ -87,7 +87,8 @@ impl Db<'_> {
         for schema in schemas {
             let mut position = Some(Position::default());
             while let Some(after) = position {
-                let (seen, next) = self.next_seen(sight, schema.id, &[AssetKind::Table, AssetKind::View], &after)?;
+                let (seen, next) =
+                    self.next_seen(sight, schema.id, &[AssetKind::Table, AssetKind::View], &after)?;
                 count += seen.len() as u64;
                 position = next;
             }

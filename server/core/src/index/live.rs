@@ -7,7 +7,8 @@ use tarn_proto::{
 use tarn_store::{Definition, Id, MAX_KEYS, NameKey, Object, ObjectState};
 
 use super::{
-    Author, CATALOG, Compared, DECLARED, Entry, FullNames, Move, Placement, SCHEMA, blank, name_key, native_key,
+    Author, CATALOG, Compared, DECLARED, Entry, FullNames, Move, Placement, SCHEMA, blank, name_key,
+    native_key,
 };
 use crate::{Caller, Error, Result, db::Db, namespaces::Registration, record::Record};
 
@@ -67,24 +68,41 @@ impl Db<'_> {
     /// Ties a row to what has its name now. The definition stays, since the row's history rests on it.
     pub fn note_identity(&mut self, row: Object, kind: i32, native_id: String) -> Result<Object> {
         let kind = if row.state == ObjectState::Active { row.kind } else { kind };
-        let row =
-            Object { kind, native_key: native_key(&native_id), native_id, state: seen(row.state), fingerprint: 0, ..row };
+        let row = Object {
+            kind,
+            native_key: native_key(&native_id),
+            native_id,
+            state: seen(row.state),
+            fingerprint: 0,
+            ..row
+        };
         self.update_object(&row)?;
         Ok(row)
     }
 
     /// Until a run has seen it, a row has the definition that a live call last saw, with numbered columns.
     fn note_live(&mut self, held: &Registration, parent_id: Id, entry: Entry) -> Result<Object> {
-        let at = Placement { provider: held.provider, ingestion_id: DECLARED, catalog_id: held.catalog.id, parent_id };
+        let at = Placement {
+            provider: held.provider,
+            ingestion_id: DECLARED,
+            catalog_id: held.catalog.id,
+            parent_id,
+        };
         let holder = self.holders_of(at, std::slice::from_ref(&entry))?.pop().flatten();
         if let Some(row) = holder.clone().filter(|row| row.observe_time != 0) {
             return self.note_identity(row, entry.kind, entry.native_id);
         }
         let pair = (Entry { is_settled: true, ..entry }, holder);
         let compared = self.compare(&finder(held), at, vec![pair], &mut Vec::new())?.pop();
-        let Compared { entry, object, .. } = compared.ok_or_else(|| Error::internal("a live object has no row"))?;
-        let mut row =
-            Object { state: ObjectState::Unindexed, observe_time: 0, fingerprint: 0, location_key: 0, ..object };
+        let Compared { entry, object, .. } =
+            compared.ok_or_else(|| Error::internal("a live object has no row"))?;
+        let mut row = Object {
+            state: ObjectState::Unindexed,
+            observe_time: 0,
+            fingerprint: 0,
+            location_key: 0,
+            ..object
+        };
         if row.id == 0 {
             row.id = self.new_ids(1)?;
             self.insert_objects(std::slice::from_ref(&row))?;
@@ -140,7 +158,12 @@ impl Db<'_> {
         Ok(())
     }
 
-    pub fn note_created_schema(&mut self, caller: &Caller, held: &Registration, schema: Schema) -> Result<()> {
+    pub fn note_created_schema(
+        &mut self,
+        caller: &Caller,
+        held: &Registration,
+        schema: Schema,
+    ) -> Result<()> {
         let object = Object { created_here: true, ..self.note_live_schema(held, schema)? };
         self.update_object(&object)?;
         let mut former = self.children(object.id)?;

@@ -25,12 +25,15 @@ impl Db<'_> {
     /// The row, in any state, that the resource name of an asset, schema, catalog, bucket or job names,
     /// if the caller may see it.
     pub fn locate(&mut self, caller: &Caller, name: &str) -> Result<(Record<Metalake>, Object)> {
-        for (collection, kind) in [(Collection::Buckets, AssetKind::Bucket), (Collection::Jobs, AssetKind::Job)] {
+        for (collection, kind) in
+            [(Collection::Buckets, AssetKind::Bucket), (Collection::Jobs, AssetKind::Job)]
+        {
             if let Ok((metalake, root)) = collection.parse(name) {
                 let metalake = self.metalake(caller, &metalake)?;
                 let object = self.child(metalake.id, kind.into(), &NameKey::new(&root, true))?;
                 let place = Place::Root(kind, object.as_ref().map_or(NO_ROW, |row| row.id));
-                self.rights(caller, metalake.id)?.require_sight(&place, &format!("{} {root}", kind.word()))?;
+                self.rights(caller, metalake.id)?
+                    .require_sight(&place, &format!("{} {root}", kind.word()))?;
                 return Ok((metalake, object.ok_or_else(|| unknown(&root))?));
             }
         }

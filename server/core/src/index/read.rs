@@ -4,13 +4,15 @@ use std::collections::HashMap;
 
 use prost::Message;
 use tarn_proto::{
-    Asset, AssetKind, Column, IndexEntry, ListAssetsResponse, ListSchemasResponse, Schema,
+    Asset, AssetKind, Column, IndexEntry, ListAssetsResponse, ListSchemasResponse, Schema, TagNames,
     names::{AssetName, CatalogName, SchemaName},
     time,
 };
 use tarn_store::{Id, MAX_KEYS, NameKey, Object, ObjectState, Position};
 
-use super::{DECLARED, JOB, SCHEMA, kind_numbers, named_asset, named_schema, references::Target, refers_to_tables};
+use super::{
+    DECLARED, JOB, SCHEMA, kind_numbers, named_asset, named_schema, references::Target, refers_to_tables,
+};
 use crate::{
     Caller, Code, Error, Result,
     access::{Place, Rights},
@@ -72,7 +74,8 @@ impl Db<'_> {
         is_shown: impl Fn(&Object) -> bool,
     ) -> Result<(Vec<Object>, String)> {
         let Cursor { text, tiebreak, number } = pager.after.clone();
-        let mut position = Some(Position { key: NameKey { folded: text, case: tiebreak }, family: number as i32 });
+        let mut position =
+            Some(Position { key: NameKey { folded: text, case: tiebreak }, family: number as i32 });
         let (mut objects, mut limit) = (Vec::new(), pager.limit());
         while let Some(after) = position.filter(|_| objects.len() <= pager.size) {
             let rows = self.active_children(parent_id, kinds, &after, limit)?;
@@ -116,6 +119,8 @@ impl Db<'_> {
             }
             if let Some(tags) = tags.remove(&object.id) {
                 entry.tags = [tags.direct, tags.inherited].concat();
+                let by_column = tags.columns.into_iter();
+                entry.column_tags = by_column.map(|(column, names)| (column, TagNames { names })).collect();
             }
             entry.observe_time = Some(time::from_millis(observed));
             let definition = T::decode(body.as_slice())?;
@@ -140,8 +145,11 @@ impl Db<'_> {
 
     pub(super) fn load_assets(&mut self, schema: &SchemaName, siblings: &[Object]) -> Result<Vec<Asset>> {
         let loaded = self.load::<Asset>(siblings)?;
-        let referring: Vec<Id> =
-            loaded.iter().filter(|(_, asset, _)| refers_to_tables(asset)).map(|(object, ..)| object.id).collect();
+        let referring: Vec<Id> = loaded
+            .iter()
+            .filter(|(_, asset, _)| refers_to_tables(asset))
+            .map(|(object, ..)| object.id)
+            .collect();
         let edges = if referring.is_empty() { Vec::new() } else { self.loose_edges_of(&referring)? };
         let mut unresolved: HashMap<Id, Vec<String>> = HashMap::new();
         for edge in edges {
@@ -162,7 +170,12 @@ impl Db<'_> {
     }
 
     /// Without the names of the hidden tables that they refer to.
-    fn load_seen_assets(&mut self, rights: &Rights, schema: &SchemaName, siblings: &[Object]) -> Result<Vec<Asset>> {
+    fn load_seen_assets(
+        &mut self,
+        rights: &Rights,
+        schema: &SchemaName,
+        siblings: &[Object],
+    ) -> Result<Vec<Asset>> {
         let mut assets = self.load_assets(schema, siblings)?;
         if assets.iter().any(refers_to_tables) {
             self.conceal_references(&mut Sight::new(rights), siblings, &mut assets)?;
@@ -187,7 +200,8 @@ impl Db<'_> {
     ) -> Result<ListSchemasResponse> {
         active(self.object(held.catalog.id)?).ok_or_else(|| not_indexed("catalog", &name.catalog))?;
         let is_shown = |schema: &Object| rights.sees(&Place::schema(schema.catalog_id, schema.key()));
-        let (objects, next_page_token) = self.page_of_children(held.catalog.id, &[SCHEMA], pager, is_shown)?;
+        let (objects, next_page_token) =
+            self.page_of_children(held.catalog.id, &[SCHEMA], pager, is_shown)?;
         Ok(ListSchemasResponse { schemas: self.load_schemas(name, &objects)?, next_page_token })
     }
 

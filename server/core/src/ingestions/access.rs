@@ -29,7 +29,8 @@ impl Db<'_> {
         let (metalake, name) = Collection::Ingestions.parse(name)?;
         let metalake = self.metalake(caller, &metalake)?;
         let found = self.find::<SavedIngestion>(metalake.id, &name)?;
-        let (name, place) = (names::full_name([&name]), place_of_item(found.as_ref().map_or(NO_ROW, |it| it.id)));
+        let (name, place) =
+            (names::full_name([&name]), place_of_item(found.as_ref().map_or(NO_ROW, |it| it.id)));
         let rights = self.rights(caller, metalake.id)?;
         check(&rights, &place, &format!("ingestion {name}"))?;
         Ok((metalake, found.ok_or_else(|| Error::not_found("ingestion", &name))?))
@@ -40,7 +41,9 @@ impl Db<'_> {
         caller: &Caller,
         name: &str,
     ) -> Result<(Record<Metalake>, Record<SavedIngestion>)> {
-        self.checked_ingestion(caller, name, |rights, at, what| rights.require(Privilege::RunIngestion, at, what))
+        self.checked_ingestion(caller, name, |rights, at, what| {
+            rights.require(Privilege::RunIngestion, at, what)
+        })
     }
 
     /// The saved ingestion if the caller owns it, or a new one if there is none and they may create it.
@@ -78,7 +81,10 @@ impl Db<'_> {
             rights.require(Privilege::UseConnection, &Place::Member(Connection::KIND, id), &what)
         } else if source.provider.is_empty() && !source.catalog.is_empty() {
             let id = self.find::<Catalog>(rights.metalake_id, &source.catalog)?.map_or(NO_ROW, |it| it.id);
-            rights.require_sight(&Place::Catalog(id), &format!("catalog {}", names::full_name([&source.catalog])))
+            rights.require_sight(
+                &Place::Catalog(id),
+                &format!("catalog {}", names::full_name([&source.catalog])),
+            )
         } else {
             Ok(())
         }

@@ -73,7 +73,12 @@ impl Db<'_> {
         })
     }
 
-    fn veiled_ingestion(&mut self, veil: &Veil, metalake: &str, record: Record<SavedIngestion>) -> Result<Ingestion> {
+    fn veiled_ingestion(
+        &mut self,
+        veil: &Veil,
+        metalake: &str,
+        record: Record<SavedIngestion>,
+    ) -> Result<Ingestion> {
         let viewer = veil.viewer_of(record.id);
         let mut ingestion = self.present_ingestion(metalake, record)?;
         viewer.hide_in_sources(self, &mut ingestion.sources)?;
@@ -128,7 +133,8 @@ impl Core {
             let metalake = db.parent(&caller, &request.parent)?;
             let veil = Veil::new(db, &caller, metalake.id)?;
             let is_shown = |record: &Record<SavedIngestion>| veil.rights.sees(&record.place());
-            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let (page, next_page_token) =
+                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let ingestions = page
                 .into_iter()
                 .map(|record| db.veiled_ingestion(&veil, &metalake.name, record))

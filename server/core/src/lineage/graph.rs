@@ -183,7 +183,12 @@ impl<'a> Graph<'a> {
 
 impl Db<'_> {
     /// The edges of a page of assets, if the caller may see both ends. Every edge belongs to exactly one asset.
-    pub fn edges_owned_by(&mut self, metalake: &str, rights: &Rights, owners: &[Object]) -> Result<Vec<Edge>> {
+    pub fn edges_owned_by(
+        &mut self,
+        metalake: &str,
+        rights: &Rights,
+        owners: &[Object],
+    ) -> Result<Vec<Edge>> {
         if owners.is_empty() {
             return Ok(Vec::new());
         }

@@ -40,7 +40,9 @@ impl Graph<'_> {
             if self.objects.get(&id).is_some_and(|end| end.kind == JOB) {
                 self.load_job_columns(db, id)?;
                 let shown = &self.tracing.job_columns[&id];
-                columns.pairs.retain(|pair| shown.contains(if id == link.target { &pair.0 } else { &pair.1 }));
+                columns
+                    .pairs
+                    .retain(|pair| shown.contains(if id == link.target { &pair.0 } else { &pair.1 }));
             }
         }
         columns.is_complete &= columns.pairs.len() == count;

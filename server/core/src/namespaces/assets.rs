@@ -79,7 +79,8 @@ async fn list_live(
         turn += usize::from(filling.take(source, page, &shown, is_wanted)?);
     }
     let Filling { items, pager, token, .. } = filling;
-    let assets = source.conceal(schema, items).await?.into_iter().map(|asset| present(asset, schema)).collect();
+    let assets =
+        source.conceal(schema, items).await?.into_iter().map(|asset| present(asset, schema)).collect();
     let next = (turn < listings.len())
         .then(|| Cursor { number: turn as i64, ..Cursor::text(token.unwrap_or_default()) });
     Ok(ListAssetsResponse { assets, next_page_token: pager.token(next) })
@@ -136,7 +137,11 @@ impl Core {
         let asset = request.asset.unwrap_or_default();
         source.require_schema(&schema)?;
         if let Some(privilege) = privilege_to_create(asset.kind()) {
-            source.rights.require(privilege, &source.held.schema_place(&schema.path), &schema_words(&schema))?;
+            source.rights.require(
+                privilege,
+                &source.held.schema_place(&schema.path),
+                &schema_words(&schema),
+            )?;
         }
         source.check_writable()?;
         validate::new_asset(&asset)?;

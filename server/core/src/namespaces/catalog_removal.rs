@@ -1,6 +1,6 @@
 //! Unregistering a catalog.
 
-use tarn_connector::{Connector, ErrorKind, common};
+use tarn_connector::{Connector, ErrorKind, Guarded, common};
 use tarn_proto::{
     ChangeType, DeleteCatalogRequest,
     names::{self, CatalogName},
@@ -48,11 +48,21 @@ impl Core {
         .await
     }
 
+    async fn read_connector_of(&self, held: &Registration) -> Result<tarn_connector::Result<Guarded>> {
+        let held = held.clone();
+        self.read(move |db| {
+            let resolved = db.resolved_settings(&held)?;
+            Ok(db.core.connector_of(&held, &resolved))
+        })
+        .await
+    }
+
     /// A schema that someone has since dropped in the source blocks nothing.
     async fn check_all_gone(&self, held: &Registration, schemas: &[String]) -> Result<()> {
         for schema in schemas {
             let at = held.reference().schema(names::parse_full_name(schema)?);
-            let found = async { self.connector_of(held)?.get_schema(&at).await }.await;
+            let connector = self.read_connector_of(held).await?;
+            let found = async { connector?.get_schema(&at).await }.await;
             if !found.is_err_and(|error| error.kind == ErrorKind::NotFound) {
                 let name = &held.catalog.name;
                 let message = format!(
@@ -69,6 +79,7 @@ impl Core {
         if held.provider.setting(common::LOCATION.key).is_none() {
             return Ok(());
         }
-        Ok(self.connector_of(held)?.delete_managed_data(&held.reference()).await?)
+        let connector = self.read_connector_of(held).await??;
+        Ok(connector.delete_managed_data(&held.reference()).await?)
     }
 }

@@ -1,8 +1,8 @@
 use tarn_connector::{Connector, common};
 use tarn_proto::{
     Catalog, ConnectionStatus, CreateCatalogRequest, DisableCatalogRequest, EnableCatalogRequest,
-    GetCatalogRequest, ListCatalogsRequest, ListCatalogsResponse, Privilege, Properties, RenameCatalogRequest,
-    TestCatalogRequest, UpdateCatalogRequest, names::CatalogName,
+    GetCatalogRequest, ListCatalogsRequest, ListCatalogsResponse, Privilege, Properties,
+    RenameCatalogRequest, TestCatalogRequest, UpdateCatalogRequest, names::CatalogName,
 };
 
 use super::{Registration, carry_secrets, edit::Edit, permit::connection_words, status_of};
@@ -15,14 +15,30 @@ use crate::{
 
 impl Db<'_> {
     /// Checks a catalog's properties before they are saved or tried. `before` are those that are saved now.
-    fn settle_catalog(&mut self, caller: &Caller, held: &mut Registration, before: &Properties) -> Result<()> {
+    fn settle_catalog(
+        &mut self,
+        caller: &Caller,
+        held: &mut Registration,
+        before: &Properties,
+    ) -> Result<()> {
         let catalog = &held.catalog;
-        self.check_secret_references(caller, catalog.metalake_id, held.provider, before, &catalog.body.properties)?;
-        held.settle(self.core)
+        self.check_secret_references(
+            caller,
+            catalog.metalake_id,
+            held.provider,
+            before,
+            &catalog.body.properties,
+        )?;
+        held.settle(self)
     }
 
     /// Only the owner of a saved catalog of that name may try other settings with its secrets.
-    fn catalog_to_try(&mut self, caller: &Caller, name: &CatalogName, unsaved: Catalog) -> Result<Registration> {
+    fn catalog_to_try(
+        &mut self,
+        caller: &Caller,
+        name: &CatalogName,
+        unsaved: Catalog,
+    ) -> Result<Registration> {
         let metalake = self.metalake(caller, &name.metalake)?;
         let rights = self.rights(caller, metalake.id)?;
         let mut draft = self.draft_catalog(&rights, &metalake, &name.catalog, unsaved)?;
@@ -47,7 +63,8 @@ impl Core {
             let metalake = db.parent(&caller, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
             let is_shown = |catalog: &Record<Catalog>| rights.sees(&Place::Catalog(catalog.id));
-            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let (page, next_page_token) =
+                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let catalogs =
                 page.into_iter().map(|catalog| Ok(db.registration(catalog)?.present(&metalake.name)));
             Ok(ListCatalogsResponse { catalogs: catalogs.collect::<Result<_>>()?, next_page_token })
@@ -89,11 +106,14 @@ impl Core {
             )?;
             if !before.remote_name.is_empty() {
                 // The default would be its name today, which may not be the one it had at first.
-                body.properties.entry(common::REMOTE_CATALOG.key.into()).or_insert(before.remote_name.clone());
+                body.properties
+                    .entry(common::REMOTE_CATALOG.key.into())
+                    .or_insert(before.remote_name.clone());
             }
             if let Some(connection) = held.connection.as_ref().filter(|_| held.reference() != before) {
                 // It would reach something else with the connection's credentials.
-                let (rights, what) = (db.rights(caller, connection.metalake_id)?, connection_words(&connection.name));
+                let (rights, what) =
+                    (db.rights(caller, connection.metalake_id)?, connection_words(&connection.name));
                 rights.require(Privilege::UseConnection, &connection.place(), &what)?;
             }
             db.settle_catalog(caller, held, &saved)
@@ -150,12 +170,15 @@ impl Core {
         request: TestCatalogRequest,
     ) -> Result<ConnectionStatus> {
         let name = CatalogName::parse(&request.name)?;
-        let tried = self.read(move |db| match request.catalog {
-            Some(unsaved) => db.catalog_to_try(&caller, &name, unsaved),
-            None => db.catalog_in_use(&caller, &name).map(|(held, _)| held),
+        let tried = self.read(move |db| {
+            let held = match request.catalog {
+                Some(unsaved) => db.catalog_to_try(&caller, &name, unsaved)?,
+                None => db.catalog_in_use(&caller, &name)?.0,
+            };
+            Ok((db.resolved_settings(&held)?, held))
         });
-        let tried = tried.await?;
-        let tested = async { self.connector_of(&tried)?.test(Some(&tried.reference())).await };
+        let (resolved, tried) = tried.await?;
+        let tested = async { self.connector_of(&tried, &resolved)?.test(Some(&tried.reference())).await };
         let status = status_of(tested.await.err().as_ref());
         if tried.catalog.id == 0 {
             return Ok(status);

@@ -6,7 +6,10 @@ use tarn_proto::{
 };
 use tarn_store::Id;
 
-use super::{Unknown, carry_secrets, edit::Edit, endpoint_of, masked, metalake_words, permit::connection_words, status_of};
+use super::{
+    Unknown, carry_secrets, edit::Edit, endpoint_of, masked, metalake_words, permit::connection_words,
+    status_of,
+};
 use crate::{
     Caller, Core, Error, Result,
     access::{NO_ROW, Place, Rights},
@@ -76,7 +79,11 @@ impl Db<'_> {
         Ok(user.map(|ingestion| (format!("ingestion {}", ingestion.name), ingestion.place())))
     }
 
-    fn owned_connection(&mut self, caller: &Caller, name: &str) -> Result<(Record<Metalake>, Record<Connection>)> {
+    fn owned_connection(
+        &mut self,
+        caller: &Caller,
+        name: &str,
+    ) -> Result<(Record<Metalake>, Record<Connection>)> {
         let (metalake, record) = self.member::<Connection>(caller, Collection::Connections, name)?;
         self.rights(caller, metalake.id)?.require_owner(&record.place(), &connection_words(&record.name))?;
         Ok((metalake, record))
@@ -104,7 +111,12 @@ impl Db<'_> {
         self.core.check_connection(&Connection { properties, ..connection.clone() })
     }
 
-    fn new_connection(&mut self, caller: &Caller, metalake_id: Id, given: Connection) -> Result<(Connection, Guarded)> {
+    fn new_connection(
+        &mut self,
+        caller: &Caller,
+        metalake_id: Id,
+        given: Connection,
+    ) -> Result<(Connection, Guarded)> {
         let Connection { provider, comment, mut properties, .. } = given;
         let provider = self.core.provider(&provider)?;
         carry_secrets(provider, &Properties::new(), &mut properties, |_| true)?;
@@ -161,7 +173,8 @@ impl Core {
             let metalake = db.parent(&caller, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
             let is_shown = |record: &Record<Connection>| rights.sees(&record.place());
-            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let (page, next_page_token) =
+                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let connections =
                 page.into_iter().map(|record| db.core.present_connection(&metalake.name, record)).collect();
             Ok(ListConnectionsResponse { connections, next_page_token })
@@ -183,7 +196,8 @@ impl Core {
         self.write(move |db| {
             let metalake = db.parent_of_connection(&caller, &request.parent)?;
             check_name("connection_id", &request.connection_id)?;
-            let (body, _) = db.new_connection(&caller, metalake.id, request.connection.unwrap_or_default())?;
+            let (body, _) =
+                db.new_connection(&caller, metalake.id, request.connection.unwrap_or_default())?;
             let mut record = Record::new(metalake.id, request.connection_id, body);
             db.insert(&caller, &mut record)?;
             db.own(&caller, metalake.id, record.id)?;
@@ -219,7 +233,9 @@ impl Core {
         self.write(move |db| {
             let (metalake, record) = db.owned_connection(&caller, &request.name)?;
             record.check_etag(&request.etag)?;
-            let Some((user, place)) = db.user_of(&record)? else { return db.remove_connection(&caller, &record) };
+            let Some((user, place)) = db.user_of(&record)? else {
+                return db.remove_connection(&caller, &record);
+            };
             let is_seen = db.rights(&caller, metalake.id)?.sees(&place);
             let user = if is_seen { user.as_str() } else { "a catalog or an ingestion" };
             let message = format!("{user} uses connection {}; delete that first", record.name);
@@ -241,7 +257,8 @@ impl Core {
             return Ok(status_of(tried.await?.1.test(None).await.err().as_ref()));
         }
         let saved = self.read(move |db| {
-            let (metalake, record) = db.member::<Connection>(&caller, Collection::Connections, &request.name)?;
+            let (metalake, record) =
+                db.member::<Connection>(&caller, Collection::Connections, &request.name)?;
             Ok((db.resolve_secrets(metalake.id, &record.body.properties)?, record))
         });
         let (properties, record) = saved.await?;

@@ -55,16 +55,19 @@ impl<T> Filling<T> {
         shown: &[bool],
         is_wanted: impl Fn(&T) -> bool,
     ) -> Result<bool> {
-        let kept: Vec<bool> = page.items.iter().zip(shown).map(|(item, shown)| *shown && is_wanted(item)).collect();
+        let kept: Vec<bool> =
+            page.items.iter().zip(shown).map(|(item, shown)| *shown && is_wanted(item)).collect();
         let asked = self.size_to_read();
         self.has_hidden |= shown.contains(&false);
-        self.shorter = shorter_length(&kept, self.room(), page.next.is_some()).filter(|length| *length < asked);
+        self.shorter =
+            shorter_length(&kept, self.room(), page.next.is_some()).filter(|length| *length < asked);
         if self.shorter.is_some() {
             return Ok(false);
         }
         self.pager.follow(source, &page)?;
         self.pages += 1;
-        self.items.extend(page.items.into_iter().zip(kept).filter(|(_, is_kept)| *is_kept).map(|(item, _)| item));
+        self.items
+            .extend(page.items.into_iter().zip(kept).filter(|(_, is_kept)| *is_kept).map(|(item, _)| item));
         self.token = page.next;
         Ok(self.token.is_none())
     }

@@ -27,7 +27,8 @@ enum Live {
 }
 
 fn catalog_above(resource_name: &str) -> Option<CatalogName> {
-    let schema = SchemaName::parse(resource_name).or_else(|_| AssetName::parse(resource_name).map(|it| it.schema));
+    let schema =
+        SchemaName::parse(resource_name).or_else(|_| AssetName::parse(resource_name).map(|it| it.schema));
     schema.ok().map(|schema| schema.catalog)
 }
 
@@ -91,7 +92,11 @@ impl Core {
         let Some(held) = held else {
             by_name?;
             if found.id == NO_ROW {
-                return Err(Error::new(Code::NotFound, "NOT_FOUND", format!("{} does not exist", found.what)));
+                return Err(Error::new(
+                    Code::NotFound,
+                    "NOT_FOUND",
+                    format!("{} does not exist", found.what),
+                ));
             }
             return Ok((found, None));
         };
@@ -106,8 +111,10 @@ impl Core {
             return Ok((found, Some((source.held, Live::Schema(Box::new(schema))))));
         };
 
-        let is_certain =
-            found.object.as_ref().is_some_and(|row| row.state == ObjectState::Active && row.native_id.is_empty());
+        let is_certain = found
+            .object
+            .as_ref()
+            .is_some_and(|row| row.state == ObjectState::Active && row.native_id.is_empty());
         if is_certain || (by_name.is_err() && !rights.sees(&held.schema_place(&name.schema.path))) {
             return by_name.map(|()| (found, None));
         }

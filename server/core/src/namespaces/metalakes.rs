@@ -157,7 +157,10 @@ impl Core {
 
     pub async fn create_metalake(&self, caller: Caller, request: CreateMetalakeRequest) -> Result<Metalake> {
         if !caller.is_administrator() {
-            return Err(denied(format!("{} cannot create a metalake; only the administrator can", caller.name())));
+            return Err(denied(format!(
+                "{} cannot create a metalake; only the administrator can",
+                caller.name()
+            )));
         }
         check_name("metalake_id", &request.metalake_id)?;
         let Metalake { comment, properties, .. } = request.metalake.unwrap_or_default();

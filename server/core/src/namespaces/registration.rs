@@ -12,7 +12,7 @@ use tarn_store::Id;
 
 use super::{Unknown, catalog_words, endpoint_of, masked, metalake_words};
 use crate::{
-    Caller, Core, Error, Result,
+    Caller, Error, Result,
     access::{NO_ROW, Place, Rights},
     db::Db,
     record::{Body, Record, check_name},
@@ -103,7 +103,7 @@ impl Registration {
     }
 
     /// Checks the properties, and moves `in-use` from them to its field.
-    pub(super) fn settle(&mut self, core: &Core) -> Result<()> {
+    pub(super) fn settle(&mut self, db: &mut Db<'_>) -> Result<()> {
         let (provider, body) = (self.provider, &mut self.catalog.body);
         let refuse = |key: &str, problem: &str| {
             Err(Error::invalid(format!("properties.{key}"), format!("`{key}` {problem}")))
@@ -140,7 +140,8 @@ impl Registration {
             }
             settings.extend(connection.body.properties.clone());
         }
-        core.check_settings(provider, &settings, Unknown::Keep).map(drop)
+        let settings = db.resolve_secrets(self.catalog.metalake_id, &settings)?;
+        db.core.check_settings(provider, &settings, Unknown::Keep).map(drop)
     }
 }
 
@@ -149,6 +150,11 @@ impl Db<'_> {
         let shared = Some(&catalog.body.connection).filter(|name| !name.is_empty());
         let connection = shared.map(|name| self.get(catalog.metalake_id, name)).transpose()?;
         Ok(Registration { provider: self.core.provider(&catalog.body.provider)?, connection, catalog })
+    }
+
+    /// The settings that reach the catalog's source, with their references to secrets resolved.
+    pub fn resolved_settings(&mut self, held: &Registration) -> Result<Properties> {
+        self.resolve_secrets(held.catalog.metalake_id, held.settings())
     }
 
     pub fn registrations(&mut self, metalake_id: Id) -> Result<Vec<Registration>> {
@@ -163,7 +169,11 @@ impl Db<'_> {
     }
 
     /// Takes USE_CATALOG. The rights are for deciding on what the catalog holds.
-    pub fn catalog_in_use(&mut self, caller: &Caller, name: &CatalogName) -> Result<(Registration, Arc<Rights>)> {
+    pub fn catalog_in_use(
+        &mut self,
+        caller: &Caller,
+        name: &CatalogName,
+    ) -> Result<(Registration, Arc<Rights>)> {
         let metalake = self.metalake(caller, &name.metalake)?;
         let rights = self.rights(caller, metalake.id)?;
         let held = self.usable_catalog(&rights, &name.catalog)?;

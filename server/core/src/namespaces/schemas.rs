@@ -28,8 +28,11 @@ async fn list_live(source: &Source, catalog: &CatalogName, pager: Pager) -> Resu
     let (at, mut filling) = (source.held.reference(), Filling::new(pager));
     while let Some(request) = filling.request(1) {
         let page = source.ask(source.connector.list_schemas(&at, &request)).await?;
-        let shown: Vec<bool> =
-            page.items.iter().map(|schema| source.rights.sees(&source.held.schema_place(&schema.path))).collect();
+        let shown: Vec<bool> = page
+            .items
+            .iter()
+            .map(|schema| source.rights.sees(&source.held.schema_place(&schema.path)))
+            .collect();
         if filling.take(source, page, &shown, |_| true)? {
             break;
         }

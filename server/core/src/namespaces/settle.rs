@@ -53,7 +53,8 @@ fn can_be_followed(row: &Object) -> bool {
 
 /// The source's own words could name an asset that is hidden from the caller.
 fn unsure(schema: &SchemaName, error: Error) -> Error {
-    let message = format!("cannot tell what was renamed in {}: the source refused or failed", schema.full_name());
+    let message =
+        format!("cannot tell what was renamed in {}: the source refused or failed", schema.full_name());
     Error { message, ..error }
 }
 
@@ -155,8 +156,15 @@ impl Source {
     }
 
     /// An indexed row is left as it is for the next run, which also looks for its old self in other schemas.
-    async fn keep_name(&self, holder: Option<Object>, kind: AssetKind, native_id: &str) -> Result<Option<Object>> {
-        let Some(row) = holder.clone().filter(|row| row.state != ObjectState::Active) else { return Ok(holder) };
+    async fn keep_name(
+        &self,
+        holder: Option<Object>,
+        kind: AssetKind,
+        native_id: &str,
+    ) -> Result<Option<Object>> {
+        let Some(row) = holder.clone().filter(|row| row.state != ObjectState::Active) else {
+            return Ok(holder);
+        };
         let native_id = native_id.to_owned();
         self.core
             .write_batch(move |db| match db.object(row.id)? {
@@ -182,12 +190,17 @@ impl Source {
     }
 
     /// Two names can share an id, as when an Iceberg table is registered twice.
-    async fn first_vacated(&self, schema: &SchemaName, owners: Vec<(Object, Vec<String>)>) -> Result<Option<Object>> {
+    async fn first_vacated(
+        &self,
+        schema: &SchemaName,
+        owners: Vec<(Object, Vec<String>)>,
+    ) -> Result<Option<Object>> {
         for (row, path) in owners {
             if row.state == ObjectState::Removed {
                 return Ok(Some(row));
             }
-            let there = self.native_id_at(&schema.catalog.schema(path), kind_of(&row).family(), &row.name).await;
+            let there =
+                self.native_id_at(&schema.catalog.schema(path), kind_of(&row).family(), &row.name).await;
             if there.map_err(|error| unsure(schema, error))?.as_ref() != Some(&row.native_id) {
                 return Ok(Some(row));
             }
@@ -197,7 +210,8 @@ impl Source {
 
     async fn identify_one(&self, schema: &SchemaName, listed: &mut Asset) -> Result<()> {
         if listed.partial && listed.native_id.is_empty() {
-            listed.native_id = self.native_id_at(schema, listed.kind(), &listed.short_name).await?.unwrap_or_default();
+            listed.native_id =
+                self.native_id_at(schema, listed.kind(), &listed.short_name).await?.unwrap_or_default();
         }
         Ok(())
     }
@@ -227,7 +241,11 @@ impl Source {
             let mut next = Some(pager.of_source());
             while let Some(request) = next {
                 let listed = async {
-                    match self.connector.list_assets(&at, Listing { kinds, with_columns: false }, &request).await {
+                    match self
+                        .connector
+                        .list_assets(&at, Listing { kinds, with_columns: false }, &request)
+                        .await
+                    {
                         Err(error) if error.kind == ErrorKind::Unsupported => Ok(Page::last(Vec::new())),
                         other => other,
                     }

@@ -73,7 +73,8 @@ impl Db<'_> {
         catalog: &CatalogName,
         table: TableReference,
     ) -> Result<bool> {
-        let is_at_home = table.catalog.is_empty() || table.catalog.eq_ignore_ascii_case(&held.reference().remote_name);
+        let is_at_home =
+            table.catalog.is_empty() || table.catalog.eq_ignore_ascii_case(&held.reference().remote_name);
         let name = catalog.schema(table.schema_path).asset(AssetKind::Table, table.table);
         if !is_at_home || name.full_name().contains('\0') {
             return Ok(false);
@@ -82,12 +83,23 @@ impl Db<'_> {
         Ok(check_by_name(rights, &held.place_by_name(&name, row.as_ref()), "", Rights::require_sight).is_ok())
     }
 
-    fn conceal_live(&mut self, rights: &Rights, held: &Registration, schema: &SchemaName, asset: &mut Asset) -> Result<()> {
+    fn conceal_live(
+        &mut self,
+        rights: &Rights,
+        held: &Registration,
+        schema: &SchemaName,
+        asset: &mut Asset,
+    ) -> Result<()> {
         let Some(Detail::Table(table)) = &mut asset.detail else { return Ok(()) };
         let home = Home { provider: held.provider, schema_path: &schema.path };
         for key in &mut table.foreign_keys {
             let Some(parent) = key.parent_table.clone() else { continue };
-            if !self.sees_table(rights, held, &schema.catalog, qualify(parent, &ViewDefinition::default(), &home))? {
+            if !self.sees_table(
+                rights,
+                held,
+                &schema.catalog,
+                qualify(parent, &ViewDefinition::default(), &home),
+            )? {
                 key.parent_table = None;
                 key.parent_columns.clear();
             }
@@ -129,7 +141,12 @@ impl Source {
     }
 
     /// Settles the assets that have an exception's name or native id, but not both. Returns whether any do.
-    async fn settle_page(&self, schema: &SchemaName, exceptions: &Exceptions, listed: &[Asset]) -> Result<bool> {
+    async fn settle_page(
+        &self,
+        schema: &SchemaName,
+        exceptions: &Exceptions,
+        listed: &[Asset],
+    ) -> Result<bool> {
         let mut unidentified = Vec::new();
         let mut suspects = Vec::new();
         for asset in listed {
@@ -145,7 +162,9 @@ impl Source {
             let with_rows = self.core.read(move |db| db.names_with_rows(schema_id, &unidentified)).await?;
             suspects.retain(|asset| {
                 let key = key_of(&self.held, asset);
-                !asset.native_id.is_empty() || exceptions.by_name.contains_key(&key) || !with_rows.contains(&key)
+                !asset.native_id.is_empty()
+                    || exceptions.by_name.contains_key(&key)
+                    || !with_rows.contains(&key)
             });
             // One that cannot be read must not fail the list. It goes by its name.
             _ = self.identify(schema, &mut suspects).await;

@@ -84,10 +84,15 @@ impl Core {
         Ok(connector)
     }
 
-    pub(crate) fn connector_of(&self, held: &Registration) -> tarn_connector::Result<Guarded> {
+    /// `resolved` comes from [`Db::resolved_settings`], so a changed secret makes a new connector.
+    pub(crate) fn connector_of(
+        &self,
+        held: &Registration,
+        resolved: &Properties,
+    ) -> tarn_connector::Result<Guarded> {
         match &held.connection {
-            Some(connection) => self.connector(connection, held.provider, held.settings()),
-            None => self.connector(&held.catalog, held.provider, held.settings()),
+            Some(connection) => self.connector(connection, held.provider, resolved),
+            None => self.connector(&held.catalog, held.provider, resolved),
         }
     }
 
@@ -105,7 +110,8 @@ impl Core {
 impl Source {
     pub(super) fn open(db: &mut Db<'_>, held: Registration, rights: Arc<Rights>) -> Result<Self> {
         held.check_in_use()?;
-        Ok(Self { core: db.core.clone(), connector: db.core.connector_of(&held)?, rights, held })
+        let resolved = db.resolved_settings(&held)?;
+        Ok(Self { core: db.core.clone(), connector: db.core.connector_of(&held, &resolved)?, rights, held })
     }
 
     pub(super) fn check_writable(&self) -> Result<()> {

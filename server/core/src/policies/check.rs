@@ -68,7 +68,9 @@ impl Check {
             let applied = attached.applied(object.id, above);
             let mut rules: Vec<_> = applied.values().filter_map(|it| self.rules.get(&it.mark_id)).collect();
             rules.retain(|(policy, _)| rights.sees(&policy.place()));
-            if matches!(object.kind, CATALOG | SCHEMA) && (!rules.is_empty() || self.homes.contains(&object.id)) {
+            if matches!(object.kind, CATALOG | SCHEMA)
+                && (!rules.is_empty() || self.homes.contains(&object.id))
+            {
                 inside.push((object.id, Position::default()));
             }
             rules.retain(|(policy, _)| covers(&policy.body, object.kind));

@@ -81,7 +81,8 @@ impl Core {
             let metalake = db.parent_of_new_mark::<Policy>(&caller, &request.parent)?;
             let body = edit::created(request.policy.unwrap_or_default())?;
             if db.resources(metalake.id, Policy::KIND, "", MOST_POLICIES as i64)?.len() >= MOST_POLICIES {
-                let message = format!("a metalake may have at most {MOST_POLICIES} policies; delete one first");
+                let message =
+                    format!("a metalake may have at most {MOST_POLICIES} policies; delete one first");
                 return Err(Error::refused("TOO_MANY_POLICIES", message));
             }
             let mut record = Record::new(metalake.id, request.policy_id, body);

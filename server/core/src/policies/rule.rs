@@ -40,11 +40,21 @@ struct NamingContent {
 }
 
 pub(super) enum Rule {
-    Owner { accepts_inherited: bool, accepts_source_owner: bool },
-    Description { min_length: usize },
+    Owner {
+        accepts_inherited: bool,
+        accepts_source_owner: bool,
+    },
+    Description {
+        min_length: usize,
+    },
     /// Empty means any tag.
-    Tag { any_of: Vec<String> },
-    Naming { pattern: String, whole: Regex },
+    Tag {
+        any_of: Vec<String>,
+    },
+    Naming {
+        pattern: String,
+        whole: Regex,
+    },
 }
 
 fn parsed<T: DeserializeOwned>(content: &str) -> Result<T> {
@@ -54,7 +64,10 @@ fn parsed<T: DeserializeOwned>(content: &str) -> Result<T> {
 
 fn naming(pattern: String) -> Result<Rule> {
     if !(1..=LONGEST_PATTERN).contains(&pattern.len()) {
-        return Err(Error::invalid(CONTENT, format!("`pattern` must have from 1 to {LONGEST_PATTERN} bytes")));
+        return Err(Error::invalid(
+            CONTENT,
+            format!("`pattern` must have from 1 to {LONGEST_PATTERN} bytes"),
+        ));
     }
     let compile = |text: &str| {
         let compiled = RegexBuilder::new(text).size_limit(LARGEST_COMPILED_PATTERN).build();
@@ -91,7 +104,10 @@ impl Rule {
             PolicyType::RequireTag => {
                 let any_of = parsed::<TagContent>(content)?.any_of.unwrap_or_default();
                 if any_of.len() > MOST_TAGS {
-                    return Err(Error::invalid(CONTENT, format!("`any_of` may name at most {MOST_TAGS} tags")));
+                    return Err(Error::invalid(
+                        CONTENT,
+                        format!("`any_of` may name at most {MOST_TAGS} tags"),
+                    ));
                 }
                 any_of.iter().try_for_each(|name| check_name(CONTENT, name))?;
                 Self::Tag { any_of }
@@ -108,7 +124,8 @@ impl Rule {
                 let is_owned = facts.has_own_owner
                     || (*accepts_inherited && facts.has_inherited_owner)
                     || (*accepts_source_owner && facts.has_source_owner);
-                let problem = if facts.has_inherited_owner { "has no owner of its own" } else { "has no owner" };
+                let problem =
+                    if facts.has_inherited_owner { "has no owner of its own" } else { "has no owner" };
                 (!is_owned).then(|| problem.into())
             }
             Self::Description { .. } if facts.description_length == 0 => Some("has no description".into()),

@@ -39,7 +39,9 @@ impl Inquiry<'_> {
         }
         let owned = |scope: &Scope| Some((scope.id, *self.subject.owned.get(&scope.id)?));
         match self.covering.iter().rev().find_map(owned) {
-            Some((scope_id, owner_id)) if self.subject.owns(self.place) => Decision::Owned { scope_id, owner_id },
+            Some((scope_id, owner_id)) if self.subject.owns(self.place) => {
+                Decision::Owned { scope_id, owner_id }
+            }
             Some(_) => Decision::Narrowed,
             None => Decision::NotGranted,
         }
@@ -73,7 +75,8 @@ impl Inquiry<'_> {
         };
         let is_given = |scope: &Scope| {
             let grants = self.subject.grants.get(&scope.id);
-            self.subject.owned.contains_key(&scope.id) || grants.is_some_and(|grants| grants.iter().any(gives))
+            self.subject.owned.contains_key(&scope.id)
+                || grants.is_some_and(|grants| grants.iter().any(gives))
         };
         match self.subject.decide(privilege, &self.covering[last_known].place) {
             above @ (Decision::Denied { .. } | Decision::Narrowed) => above,
@@ -92,7 +95,9 @@ impl Inquiry<'_> {
             Decision::NotGranted => (AccessReason::NotGranted, None),
         };
         let mut step = bare_step(privilege, decision.allows(), reason);
-        let Some(scope) = self.covering.iter().find(|scope| Some(scope.id) == scope_id) else { return Ok(step) };
+        let Some(scope) = self.covering.iter().find(|scope| Some(scope.id) == scope_id) else {
+            return Ok(step);
+        };
         (step.scope, step.scope_full_name) = (scope.name.clone(), scope.full_name.clone());
         if let Decision::Owned { owner_id, .. } = decision {
             step.owner = Principal::name_of(db, self.metalake, owner_id)?.unwrap_or_default();
@@ -114,7 +119,12 @@ fn bare_step(privilege: Privilege, allowed: bool, reason: AccessReason) -> Acces
 }
 
 /// The rights of the user who is asked about. One who is disabled has none.
-fn rights_of(db: &mut Db<'_>, caller: &Caller, target: &Securable, name: &str) -> Result<Option<Arc<Rights>>> {
+fn rights_of(
+    db: &mut Db<'_>,
+    caller: &Caller,
+    target: &Securable,
+    name: &str,
+) -> Result<Option<Arc<Rights>>> {
     let (metalake, user) = Collection::Users.parse(name)?;
     if metalake != target.metalake.name {
         return Err(in_other_metalake("user", name));
@@ -144,7 +154,11 @@ fn asked_privilege(request: &ExplainAccessRequest) -> Result<Privilege> {
 }
 
 impl Core {
-    pub async fn explain_access(&self, caller: Caller, request: ExplainAccessRequest) -> Result<AccessExplanation> {
+    pub async fn explain_access(
+        &self,
+        caller: Caller,
+        request: ExplainAccessRequest,
+    ) -> Result<AccessExplanation> {
         self.read(move |db| {
             let target = db.securable(&caller, &request.object)?;
             let asker = db.rights(&caller, target.metalake.id)?;

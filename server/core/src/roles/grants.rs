@@ -34,14 +34,20 @@ pub(super) fn known(
 ) -> Result<Known> {
     let rights = db.rights(caller, metalake.id)?;
     let scopes = scopes::of_grants(db, metalake, grants)?.into_values().filter(|scope| !scope.is_displaced);
-    Ok(scopes.filter(|scope| is_included(&rights, &scope.place)).map(|scope| (scope.name, scope.id)).collect())
+    Ok(scopes
+        .filter(|scope| is_included(&rights, &scope.place))
+        .map(|scope| (scope.name, scope.id))
+        .collect())
 }
 
 fn check_count(field: &str, count: usize) -> Result<()> {
     if count <= MOST_GRANTS {
         return Ok(());
     }
-    Err(Error::invalid(field, format!("a role may hold at most {MOST_GRANTS} grants; grant on schemas instead")))
+    Err(Error::invalid(
+        field,
+        format!("a role may hold at most {MOST_GRANTS} grants; grant on schemas instead"),
+    ))
 }
 
 fn saved(scope_id: Id, grant: &Grant) -> SavedGrant {

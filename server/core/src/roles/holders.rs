@@ -45,7 +45,8 @@ impl Principal {
     /// The resource name of the user or group with this id.
     pub fn name_of(db: &mut Db<'_>, metalake: &Record<Metalake>, id: Id) -> Result<Option<String>> {
         Ok(db.resource(id)?.map(|row| {
-            let collection = if row.kind == SavedGroup::KIND { Collection::Groups } else { Collection::Users };
+            let collection =
+                if row.kind == SavedGroup::KIND { Collection::Groups } else { Collection::Users };
             collection.name(&metalake.name, &row.name)
         }))
     }

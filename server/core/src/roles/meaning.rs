@@ -94,5 +94,8 @@ pub(super) fn check_grantable(field: &str, privilege: Privilege, place: &Place) 
     let known = (1..i32::MAX).map_while(|number| Privilege::try_from(number).ok());
     let fitting: Vec<&str> = known.filter(|it| is_grantable(*it, place)).map(word).collect();
     let advice = if fitting.is_empty() { "no grants".to_owned() } else { fitting.join(", ") };
-    Err(Error::invalid(field, format!("{} means nothing on this {kind}, which takes {advice}", word(privilege))))
+    Err(Error::invalid(
+        field,
+        format!("{} means nothing on this {kind}, which takes {advice}", word(privilege)),
+    ))
 }

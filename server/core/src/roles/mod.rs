@@ -27,7 +27,12 @@ use crate::{
 };
 
 /// Every role in a reply comes through here, which leaves out what the caller may not know.
-fn present(db: &mut Db<'_>, caller: &Caller, metalake: &Record<Metalake>, role: Record<SavedRole>) -> Result<Role> {
+fn present(
+    db: &mut Db<'_>,
+    caller: &Caller,
+    metalake: &Record<Metalake>,
+    role: Record<SavedRole>,
+) -> Result<Role> {
     let rights = db.rights(caller, metalake.id)?;
     let scopes = scopes::of_grants(db, metalake, &role.body.grants)?;
     let is_seen = knows(&rights, &role.place());
@@ -82,7 +87,10 @@ fn parent_for_new_role(db: &mut Db<'_>, caller: &Caller, parent: &str) -> Result
 /// Whether an update sets the comment, and whether it sets the grants.
 fn updated_fields(given: &Role, paths: &[String]) -> Result<(bool, bool)> {
     if let Some(path) = paths.iter().find(|path| !["*", "comment", "grants"].contains(&path.as_str())) {
-        return Err(Error::invalid("update_mask", format!("`{path:.100}` cannot be updated; use comment or grants")));
+        return Err(Error::invalid(
+            "update_mask",
+            format!("`{path:.100}` cannot be updated; use comment or grants"),
+        ));
     }
     if paths.is_empty() {
         return Ok((!given.comment.is_empty(), !given.grants.is_empty()));
@@ -141,7 +149,8 @@ impl Core {
             Ok((metalake.id, grants::known(db, &asker, &metalake, &role.body.grants, knows)?))
         });
         let (metalake_id, known) = read.await?;
-        let (sets_comment, sets_grants) = updated_fields(&given, &request.update_mask.unwrap_or_default().paths)?;
+        let (sets_comment, sets_grants) =
+            updated_fields(&given, &request.update_mask.unwrap_or_default().paths)?;
         let wanted = if sets_grants {
             Some(grants::resolve(self, &caller, metalake_id, known, "role.grants", &given.grants).await?)
         } else {

@@ -31,8 +31,12 @@ impl Core {
 
             let mut rows = Vec::new();
             for role in db.all::<SavedRole>(target.metalake.id)? {
-                for grant in role.body.grants.iter().filter(|grant| bears_on(grant.privilege(), &target.place)) {
-                    let Some(scope) = covering.iter().find(|scope| scope.id == grant.scope_id) else { continue };
+                for grant in
+                    role.body.grants.iter().filter(|grant| bears_on(grant.privilege(), &target.place))
+                {
+                    let Some(scope) = covering.iter().find(|scope| scope.id == grant.scope_id) else {
+                        continue;
+                    };
                     // Whoever may revoke a grant must be told which role has it.
                     if !manages(&rights, &scope.place) && !rights.sees(&role.place()) {
                         continue;
@@ -50,7 +54,10 @@ impl Core {
             rows.retain(|(cursor, _)| order(cursor) > order(&pager.after));
             rows.sort_by(|(a, _), (b, _)| order(a).cmp(&order(b)));
             let next_page_token = pager.cut(&mut rows, |(cursor, _)| cursor.clone());
-            Ok(ListObjectGrantsResponse { grants: rows.into_iter().map(|(_, row)| row).collect(), next_page_token })
+            Ok(ListObjectGrantsResponse {
+                grants: rows.into_iter().map(|(_, row)| row).collect(),
+                next_page_token,
+            })
         })
         .await
     }

@@ -25,7 +25,8 @@ fn nearest_owner(db: &mut Db<'_>, target: &Securable) -> Result<Owner> {
 fn require_power_to_transfer(rights: &Rights, place: &Place, what: &str) -> Result<()> {
     // A webhook is sent what its owner may see, so choosing its owner is choosing what to read.
     if matches!(place, Place::Member(kind, _) if *kind == Webhook::KIND) {
-        return rights.require_owner(&Place::Metalake, &format!("the metalake, which it takes to transfer {what}"));
+        return rights
+            .require_owner(&Place::Metalake, &format!("the metalake, which it takes to transfer {what}"));
     }
     rights.require_owner(place, what)
 }

@@ -52,7 +52,11 @@ fn named(db: &mut Db<'_>, metalake: &Record<Metalake>, ids: &[Id]) -> Result<Sco
 }
 
 /// Those of the grants' scopes that still exist.
-pub(super) fn of_grants(db: &mut Db<'_>, metalake: &Record<Metalake>, grants: &[SavedGrant]) -> Result<Scopes> {
+pub(super) fn of_grants(
+    db: &mut Db<'_>,
+    metalake: &Record<Metalake>,
+    grants: &[SavedGrant],
+) -> Result<Scopes> {
     let mut ids: Vec<Id> = grants.iter().map(|grant| grant.scope_id).collect();
     ids.sort_unstable();
     ids.dedup();
@@ -62,7 +66,8 @@ pub(super) fn of_grants(db: &mut Db<'_>, metalake: &Record<Metalake>, grants: &[
 /// The scopes that cover something, from the metalake down to itself. Those without a row are left out.
 pub(super) fn covering(db: &mut Db<'_>, target: &Securable) -> Result<Vec<Scope>> {
     let mut ids = vec![target.metalake.id];
-    if let Place::Schema { catalog_id, name } | Place::Asset { catalog_id, schema: name, .. } = &target.place {
+    if let Place::Schema { catalog_id, name } | Place::Asset { catalog_id, schema: name, .. } = &target.place
+    {
         ids.push(*catalog_id);
         for end in name.match_indices('.').map(|(end, _)| end).chain([name.len()]) {
             // A place's name is already in lower case if its source ignores case.

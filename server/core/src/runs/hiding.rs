@@ -1,7 +1,8 @@
 //! Taking the names that a reader may not see out of runs, scopes, sources and dry runs.
 
 use tarn_proto::{
-    AssetDiff, AssetKind, Connection, IngestionSource, PreviewIngestionResponse, Run, Scope, ScopeLevel, names,
+    AssetDiff, AssetKind, Connection, IngestionSource, PreviewIngestionResponse, Run, Scope, ScopeLevel,
+    names,
 };
 
 use super::viewer::Viewer;
@@ -99,7 +100,11 @@ impl Viewer<'_> {
         {
             return Ok(false);
         }
-        match AssetKind::IN_SCHEMA.into_iter().chain([AssetKind::Bucket]).find(|kind| kind.word() == change.kind) {
+        match AssetKind::IN_SCHEMA
+            .into_iter()
+            .chain([AssetKind::Bucket])
+            .find(|kind| kind.word() == change.kind)
+        {
             Some(kind) => self.sees_asset(db, kind, &change.full_name),
             None => Ok(self.sees_container(&change.full_name, &[]).0),
         }
@@ -119,7 +124,8 @@ impl Viewer<'_> {
                 part.plan.push(diff);
             }
         }
-        part.scopes = std::mem::take(&mut part.scopes).into_iter().filter_map(|it| self.shown_scope(it)).collect();
+        part.scopes =
+            std::mem::take(&mut part.scopes).into_iter().filter_map(|it| self.shown_scope(it)).collect();
         match &mut part.summary {
             Some(run) => self.hide_in_run(db, run),
             None => Ok(()),

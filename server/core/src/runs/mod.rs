@@ -75,7 +75,11 @@ impl Db<'_> {
         let row = number.parse().ok().map(|id| self.run(id)).transpose()?.flatten();
         let row = row.filter(|row| row.metalake_id == metalake.id);
         let rights = self.rights(caller, metalake.id)?;
-        check(&rights, &place_of_item(row.as_ref().map_or(NO_ROW, |row| row.item_id)), &format!("run {number}"))?;
+        check(
+            &rights,
+            &place_of_item(row.as_ref().map_or(NO_ROW, |row| row.item_id)),
+            &format!("run {number}"),
+        )?;
         Ok((metalake.name, row.ok_or_else(|| Error::not_found("run", &number))?))
     }
 
@@ -85,7 +89,8 @@ impl Db<'_> {
     }
 
     fn end_run(&mut self, row: &mut RunRow, run: Run) -> Result<()> {
-        let outcome = if run.state() == RunState::Failed { AuditOutcome::Failed } else { AuditOutcome::Succeeded };
+        let outcome =
+            if run.state() == RunState::Failed { AuditOutcome::Failed } else { AuditOutcome::Succeeded };
         let state = run.state().as_str_name().trim_start_matches("RUN_STATE_").to_lowercase();
         self.audit_item(row.item_id, &run.creator, "EndRun", outcome, format!("run {}: {state}", row.id))?;
         (row.active_item_id, row.end_time) = (None, Some(time::now_millis()));
@@ -116,7 +121,10 @@ impl Core {
             }
             let next_page_token = pager.cut(&mut rows, |row| Cursor::number(row.id));
             Ok(ListRunsResponse {
-                runs: rows.iter().map(|row| present(db, &veil, &metalake.name, row)).collect::<Result<_>>()?,
+                runs: rows
+                    .iter()
+                    .map(|row| present(db, &veil, &metalake.name, row))
+                    .collect::<Result<_>>()?,
                 next_page_token,
             })
         })

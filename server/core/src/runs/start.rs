@@ -58,12 +58,15 @@ impl Db<'_> {
     ) -> Result<(Record<Metalake>, Record<SavedIngestion>)> {
         let (metalake, named) = match names::parse_metalake(&request.item) {
             Ok(name) => (self.metalake(caller, &name)?, None),
-            Err(_) => self.runnable_ingestion(caller, &request.item).map(|(metalake, item)| (metalake, Some(item)))?,
+            Err(_) => self
+                .runnable_ingestion(caller, &request.item)
+                .map(|(metalake, item)| (metalake, Some(item)))?,
         };
         let parts = names::parse_full_name(&request.only)?;
         let veil = Veil::new(self, caller, metalake.id)?;
         let rights = &veil.rights;
-        let lacks = || denied(format!("{} lacks sight of {}, or RUN_INGESTION for it", rights.name, request.only));
+        let lacks =
+            || denied(format!("{} lacks sight of {}, or RUN_INGESTION for it", rights.name, request.only));
         // The run's counts would tell whether a hidden name exists.
         if !veil.viewer_of(NO_ROW).sees_name(self, &request.only)? {
             return Err(lacks());

@@ -106,7 +106,8 @@ impl Viewer<'_> {
     }
 
     pub fn sees_everything(self) -> bool {
-        self.sees_unregistered() && self.veil.catalogs.values().all(|(id, _)| self.veil.sees_all_in_catalog(*id))
+        self.sees_unregistered()
+            && self.veil.catalogs.values().all(|(id, _)| self.veil.sees_all_in_catalog(*id))
     }
 
     pub fn sees_catalog(self, name: &str) -> bool {
@@ -139,7 +140,9 @@ impl Viewer<'_> {
         let [catalog, path @ .., name] = parts.as_slice() else {
             return Ok(self.sees_container(full_name, &[]).0);
         };
-        let Some(&(id, provider)) = self.veil.catalogs.get(catalog) else { return Ok(self.sees_unregistered()) };
+        let Some(&(id, provider)) = self.veil.catalogs.get(catalog) else {
+            return Ok(self.sees_unregistered());
+        };
         let schema = name_key(provider, &names::full_name(path));
         if self.veil.sees_all_in_schema(id, &schema, &[kind]) {
             return Ok(true);
@@ -189,7 +192,13 @@ mod tests {
 
     #[test]
     fn a_name_is_mentioned_only_as_a_word() {
-        assert!(mentions("shop.sales.orders: no columns", "shop") && mentions("schemas of shop: down", "shop"));
-        assert!(!mentions("workshop.a.b", "shop") && !mentions("shops.a", "shop") && !mentions("//shop:80", "shop"));
+        assert!(
+            mentions("shop.sales.orders: no columns", "shop") && mentions("schemas of shop: down", "shop")
+        );
+        assert!(
+            !mentions("workshop.a.b", "shop")
+                && !mentions("shops.a", "shop")
+                && !mentions("//shop:80", "shop")
+        );
     }
 }

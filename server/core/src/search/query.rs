@@ -125,7 +125,10 @@ impl Query {
                 } else if label == Label::Tag {
                     query.tags.push(value.to_lowercase());
                 } else {
-                    labels.entry(label).or_default().push(Condition::Term(label_term(label, &value, providers)?));
+                    labels
+                        .entry(label)
+                        .or_default()
+                        .push(Condition::Term(label_term(label, &value, providers)?));
                 }
                 query.word_count += 1;
             } else if key == "name" || key == "column" {

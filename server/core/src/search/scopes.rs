@@ -50,7 +50,11 @@ impl Contents {
 
 /// Matches the assets of the wanted kinds that are in these catalogs, or directly in these schemas or
 /// this metalake.
-pub(super) fn inside(db: &mut Db<'_>, scope_ids: &[Id], is_wanted: impl Fn(i32) -> bool) -> Result<Condition> {
+pub(super) fn inside(
+    db: &mut Db<'_>,
+    scope_ids: &[Id],
+    is_wanted: impl Fn(i32) -> bool,
+) -> Result<Condition> {
     let mut by_block: BTreeMap<Block, Contents> = BTreeMap::new();
     for ids in scope_ids.chunks(MAX_KEYS) {
         for presence in db.presences(ids)? {

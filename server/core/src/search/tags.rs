@@ -67,8 +67,12 @@ impl<'a> Tags<'a> {
 pub(super) fn tags_finding(db: &mut Db<'_>, objects: &[Object]) -> Result<HashMap<Id, Vec<String>>> {
     let mut found = HashMap::new();
     for (id, tags) in db.tags_of(objects)? {
-        let names: BTreeSet<String> =
-            tags.direct.into_iter().chain(tags.inherited).chain(tags.columns.into_values().flatten()).collect();
+        let names: BTreeSet<String> = tags
+            .direct
+            .into_iter()
+            .chain(tags.inherited)
+            .chain(tags.columns.into_values().flatten())
+            .collect();
         found.insert(id, names.into_iter().collect());
     }
     Ok(found)

@@ -47,7 +47,12 @@ impl Db<'_> {
         let ids: Vec<Id> = assets.clone().map(|(object, _)| object.id).collect();
         let (mut tags, mut documents) = (self.own_tags(&ids)?, Vec::with_capacity(ids.len()));
         for (object, words) in assets {
-            documents.push(document(object, words, &provider_term, tags.remove(&object.id).unwrap_or_default()));
+            documents.push(document(
+                object,
+                words,
+                &provider_term,
+                tags.remove(&object.id).unwrap_or_default(),
+            ));
         }
         Ok(self.insert_documents(&documents)?)
     }
@@ -81,7 +86,9 @@ impl Db<'_> {
                 let words = Words::annotated(&asset, &descriptions.remove(&object.id).unwrap_or_default());
                 let mut own = tags.remove(&object.id).unwrap_or_default();
                 // A column that has been dropped keeps its tags, but must not be found by them.
-                own.retain(|(_, on)| *on == NO_COLUMN || asset.columns.iter().any(|it| i64::from(it.id) == *on));
+                own.retain(|(_, on)| {
+                    *on == NO_COLUMN || asset.columns.iter().any(|it| i64::from(it.id) == *on)
+                });
                 documents.push(document(object, &words, &place.provider_term, own));
             }
             self.insert_documents(&documents)?;

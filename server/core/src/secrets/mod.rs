@@ -64,18 +64,24 @@ fn settle(before: &Properties, properties: &mut Properties) -> Result<()> {
 impl Db<'_> {
     fn owned_secret(&mut self, caller: &Caller, name: &str) -> Result<(Record<Metalake>, Record<Secret>)> {
         let (metalake, record) = self.member::<Secret>(caller, Collection::Secrets, name)?;
-        self.rights(caller, metalake.id)?.require_owner(&record.place(), &format!("secret {}", record.name))?;
+        self.rights(caller, metalake.id)?
+            .require_owner(&record.place(), &format!("secret {}", record.name))?;
         Ok((metalake, record))
     }
 }
 
 impl Core {
-    pub async fn list_secrets(&self, caller: Caller, request: ListSecretsRequest) -> Result<ListSecretsResponse> {
+    pub async fn list_secrets(
+        &self,
+        caller: Caller,
+        request: ListSecretsRequest,
+    ) -> Result<ListSecretsResponse> {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
             let is_shown = |record: &Record<Secret>| rights.sees(&record.place());
-            let (page, next_page_token) = db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let (page, next_page_token) =
+                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
             let secrets = page.into_iter().map(|record| present(&metalake.name, record)).collect();
             Ok(ListSecretsResponse { secrets, next_page_token })
         })

@@ -55,25 +55,27 @@ fn references(properties: &Properties) -> impl Iterator<Item = (&str, Reference<
 
 /// In any setting but a secret one, the value could come back as an endpoint or a name.
 fn check_placement(provider: &Provider, properties: &Properties) -> Result<()> {
-    let misplaced = properties.iter().filter(|(_, value)| value.contains(OPENING)).filter_map(|(key, value)| {
-        let problem = if !provider.setting(key).is_some_and(|setting| setting.secret) {
-            let secret = provider.all_settings().filter(|setting| setting.secret);
-            let allowed: Vec<&str> = secret.map(|setting| setting.key).collect();
-            let allowed = if allowed.is_empty() { "none".into() } else { allowed.join(", ") };
-            format!("`{key}` cannot refer to a secret. Settings of {} that can: {allowed}", provider.name)
-        } else if Reference::parse(value).is_none() {
-            format!("write `{key}` as ${{secret:NAME.KEY}}, with nothing around it")
-        } else {
-            return None;
-        };
-        Some(Violation::new(format!("properties.{key}"), problem))
-    });
+    let misplaced =
+        properties.iter().filter(|(_, value)| value.contains(OPENING)).filter_map(|(key, value)| {
+            let problem = if !provider.setting(key).is_some_and(|setting| setting.secret) {
+                let secret = provider.all_settings().filter(|setting| setting.secret);
+                let allowed: Vec<&str> = secret.map(|setting| setting.key).collect();
+                let allowed = if allowed.is_empty() { "none".into() } else { allowed.join(", ") };
+                format!("`{key}` cannot refer to a secret. Settings of {} that can: {allowed}", provider.name)
+            } else if Reference::parse(value).is_none() {
+                format!("write `{key}` as ${{secret:NAME.KEY}}, with nothing around it")
+            } else {
+                return None;
+            };
+            Some(Violation::new(format!("properties.{key}"), problem))
+        });
     Error::check(misplaced.collect())
 }
 
 /// The settings that bear on where secrets go. Not only endpoints do: so does whether TLS is checked.
 fn route<'a>(provider: &Provider, properties: &'a Properties) -> Vec<(&'static str, &'a str)> {
-    let declared = properties.iter().filter_map(|(key, value)| Some((provider.setting(key)?.key, value.as_str())));
+    let declared =
+        properties.iter().filter_map(|(key, value)| Some((provider.setting(key)?.key, value.as_str())));
     let is_tuning = |key: &str| common::ALL.iter().any(|setting| setting.key == key);
     let mut route: Vec<_> = declared.filter(|(key, value)| !value.is_empty() && !is_tuning(key)).collect();
     route.sort_unstable();
@@ -127,8 +129,11 @@ impl Db<'_> {
         for (place, kind, name, properties) in catalogs.chain(connections) {
             let lost = references(&properties).find(|(_, it)| it.name == secret.name && is_lost(it.key));
             if let Some((_, Reference { key, .. })) = lost {
-                let user =
-                    if rights.sees(&place) { format!("{kind} {name}") } else { "a catalog or connection".into() };
+                let user = if rights.sees(&place) {
+                    format!("{kind} {name}")
+                } else {
+                    "a catalog or connection".into()
+                };
                 let message = format!("{user} uses `{key}` of secret {}; change that first", secret.name);
                 return Err(Error::refused("SECRET_IN_USE", message));
             }

@@ -30,12 +30,20 @@ fn reaching_column(applied: AppliedMarks<'_>, asset_id: i64, column_id: i64) -> 
 }
 
 impl Core {
-    pub async fn attach_tags(&self, caller: Caller, request: AttachTagsRequest) -> Result<AttachTagsResponse> {
+    pub async fn attach_tags(
+        &self,
+        caller: Caller,
+        request: AttachTagsRequest,
+    ) -> Result<AttachTagsResponse> {
         let batch = Batch { parent: request.parent, marks: request.tags, targets: request.targets };
         Ok(AttachTagsResponse { attached_count: self.attach::<Tag>(caller, batch).await? })
     }
 
-    pub async fn detach_tags(&self, caller: Caller, request: DetachTagsRequest) -> Result<DetachTagsResponse> {
+    pub async fn detach_tags(
+        &self,
+        caller: Caller,
+        request: DetachTagsRequest,
+    ) -> Result<DetachTagsResponse> {
         let batch = Batch { parent: request.parent, marks: request.tags, targets: request.targets };
         Ok(DetachTagsResponse { detached_count: self.detach::<Tag>(caller, batch).await? })
     }

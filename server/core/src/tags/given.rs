@@ -24,7 +24,8 @@ impl Db<'_> {
         let (mut ids, mut rows) = (HashMap::<String, Id>::new(), Vec::new());
         for claim in claims.iter().filter(|claim| !claim.marks.is_empty()) {
             let (object_id, ingestion_id) = (claim.object_id, claim.ingestion_id);
-            let names: BTreeSet<String> = IndexEntry::decode(claim.marks.as_slice())?.tags.into_iter().collect();
+            let names: BTreeSet<String> =
+                IndexEntry::decode(claim.marks.as_slice())?.tags.into_iter().collect();
             // A placeholder can be filled with anything.
             for name in names.into_iter().filter(|name| check_name("tags", name).is_ok()) {
                 let mark_id = match ids.get(&name) {
@@ -78,7 +79,8 @@ impl Db<'_> {
                 (may_create && may_apply, "CREATE_TAG and APPLY_TAG on the metalake")
             } else {
                 let tag = self.find::<Tag>(metalake_id, name)?;
-                let is_allowed = tag.map_or(may_create, |tag| rights.allows(Privilege::ApplyTag, &tag.place()));
+                let is_allowed =
+                    tag.map_or(may_create, |tag| rights.allows(Privilege::ApplyTag, &tag.place()));
                 (is_allowed, "APPLY_TAG, or CREATE_TAG if it is new,")
             };
             if !is_allowed {

@@ -82,7 +82,11 @@ impl Search {
         for it in derived {
             let path: Option<Vec<TaggedObject>> =
                 it.path.into_iter().chain([(it.object, it.column)]).map(step).collect();
-            suggestions.extend(path.map(|path| TagSuggestion { tag: tag.clone(), target: path.last().cloned(), path }));
+            suggestions.extend(path.map(|path| TagSuggestion {
+                tag: tag.clone(),
+                target: path.last().cloned(),
+                path,
+            }));
         }
         Ok(SuggestTagsResponse { suggestions, truncated })
     }
@@ -93,7 +97,10 @@ fn parts(whole: SuggestTagsResponse) -> Vec<SuggestTagsResponse> {
     let (mut parts, mut suggestions, mut bytes) = (Vec::new(), Vec::new(), 0);
     for suggestion in whole.suggestions {
         if bytes > BYTES_A_REPLY {
-            parts.push(SuggestTagsResponse { suggestions: std::mem::take(&mut suggestions), truncated: false });
+            parts.push(SuggestTagsResponse {
+                suggestions: std::mem::take(&mut suggestions),
+                truncated: false,
+            });
             bytes = 0;
         }
         bytes += suggestion.encoded_len();

@@ -56,13 +56,18 @@ async fn reply_to(request: RequestBuilder) -> Result<Value> {
     }
     let (reply, status) = (serde_json::from_slice::<Value>(&body).ok(), response.status());
     let reply = reply.filter(|reply| status.is_success() || reply["error"].is_string());
-    reply.ok_or_else(|| Failure::Failed(format!("{} answered HTTP {status}, and not with OAuth's JSON", response.url())))
+    reply.ok_or_else(|| {
+        Failure::Failed(format!("{} answered HTTP {status}, and not with OAuth's JSON", response.url()))
+    })
 }
 
 fn accepted(reply: Value) -> Result<Value> {
     let Some(error) = reply["error"].as_str().map(brief) else { return Ok(reply) };
     let description = reply["error_description"].as_str().map(|text| format!(" ({text:.500})"));
-    Err(Failure::Failed(format!("the issuer refused the sign-in: {error}{}", description.unwrap_or_default())))
+    Err(Failure::Failed(format!(
+        "the issuer refused the sign-in: {error}{}",
+        description.unwrap_or_default()
+    )))
 }
 
 fn field<'a>(reply: &'a Value, name: &str) -> Result<&'a str> {
@@ -70,19 +75,23 @@ fn field<'a>(reply: &'a Value, name: &str) -> Result<&'a str> {
 }
 
 fn endpoint(discovery: &Value, name: &str) -> Result<Url> {
-    safe_url(field(discovery, name)?).ok_or_else(|| Failure::Failed(format!("the issuer's `{name}` is not https")))
+    safe_url(field(discovery, name)?)
+        .ok_or_else(|| Failure::Failed(format!("the issuer's `{name}` is not https")))
 }
 
 fn http_client() -> Result<reqwest::Client> {
     let tls = tarn_tls::client_config(tarn_tls::Verify::Full, None).map_err(Failure::failed)?;
-    let builder = reqwest::Client::builder().tls_backend_preconfigured(tls).redirect(redirect::Policy::none());
+    let builder =
+        reqwest::Client::builder().tls_backend_preconfigured(tls).redirect(redirect::Policy::none());
     builder.timeout(ANSWER_WITHIN).build().map_err(Failure::failed)
 }
 
 /// Returns the ID token and the access token, since issuers differ in which one names Tarn as its audience.
 pub async fn sign_in(issuer: &str, client_id: &str, scope: &str) -> Result<Vec<String>> {
     let discovery = safe_url(&format!("{}/.well-known/openid-configuration", issuer.trim_end_matches('/')))
-        .ok_or_else(|| Failure::usage("--oidc-issuer must be an https URL, or an http one on a loopback address"))?;
+        .ok_or_else(|| {
+        Failure::usage("--oidc-issuer must be an https URL, or an http one on a loopback address")
+    })?;
     let http = http_client()?;
     let discovery = accepted(reply_to(http.get(discovery)).await?)?;
     let token_url = endpoint(&discovery, "token_endpoint")?;
@@ -97,9 +106,14 @@ pub async fn sign_in(issuer: &str, client_id: &str, scope: &str) -> Result<Vec<S
         .or_else(|missing| field(&offer, "verification_url").map_err(|_| missing))?;
     note(format!("Open {} and enter the code {}", printable(page), printable(field(&offer, "user_code")?)));
 
-    let form = [("grant_type", GRANT_TYPE), ("device_code", field(&offer, "device_code")?), ("client_id", client_id)];
+    let form = [
+        ("grant_type", GRANT_TYPE),
+        ("device_code", field(&offer, "device_code")?),
+        ("client_id", client_id),
+    ];
     let seconds = |name: &str| offer[name].as_u64().map(|seconds| seconds.clamp(1, LONGEST_WAIT_SECONDS));
-    let deadline = Instant::now() + Duration::from_secs(seconds("expires_in").unwrap_or(LONGEST_WAIT_SECONDS));
+    let deadline =
+        Instant::now() + Duration::from_secs(seconds("expires_in").unwrap_or(LONGEST_WAIT_SECONDS));
     let mut pause = seconds("interval").unwrap_or(PAUSE_SECONDS);
     while Instant::now() < deadline {
         tokio::time::sleep(Duration::from_secs(pause)).await;

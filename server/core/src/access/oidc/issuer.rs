@@ -84,7 +84,10 @@ impl Issuer {
     pub fn new(name: &str) -> Result<Self> {
         let url = Url::parse(name).ok().filter(|url| url.scheme() == "https" || is_local(url));
         let url = url.ok_or_else(|| {
-            Error::invalid("issuer", "the OIDC issuer must be an https URL, or an http one on a loopback address")
+            Error::invalid(
+                "issuer",
+                "the OIDC issuer must be an https URL, or an http one on a loopback address",
+            )
         })?;
         let tls = tls::client_config(tls::Verify::Full, None)
             .map_err(|error| Error::internal(format!("cannot set up TLS for the OIDC issuer: {error}")))?;

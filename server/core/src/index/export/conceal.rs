@@ -20,7 +20,8 @@ fn lists_tables(asset: &Asset) -> bool {
 
 /// A view's SQL is its own, and stays.
 fn keep_only(table: &mut Table, seen: &[TableReference], home: &Home<'_>) {
-    let is_seen = |name: &TableReference, view: &ViewDefinition| seen.contains(&qualify(name.clone(), view, home));
+    let is_seen =
+        |name: &TableReference, view: &ViewDefinition| seen.contains(&qualify(name.clone(), view, home));
     for key in &mut table.foreign_keys {
         if key.parent_table.as_ref().is_some_and(|parent| !is_seen(parent, &ViewDefinition::default())) {
             key.parent_table = None;
@@ -36,7 +37,11 @@ fn keep_only(table: &mut Table, seen: &[TableReference], home: &Home<'_>) {
 
 impl Db<'_> {
     /// How each of these assets names those of its targets that are seen.
-    fn seen_targets(&mut self, sight: &mut Sight<'_>, ids: &[Id]) -> Result<HashMap<Id, Vec<TableReference>>> {
+    fn seen_targets(
+        &mut self,
+        sight: &mut Sight<'_>,
+        ids: &[Id],
+    ) -> Result<HashMap<Id, Vec<TableReference>>> {
         let edges = self.edges_of(ids)?;
         let target_ids: Vec<Id> = edges.iter().map(|edge| edge.target_id).collect();
         let mut seen: HashSet<Id> = HashSet::new();
