@@ -333,6 +333,10 @@ async fn a_failed_column_read_keeps_the_columns() {
     assert_eq!(columns(&before, "db.public.t"), "a,b,c");
     assert_eq!(before.asset("db.public.t")["tags"], json!(["gold"]));
 
+    tarn.json("tag create pii").await;
+    tarn.json("tag attach pii db.public.t --column b").await;
+    let before = tarn.export().await;
+
     is_cutting.store(true, Ordering::SeqCst);
     let run = tarn.ingest(&ingestion(&runs), 3).await;
     let request = json!({"parent": run["name"], "problems_only": true});
@@ -341,6 +345,7 @@ async fn a_failed_column_read_keeps_the_columns() {
     assert_eq!([&scope["target"], &scope["outcome"]], [&json!("db.public"), &json!("SCOPE_OUTCOME_FAILED")]);
     assert_ne!(scope["reason"], "");
     assert_eq!(tarn.export().await, before);
+    assert_eq!(tarn.json("tag objects pii").await[0]["column"], "b");
     let changes: Vec<Change> = tarn.client().list_changes(0).try_collect().await.unwrap();
     assert!(changes.iter().all(|change| run["name"] != change.run.as_str()), "{changes:?}");
 }

@@ -23,6 +23,8 @@ impl Curated {
         label(&tarn, &format!("{schema}.people")).await;
         tarn.json(&format!("annotation set {schema}.people private --column mail")).await;
         tarn.json(&format!("edge add {schema}.people {schema}.letters --column mail=address")).await;
+        tarn.json("tag create pii").await;
+        tarn.json(&format!("tag attach pii {schema}.people --column mail")).await;
         Self { tarn, file, schema: schema.into() }
     }
 
@@ -36,6 +38,9 @@ impl Curated {
         let annotations = tarn.json(&format!("annotation get {table}")).await;
         assert_eq!(annotations["description"], format!("{schema}.people"));
         assert_eq!(annotations["column_descriptions"], json!({column: "private"}));
+        let tagged = tarn.json("tag objects pii").await;
+        let spot = json!([tagged[0]["object"]["full_name"], tagged[0]["column"], tagged[1]]);
+        assert_eq!(spot, json!([table, column, null]));
         let letters = format!("{schema}.letters");
         assert_eq!(edges(tarn, &letters).await, [format!("{table} -> {letters}")]);
         let lineage = tarn.json(&format!("lineage {letters}")).await;

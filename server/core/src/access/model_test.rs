@@ -330,6 +330,7 @@ async fn decisions_match_a_plain_model_before_and_after_a_change() {
         lease: day,
         change_retention: day,
         run_retention: day,
+        audit_retention: day,
     };
     let core = Core::start(store, options).await.unwrap();
 

@@ -48,7 +48,7 @@ impl Unsettled {
 
 /// The rows that a doubt is between.
 struct Rivals {
-    /// The active row that has its name.
+    /// The row that has its name, unless that is a tombstone.
     holder: Option<Id>,
     /// The row that has its native id, and is no longer under its own name.
     owner: Option<Id>,
@@ -69,8 +69,8 @@ fn movers(rivals: &[Rivals]) -> Vec<Option<Id>> {
     movers
 }
 
-fn active_holder(doubt: &Doubt) -> Option<Id> {
-    doubt.holder.as_ref().filter(|holder| holder.state == ObjectState::Active).map(|holder| holder.id)
+fn living_holder(doubt: &Doubt) -> Option<Id> {
+    doubt.holder.as_ref().filter(|holder| holder.state != ObjectState::Removed).map(|holder| holder.id)
 }
 
 /// Another schema that is denied does not count, since that seldom ends.
@@ -97,12 +97,12 @@ impl Crawl {
 
     async fn settle_catalog(&self, mut readings: Vec<Reading>) -> Result<()> {
         let all = readings.iter().flat_map(|reading| &reading.doubts);
-        let outbid: HashSet<Id> = all.filter_map(active_holder).collect();
+        let outbid: HashSet<Id> = all.filter_map(living_holder).collect();
         for reading in &mut readings {
             self.drop_owners_that_stay(reading, &outbid).await?;
         }
         let rivals = |doubt: &Doubt| Rivals {
-            holder: active_holder(doubt),
+            holder: living_holder(doubt),
             owner: doubt.owners.first().map(|it| it.id),
         };
         let movers = movers(&readings.iter().flat_map(|it| &it.doubts).map(rivals).collect::<Vec<_>>());
@@ -113,7 +113,7 @@ impl Crawl {
         for mut reading in readings {
             let (mut renamed, mut others) = (Vec::new(), Vec::new());
             for (doubt, mover) in std::mem::take(&mut reading.doubts).into_iter().zip(movers.by_ref()) {
-                let is_rebuilt = active_holder(&doubt).is_some_and(|holder| !moving.contains(&holder));
+                let is_rebuilt = living_holder(&doubt).is_some_and(|holder| !moving.contains(&holder));
                 let (entry, at) = (doubt.entry, reading.placement.as_ref());
                 if let Some((id, at)) = mover.zip(at) {
                     let to = Move {

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 use tarn_proto::{Asset, IndexEntry, IngestionSource, metadata};
 
-use crate::Violation;
+use crate::{Violation, record::check_name};
 
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\$\{([^{}]*)\}").expect("the pattern is valid"));
@@ -20,10 +20,15 @@ pub(crate) struct Marks {
 
 impl Marks {
     pub fn new(source: &IngestionSource) -> Result<Self, Vec<Violation>> {
-        let empty_tags = source.tags.iter().enumerate().filter(|(_, tag)| tag.trim().is_empty());
-        let mut violations: Vec<_> = empty_tags
-            .map(|(index, _)| Violation::new(format!("tags[{index}]"), "a tag cannot be empty"))
-            .collect();
+        let mut violations = Vec::new();
+        for (index, tag) in source.tags.iter().enumerate() {
+            let field = format!("tags[{index}]");
+            if tag.trim().is_empty() {
+                violations.push(Violation::new(field, "a tag cannot be empty"));
+            } else if let Err(error) = check_name(&field, tag) {
+                violations.extend(error.violations);
+            }
+        }
         for (index, link) in source.external_links.iter().enumerate() {
             if link.name.trim().is_empty() {
                 violations

@@ -91,7 +91,7 @@ impl Db<'_> {
                     .get(&(family_of(entry.kind), entry.native_id.clone()))
                     .cloned()
                     .unwrap_or_default();
-                let is_taken = |row: &Object| row.state == ObjectState::Active && has_other_id(row, &entry);
+                let is_taken = |row: &Object| row.state != ObjectState::Removed && has_other_id(row, &entry);
                 if !owners.is_empty() || holder.as_ref().is_some_and(is_taken) {
                     doubts.push(Doubt { entry, holder, owners });
                     continue;
@@ -170,8 +170,8 @@ fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, provider: &Provid
     if new.columns_omitted {
         (new.columns, new.columns_omitted) = (old.columns.clone(), old.columns_omitted);
     } else {
-        // A rebuilt table numbers its columns anew.
-        let by_native_id = !has_other_id(row, entry);
+        // A rebuilt table numbers its columns anew. Its row may have the new id already, from a live call.
+        let by_native_id = old.native_id.is_empty() || new.native_id.is_empty() || old.native_id == new.native_id;
         number_columns(&old.columns, &mut new.columns, by_native_id, &mut row.last_column_id);
     }
     entry.body = new.encode_to_vec();

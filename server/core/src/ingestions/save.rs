@@ -35,6 +35,7 @@ impl Db<'_> {
             }
             record.body.ingestion.sources.push(source);
         }
+        self.require_given_tags(caller, metalake.id, &old_sources, &record.body.ingestion.sources)?;
         record.body.ingestion.comment = given.comment;
         if record.id == 0 {
             record.body.saved_for = self.rights(caller, metalake.id)?.principal_id.unwrap_or(0);
