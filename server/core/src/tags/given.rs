@@ -7,7 +7,6 @@ use tarn_proto::{IndexEntry, IngestionSource, Privilege, Tag, names};
 use tarn_store::{
     Claim, Id,
     attachments::{Attachment, NO_COLUMN},
-    owners::Ownership,
 };
 
 use crate::{
@@ -45,9 +44,7 @@ impl Db<'_> {
         }
         let mut tag = Record::new(author.metalake_id, name, Tag::default());
         self.insert(&author.caller, &mut tag)?;
-        if let Some(ownership) = self.ownerships(&[ingestion_id])?.pop() {
-            self.set_owner(Ownership { owned_id: tag.id, ..ownership })?;
-        }
+        self.own_like_item(ingestion_id, tag.id)?;
         Ok(tag.id)
     }
 
