@@ -57,8 +57,7 @@ async fn changes_and_denials_are_recorded_and_filtered() {
     ann.grant("READ_AUDIT", "metalake").await;
     let (mut token, mut paged) = (json!(""), Vec::new());
     while paged.is_empty() || !text(&token).is_empty() {
-        let request =
-            json!({"parent": "metalakes/default", "filter": {"actor": "ann"}, "page_size": 2, "page_token": token});
+        let request = json!({"parent": "metalakes/default", "filter": {"actor": "ann"}, "page_size": 2, "page_token": token});
         let page = ann.call("AuditService/ListAuditEntries", request).await.unwrap();
         paged.extend(items(&page["entries"]).iter().cloned());
         token = page["next_page_token"].clone();
@@ -88,11 +87,13 @@ async fn runs_and_changes_in_a_source_are_recorded() {
     let lake = Lake::with_tables(Flavor::OpenSource, &["shop.sales.orders"]).await;
     let tarn = &lake.tarn;
     lake.ingest(&[], 0).await;
-    let of_run = ["UpdateIngestion", "StartRun", "EndRun"].map(|it| format!("admin {it} SUCCEEDED ingestions/lake"));
+    let of_run =
+        ["UpdateIngestion", "StartRun", "EndRun"].map(|it| format!("admin {it} SUCCEEDED ingestions/lake"));
     assert_eq!(entries(tarn, "--object ingestion:lake").await, of_run);
 
     tarn.run("catalog update shop -p read-only=false").await.exits(0);
-    let schema = json!({"name": "metalakes/default/catalogs/shop/schemas/sales", "properties": {"team": "east"}});
+    let schema =
+        json!({"name": "metalakes/default/catalogs/shop/schemas/sales", "properties": {"team": "east"}});
     tarn.call("SchemaService/UpdateSchema", json!({"schema": schema})).await.unwrap();
     assert_eq!(
         entries(tarn, "--action UpdateSchema").await,

@@ -82,7 +82,10 @@ async fn a_policy_reaches_the_kinds_that_it_names_even_where_no_run_has_been() {
     assert_eq!(applied(&tarn.json("policy list c.fresh.t").await), [r#"keep "" true"#, r#"mask "" false"#]);
     tarn.json("policy detach keep c.s.a").await;
     let objects = tarn.json("policy objects keep").await;
-    assert_eq!(sorted(items(&objects).iter().map(|it| text(&it["full_name"]).to_owned())), ["c", "c.fresh.t"]);
+    assert_eq!(
+        sorted(items(&objects).iter().map(|it| text(&it["full_name"]).to_owned())),
+        ["c", "c.fresh.t"]
+    );
     assert!(check(tarn).await.is_empty());
 }
 

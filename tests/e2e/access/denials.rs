@@ -42,7 +42,8 @@ struct Case {
 }
 
 fn rpc_cases() -> Vec<Case> {
-    let lines = include_str!("denials/cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let lines =
+        include_str!("denials/cases.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
     let case = |line: &'static str| {
         let (method, rest) = line.split_once(' ').unwrap();
         let (access, body) = rest.split_once(' ').unwrap();
@@ -62,7 +63,8 @@ fn rpc_cases() -> Vec<Case> {
 fn every_rpc_has_a_case() {
     let mut declared = BTreeSet::new();
     for service in DESCRIPTOR_POOL.services() {
-        declared.extend(service.methods().map(|method| format!("/{}/{}", service.full_name(), method.name())));
+        declared
+            .extend(service.methods().map(|method| format!("/{}/{}", service.full_name(), method.name())));
     }
     let covered: BTreeSet<String> = rpc_cases().into_iter().map(|case| case.path).collect();
     let unmatched: Vec<&String> = declared.symmetric_difference(&covered).collect();
@@ -113,7 +115,9 @@ async fn send(estate: &Estate, case: &Case, token: Option<&str>) -> (String, Str
 }
 
 fn hidden_names(text: &str) -> BTreeSet<&str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| word.contains(HIDDEN)).collect()
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .filter(|word| word.contains(HIDDEN))
+        .collect()
 }
 
 #[tokio::test]
@@ -140,7 +144,10 @@ async fn nobody_without_a_privilege_changes_anything_or_learns_a_name() {
             let has_leaked = !hidden_names(&text).is_subset(&hidden_names(&asked))
                 || (who != "a member" && is_answered && text.contains("metalakes/default"));
             if status != expected || has_leaked {
-                faults.push(format!("{} for {who}: expected {expected} and no hidden name, got {text}", case.path));
+                faults.push(format!(
+                    "{} for {who}: expected {expected} and no hidden name, got {text}",
+                    case.path
+                ));
             }
         }
     }
@@ -150,7 +157,8 @@ async fn nobody_without_a_privilege_changes_anything_or_learns_a_name() {
     // The requests are valid, their objects exist, and there was something to hide.
     for case in &cases {
         let (status, text) = send(&estate, case, Some(TOKEN)).await;
-        let is_valid = ["OK", "FAILED_PRECONDITION", "UNIMPLEMENTED", "ALREADY_EXISTS"].contains(&status.as_str());
+        let is_valid =
+            ["OK", "FAILED_PRECONDITION", "UNIMPLEMENTED", "ALREADY_EXISTS"].contains(&status.as_str());
         if !is_valid || (case.access == Access::Filtered && hidden_names(&text).is_empty()) {
             faults.push(format!("{} for the administrator: {text}", case.path));
         }

@@ -70,7 +70,8 @@ async fn the_log_is_filtered_and_its_pages_are_full() {
 
     let (mut paged, mut page_token) = (Vec::new(), String::new());
     loop {
-        let request = ListChangesRequest { parent: PARENT.into(), page_size: 1, page_token, after_sequence: 0 };
+        let request =
+            ListChangesRequest { parent: PARENT.into(), page_size: 1, page_token, after_sequence: 0 };
         let mut page = ann.client().index().list_changes(request).await.unwrap().into_inner();
         assert_eq!(page.changes.len(), 1);
         paged.append(&mut page.changes);

@@ -106,7 +106,10 @@ async fn reporting_takes_a_privilege_and_a_job_names_no_hidden_dataset() {
     };
     let outputs = [output("c.open.b", "id"), output("c.secret.t", "amount"), output("c.secret.new", "id")];
     let event = json!({"job": {"namespace": "etl", "name": "load"}, "outputs": outputs});
-    assert_eq!([post(&tarn, &ann.token, &event).await, post(&tarn, &ann.token, &json!({})).await], [403, 403]);
+    assert_eq!(
+        [post(&tarn, &ann.token, &event).await, post(&tarn, &ann.token, &json!({})).await],
+        [403, 403]
+    );
     ann.grant("REPORT_LINEAGE", "metalake").await;
     assert_eq!(post(&tarn, &ann.token, &event).await, 201);
     assert!(tarn.json("lineage etl/load").await.to_string().contains("c.secret.t.id"));

@@ -33,7 +33,8 @@ async fn estate_on(flavor: Flavor, tables: &[&str]) -> (Tarn, FakeUnity, Person)
     for table in tables {
         add(&unity, &format!("c.s.{table}"));
     }
-    tarn.json(&format!("catalog create c --provider unitycatalog -p host={} -p max_retries=0", unity.url())).await;
+    tarn.json(&format!("catalog create c --provider unitycatalog -p host={} -p max_retries=0", unity.url()))
+        .await;
     let ann = tarn.user("ann").await;
     ann.grant("USE_CATALOG", "c").await;
     ann.grant("USE_SCHEMA", "c.s").await;
@@ -172,9 +173,12 @@ async fn names_resolve_for_those_who_see_them_and_annotating_takes_its_own_privi
     tarn.ingest(INGEST, 0).await;
     ann.grant("SELECT_TABLE,SELECT_VIEW", "c.s").await;
     ann.deny("SELECT_TABLE", "c.s.hidden").await;
-    for (name, expected) in
-        [("c.s.open", "OK"), ("c.s.hidden", "NOT_INDEXED"), ("c.s.absent", "NOT_INDEXED"), ("other.s.t", DENIED)]
-    {
+    for (name, expected) in [
+        ("c.s.open", "OK"),
+        ("c.s.hidden", "NOT_INDEXED"),
+        ("c.s.absent", "NOT_INDEXED"),
+        ("other.s.t", DENIED),
+    ] {
         let request = json!({"parent": DEFAULT, "full_name": name});
         assert_eq!(outcome(&ann, "IndexService/ResolveName", request).await, expected, "{name}");
     }

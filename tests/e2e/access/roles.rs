@@ -68,12 +68,24 @@ async fn a_role_reads_back_as_declared_and_is_replaced_under_its_etag() {
     let update = |role: &Value| json!({"role": role, "update_mask": "grants"});
     assert_eq!(tarn.call("RoleService/UpdateRole", update(&created)).await.unwrap(), created);
     let fewer = json!({"name": created["name"], "etag": created["etag"], "grants": [all]});
-    assert_eq!(grants(&tarn.call("RoleService/UpdateRole", update(&fewer)).await.unwrap()), ["ALLOW ALL shop"]);
-    assert_eq!(tarn.call("RoleService/UpdateRole", update(&created)).await.unwrap_err().reason, "ETAG_MISMATCH");
+    assert_eq!(
+        grants(&tarn.call("RoleService/UpdateRole", update(&fewer)).await.unwrap()),
+        ["ALLOW ALL shop"]
+    );
+    assert_eq!(
+        tarn.call("RoleService/UpdateRole", update(&created)).await.unwrap_err().reason,
+        "ETAG_MISMATCH"
+    );
     assert_eq!(grants(&tarn.json("role update r --comment new").await), ["ALLOW ALL shop"]);
 
-    tarn.run("role grant r SELECT_TABLE,USE_CATALOG shop.sales.orders").await.exits(2).saying("means nothing");
-    tarn.run("role grant r SELECT_VIEW shop.sales.orders").await.exits(2).saying("means nothing on this table");
+    tarn.run("role grant r SELECT_TABLE,USE_CATALOG shop.sales.orders")
+        .await
+        .exits(2)
+        .saying("means nothing");
+    tarn.run("role grant r SELECT_VIEW shop.sales.orders")
+        .await
+        .exits(2)
+        .saying("means nothing on this table");
     tarn.run("role grant r CREATE_CATALOG shop").await.exits(2).saying("means nothing on this catalog");
     tarn.run("role grant r SELEKT shop").await.exits(2).saying("there is no privilege");
     tarn.run("role grant r SELECT_TABLE shop.sales.ordrs").await.exits(1).saying("does not exist");
@@ -97,7 +109,8 @@ async fn users_and_groups_hold_roles_and_a_denial_wins() {
     let grant = format!("role grant readers {READ} shop");
     run_all(&tarn, &["group create staff", "group add staff ann", "role create readers", &grant]).await;
     assert!(!reads(&ann, ORDERS).await);
-    run_all(&tarn, &["role assign readers --group staff --user ann", "role unassign readers --user ann"]).await;
+    run_all(&tarn, &["role assign readers --group staff --user ann", "role unassign readers --user ann"])
+        .await;
     assert!(reads(&ann, ORDERS).await);
     assert_eq!(tarn.json("role holders readers").await, json!([{"name": "metalakes/default/groups/staff"}]));
 
@@ -107,7 +120,11 @@ async fn users_and_groups_hold_roles_and_a_denial_wins() {
     while listed.is_empty() || token != "" {
         let request = json!({"object": ORDERS, "page_size": 1, "page_token": token});
         let page = tarn.call("RoleService/ListObjectGrants", request).await.unwrap();
-        listed.push(format!("{} {}", grant_line(&page["grants"][0]["grant"]), page["grants"][0]["inherited"]));
+        listed.push(format!(
+            "{} {}",
+            grant_line(&page["grants"][0]["grant"]),
+            page["grants"][0]["inherited"]
+        ));
         token = page["next_page_token"].clone();
     }
     let expected = [
@@ -229,7 +246,10 @@ async fn explain_names_what_decided_and_exits_with_0_either_way() {
     tarn.run("access explain nobody OWNER shop").await.exits(1).saying("does not exist");
 
     let own = ann.json("access explain ann SELECT_TABLE shop.sales.orders").await;
-    assert_eq!((&own["allowed"], &own["steps"][2]["reason"]), (&json!(false), &json!("ACCESS_REASON_DENIED")));
+    assert_eq!(
+        (&own["allowed"], &own["steps"][2]["reason"]),
+        (&json!(false), &json!("ACCESS_REASON_DENIED"))
+    );
     is_refused(&ann, "access explain bob SELECT_TABLE shop.sales.refunds").await;
     assert_eq!(bob.json("access explain ann SELECT_TABLE shop.sales.refunds").await["allowed"], true);
 
@@ -239,7 +259,8 @@ async fn explain_names_what_decided_and_exits_with_0_either_way() {
     assert_eq!(hidden, ann.json("access explain ann SELECT_TABLE nowhere.pay.salaries").await);
 
     let key = tarn.json("key create narrow --user bob --privilege USE_CATALOG").await;
-    let narrowed = tarn.with_token(key["token"].as_str().unwrap()).json("access explain bob OWNER shop").await;
+    let narrowed =
+        tarn.with_token(key["token"].as_str().unwrap()).json("access explain bob OWNER shop").await;
     assert_eq!(narrowed["steps"][1]["reason"], "ACCESS_REASON_NARROWED");
 }
 
@@ -264,13 +285,19 @@ async fn a_transfer_and_a_revocation_hold_on_a_warm_replica_within_a_second() {
     old.grant(READ, "shop").await;
     run_all(&changed, &["owner set shop --user u1"]).await;
     let (old_there, new_there) = (old.on(&warm), new.on(&warm));
-    assert_eq!((paths_to_orders(&old_there).await, paths_to_orders(&new_there).await), ([true; 4], [false; 4]));
+    assert_eq!(
+        (paths_to_orders(&old_there).await, paths_to_orders(&new_there).await),
+        ([true; 4], [false; 4])
+    );
 
     run_all(&changed, &["owner set shop --user u2"]).await;
     assert_eq!(paths_to_orders(&old_there).await, [true; 4], "the grant is left, and warms the cache again");
     old.revoke(READ, "shop").await;
     tokio::time::sleep(PUBLISHED_BOUND).await;
-    assert_eq!((paths_to_orders(&old_there).await, paths_to_orders(&new_there).await), ([false; 4], [true; 4]));
+    assert_eq!(
+        (paths_to_orders(&old_there).await, paths_to_orders(&new_there).await),
+        ([false; 4], [true; 4])
+    );
     is_refused(&old_there, "catalog update shop --comment old").await;
     new_there.json("catalog update shop --comment new").await;
 }

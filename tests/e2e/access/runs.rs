@@ -17,7 +17,9 @@ async fn lake() -> Lake {
 /// As `OUTCOME TARGET`, sorted.
 async fn problems(person: &Person, run: &Value) -> Vec<String> {
     let scopes = person.json(&format!("run scopes --problems {}", text(&run["name"]))).await;
-    sorted(items(&scopes).iter().map(|scope| format!("{} {}", word(&scope["outcome"]), text(&scope["target"]))))
+    sorted(
+        items(&scopes).iter().map(|scope| format!("{} {}", word(&scope["outcome"]), text(&scope["target"]))),
+    )
 }
 
 /// One field of each item of a list that is read an item at a time.
@@ -173,7 +175,8 @@ async fn details_and_plans_name_only_what_the_reader_sees() {
     ann.grant("USE_SCHEMA,SELECT_TABLE", "shop.sales").await;
     let told = all_told().await;
     assert!(["payroll", "salaries", "bonuses"].iter().all(|name| !told.contains(name)), "{told}");
-    let mut targets = one_by_one(&ann, "RunService/ListRunScopes", text(&partial["name"]), "scopes", "target").await;
+    let mut targets =
+        one_by_one(&ann, "RunService/ListRunScopes", text(&partial["name"]), "scopes", "target").await;
     targets.sort();
     targets.dedup();
     assert_eq!(targets, ["shop", "shop.sales"]);

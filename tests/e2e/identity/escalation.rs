@@ -8,8 +8,12 @@ async fn a_key_for_another_user_takes_all_that_they_hold_and_own() {
     let tarn = start().await;
     let (manager, ann) = (tarn.user("manager").await, tarn.user("ann").await);
     manager.grant("MANAGE_USERS", "metalake").await;
-    run_all(&tarn, &["catalog create ml --type model", "user create boss", "owner set metalake --user boss"]).await;
-    assert_eq!(holder(&tarn, &manager.json("key create first --user ann").await).json("whoami").await["user"], "ann");
+    run_all(&tarn, &["catalog create ml --type model", "user create boss", "owner set metalake --user boss"])
+        .await;
+    assert_eq!(
+        holder(&tarn, &manager.json("key create first --user ann").await).json("whoami").await["user"],
+        "ann"
+    );
 
     ann.grant("USE_CATALOG,USE_MODEL", "metalake").await;
     manager.grant("USE_CATALOG,USE_MODEL", "ml").await;
@@ -39,10 +43,18 @@ async fn joining_a_group_takes_its_rights_and_leaving_one_lifts_no_denial() {
     let tarn = start().await;
     let manager = tarn.user("manager").await;
     manager.grant("MANAGE_GROUPS", "metalake").await;
-    run_all(&tarn, &["user create ann", "group create readers", "group create board", "group create guests"]).await;
-    run_all(&tarn, &["role create read", "role grant read USE_CATALOG metalake", "role assign read --group readers"])
+    run_all(&tarn, &["user create ann", "group create readers", "group create board", "group create guests"])
         .await;
-    run_all(&tarn, &["role create bar", "role deny bar USE_MODEL metalake", "role assign bar --group guests"]).await;
+    run_all(
+        &tarn,
+        &["role create read", "role grant read USE_CATALOG metalake", "role assign read --group readers"],
+    )
+    .await;
+    run_all(
+        &tarn,
+        &["role create bar", "role deny bar USE_MODEL metalake", "role assign bar --group guests"],
+    )
+    .await;
     run_all(&tarn, &["owner set metalake --group board", "group add board ann"]).await;
 
     for line in ["group add readers manager", "group add readers ann", "group add board manager"] {

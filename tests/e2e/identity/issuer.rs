@@ -66,7 +66,8 @@ impl Signer {
         let random = SystemRandom::new();
         match self {
             Self::Rsa(id, pair) => {
-                let (text, mut signature) = (unsigned("RS256", id, claims), vec![0; pair.public_modulus_len()]);
+                let (text, mut signature) =
+                    (unsigned("RS256", id, claims), vec![0; pair.public_modulus_len()]);
                 pair.sign(&RSA_PKCS1_SHA256, &random, text.as_bytes(), &mut signature).unwrap();
                 format!("{text}.{}", encoded(signature))
             }

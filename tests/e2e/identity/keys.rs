@@ -19,7 +19,10 @@ async fn a_token_is_shown_once_and_only_the_whole_of_it_is_accepted() {
     without_token["token"] = json!("");
     assert_eq!(ann.json("key get laptop").await, without_token);
     assert_eq!(names(&ann.json("key list").await), ["users/ann/apiKeys/ann", "users/ann/apiKeys/laptop"]);
-    assert_eq!(names(&tarn.json("key list --user bob").await), ["users/bob/apiKeys/bob", "users/bob/apiKeys/laptop"]);
+    assert_eq!(
+        names(&tarn.json("key list --user bob").await),
+        ["users/bob/apiKeys/bob", "users/bob/apiKeys/laptop"]
+    );
     for verb in ["get", "create", "revoke", "delete"] {
         ann.run(&format!("key {verb} laptop --user bob")).await.exits(1).saying("MANAGE_USERS");
     }
@@ -35,14 +38,20 @@ async fn a_token_is_shown_once_and_only_the_whole_of_it_is_accepted() {
         format!("tarn_key_1_{secret}"),
         format!("tarn_key_99999999999999999999_{secret}"),
     ] {
-        assert_eq!(refusal(&tarn.with_token(&wrong)).await, "UNAUTHENTICATED: the token is not valid", "{wrong}");
+        assert_eq!(
+            refusal(&tarn.with_token(&wrong)).await,
+            "UNAUTHENTICATED: the token is not valid",
+            "{wrong}"
+        );
     }
     assert!(!tarn.log().contains(secret));
 
-    for (api_key, complaint) in
-        [(json!({"expire_time": "2001-01-01T00:00:00Z"}), "future"), (json!({"privileges": [0]}), "not a privilege")]
-    {
-        let request = json!({"parent": "metalakes/default/users/ann", "api_key_id": "bad", "api_key": api_key});
+    for (api_key, complaint) in [
+        (json!({"expire_time": "2001-01-01T00:00:00Z"}), "future"),
+        (json!({"privileges": [0]}), "not a privilege"),
+    ] {
+        let request =
+            json!({"parent": "metalakes/default/users/ann", "api_key_id": "bad", "api_key": api_key});
         let refused = ann.call("IdentityService/CreateApiKey", request).await.unwrap_err();
         assert!(refused.message.contains(complaint), "{refused:?}");
     }

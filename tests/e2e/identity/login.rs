@@ -55,10 +55,14 @@ async fn a_checked_token_is_saved_privately_and_sent_to_its_own_server_alone() {
     assert_eq!(whoami(&tarn, "--context root --metalake default").await, "admin in default");
     assert_eq!(tarn.json("whoami").await["user"], "admin");
     // That server would accept the token of `root`.
-    bare(&tarn, &format!("whoami --context root --url {}", elsewhere.url)).await.exits(1).saying("needs a token");
+    bare(&tarn, &format!("whoami --context root --url {}", elsewhere.url))
+        .await
+        .exits(1)
+        .saying("needs a token");
 
     let listed = bare(&tarn, "context list -o json").await.exits(0).json();
-    let work = json!({"name": "work", "url": tarn.url, "metalake": "default", "user": "ann", "current": true});
+    let work =
+        json!({"name": "work", "url": tarn.url, "metalake": "default", "user": "ann", "current": true});
     assert_eq!(listed[1], work);
     tarn.run("key revoke ann --user ann").await.exits(0);
     bare(&tarn, "whoami").await.exits(1).saying("run `tarn login` again");

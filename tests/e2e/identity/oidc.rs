@@ -50,7 +50,10 @@ async fn only_a_current_token_that_the_issuer_signed_for_tarn_is_accepted() {
         ("a.b.c".to_owned(), "not valid"),
     ] {
         let refused = refusal(&tarn.with_token(&token)).await;
-        assert!(refused.starts_with("UNAUTHENTICATED") && refused.contains(complaint), "{complaint}: {refused}");
+        assert!(
+            refused.starts_with("UNAUTHENTICATED") && refused.contains(complaint),
+            "{complaint}: {refused}"
+        );
     }
 }
 
@@ -62,10 +65,18 @@ async fn the_claims_decide_the_user_and_their_groups() {
     let person = |email: &str, teams: Value| {
         tarn.with_token(&signer.sign(&issuer.claims(json!({"email": email, "realm": {"teams": teams}}))))
     };
-    run_all(&tarn, &["group create data", "group create guests", "user create robot --service-account"]).await;
-    run_all(&tarn, &["role create make", "role grant make CREATE_CATALOG metalake", "role assign make --group data"])
+    run_all(&tarn, &["group create data", "group create guests", "user create robot --service-account"])
         .await;
-    run_all(&tarn, &["role create bar", "role deny bar USE_MODEL metalake", "role assign bar --group guests"]).await;
+    run_all(
+        &tarn,
+        &["role create make", "role grant make CREATE_CATALOG metalake", "role assign make --group data"],
+    )
+    .await;
+    run_all(
+        &tarn,
+        &["role create bar", "role deny bar USE_MODEL metalake", "role assign bar --group guests"],
+    )
+    .await;
 
     person("eve", json!(["unknown"])).run("whoami").await.exits(1).saying("not a member");
     person("robot", json!(["data"])).run("whoami").await.exits(1).saying("not a member");
@@ -74,7 +85,10 @@ async fn the_claims_decide_the_user_and_their_groups() {
 
     let bob = person("bob", json!("data"));
     let me = bob.json("whoami").await;
-    assert_eq!((&me["user"], &me["groups"], &me["roles"]), (&json!("bob"), &json!(["data"]), &json!(["make"])));
+    assert_eq!(
+        (&me["user"], &me["groups"], &me["roles"]),
+        (&json!("bob"), &json!(["data"]), &json!(["make"]))
+    );
     bob.run("catalog create ml --type model").await.exits(0);
     // A key would be in neither group.
     person("bob", json!(["data", "guests"])).run("key create laptop").await.exits(1).saying("denials");

@@ -42,7 +42,11 @@ async fn users_and_groups_read_back_as_they_were_declared() {
 async fn a_user_sees_only_themselves_and_their_groups_in_their_own_metalake() {
     let tarn = start().await;
     let ann = tarn.user("ann").await;
-    run_all(&tarn, &["user create bob", "group create staff", "group create board", "group add staff ann bob"]).await;
+    run_all(
+        &tarn,
+        &["user create bob", "group create staff", "group create board", "group add staff ann bob"],
+    )
+    .await;
     run_all(&tarn, &["metalake create other", "user create ann --metalake other"]).await;
 
     let me = ann.json("whoami").await;
@@ -65,7 +69,11 @@ async fn an_owner_is_deleted_only_after_a_transfer_and_their_keys_go_too() {
     let tarn = start().await;
     let (ann, manager) = (tarn.user("ann").await, tarn.user("manager").await);
     manager.grant("MANAGE_USERS", "metalake").await;
-    run_all(&tarn, &["catalog create ledger --type model", "owner set ledger --user ann", "group create staff"]).await;
+    run_all(
+        &tarn,
+        &["catalog create ledger --type model", "owner set ledger --user ann", "group create staff"],
+    )
+    .await;
 
     tarn.run("user delete ann").await.exits(1).saying("still owns ledger");
     let refused = manager.run("user delete ann").await.exits(1).saying("cannot see");

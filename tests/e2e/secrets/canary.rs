@@ -82,7 +82,10 @@ async fn assert_nothing_written(tarn: &Tarn, tokens: &[&str]) {
     if let Some(url) = &tarn.setup.database_url {
         written.extend(tables_at(url).await);
     }
-    assert!(written.iter().any(|(_, text)| text.contains("master_key_fingerprint")), "the store was not read");
+    assert!(
+        written.iter().any(|(_, text)| text.contains("master_key_fingerprint")),
+        "the store was not read"
+    );
     written.push(("the log".into(), tarn.log()));
     for (place, text) in &written {
         for secret in [MARK, TOKEN].iter().chain(tokens) {

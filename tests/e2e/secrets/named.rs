@@ -44,7 +44,8 @@ async fn everything_that_refers_to_a_secret_follows_it_on_every_replica() {
     let source = json!({"host": unity.url(), "token": REFERENCE, "catalogs": ["analytics"]});
     let file = json!({"runs": [{"catalog": {"name": "shop"}}, {"unitycatalog": source}]}).to_string();
     let unsaved = format!("connection test {flags}");
-    let calls = ["schema list shop", "schema list shared", "catalog test shop", "connection test uc", &unsaved];
+    let calls =
+        ["schema list shop", "schema list shared", "catalog test shop", "connection test uc", &unsaved];
     for line in calls {
         replica.run(line).await.exits(0);
     }

@@ -50,15 +50,19 @@ async fn a_new_key_takes_over_all_that_is_encrypted_and_shuts_out_the_old_one() 
     }
     for number in 0..MANY {
         let name = format!("n{number}");
-        let secret = json!({"parent": "metalakes/default", "secret_id": name, "secret": {"properties": {"k": "v"}}});
+        let secret =
+            json!({"parent": "metalakes/default", "secret_id": name, "secret": {"properties": {"k": "v"}}});
         first.call("SecretService/CreateSecret", secret).await.unwrap();
         let schema = json!({"parent": "metalakes/default/catalogs/more", "schema": {"path": [name]}});
         first.call("SchemaService/CreateSchema", schema).await.unwrap();
     }
     let (ann, before) = (first.user("ann").await, contents(&first).await);
 
-    for (previous, complaint) in [(stranger.as_str(), "another master key"), ("short", "--previous-master-key")] {
-        let refused = failed_start(setup.serve(&["--master-key", &new, "--previous-master-key", previous])).await;
+    for (previous, complaint) in
+        [(stranger.as_str(), "another master key"), ("short", "--previous-master-key")]
+    {
+        let refused =
+            failed_start(setup.serve(&["--master-key", &new, "--previous-master-key", previous])).await;
         refused.exits(2).saying(complaint);
     }
     assert_eq!(contents(&first).await, before);

@@ -23,14 +23,18 @@ async fn tags_reach_all_beneath_and_follow_their_own_rename_and_deletion() {
 
     let name = "metalakes/default/catalogs/c/schemas/s/tables/a";
     let mut request = json!({"name": name, "page_size": 2});
-    request["page_token"] = tarn.call("TagService/ListObjectTags", request.clone()).await.unwrap()["next_page_token"].take();
+    request["page_token"] =
+        tarn.call("TagService/ListObjectTags", request.clone()).await.unwrap()["next_page_token"].take();
     let rest = tarn.call("TagService/ListObjectTags", request).await.unwrap();
     assert_eq!(super::applied(&rest["tags"]), ["pii on mail"]);
 
     let etag = tarn.json("tag get pii").await["etag"].take();
     let changed = tarn.json("tag update pii --comment people -p law=gdpr").await;
     assert_eq!([&changed["comment"], &changed["properties"]], [&json!("people"), &json!({"law": "gdpr"})]);
-    tarn.cli(&["tag", "delete", "pii", "--etag", etag.as_str().unwrap()]).await.exits(1).saying("has changed");
+    tarn.cli(&["tag", "delete", "pii", "--etag", etag.as_str().unwrap()])
+        .await
+        .exits(1)
+        .saying("has changed");
     tarn.run("tag rename pii gold").await.exits(1).saying("already exists");
     tarn.json("tag rename pii private").await;
     assert_eq!(tarn.json("tag detach gold,private c.s c.s.a").await["detached_count"], 2);
@@ -53,7 +57,10 @@ async fn a_batch_with_one_mistake_attaches_nothing() {
     tarn.run("tag attach pii c.s.a table:c.s.absent").await.exits(1);
     tarn.run("tag attach pii c.s.a c.s.narrow --column mail").await.exits(1).saying("no column `mail`");
     tarn.run("tag attach pii c.s.a metalake").await.exits(2).saying("takes no tags");
-    tarn.run("tag attach pii metalakes/default/catalogs/c --metalake other").await.exits(2).saying("another metalake");
+    tarn.run("tag attach pii metalakes/default/catalogs/c --metalake other")
+        .await
+        .exits(2)
+        .saying("another metalake");
     let targets = vec![json!({"object": "metalakes/default/catalogs/c"}); 1001];
     let request = json!({"parent": "metalakes/default", "tags": ["pii"], "targets": targets});
     assert!(tarn.call("TagService/AttachTags", request).await.unwrap_err().message.contains("1000"));

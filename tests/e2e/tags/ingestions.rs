@@ -10,7 +10,10 @@ async fn a_run_keeps_its_own_tags_in_step_and_leaves_those_of_people() {
     let lake = lake_with(&["c.s.a", "c.s.b"]).await;
     let tarn = &lake.tarn;
     lake.ingest_as("narrow", &["tags: [gold, 'in:${catalog}']", r"filter: {exclude: ['\.b$']}"], 0).await;
-    assert_eq!(tarn.json("tag get in:c").await["name"].as_str().map(tarn_proto::names::last_part).unwrap(), "in:c");
+    assert_eq!(
+        tarn.json("tag get in:c").await["name"].as_str().map(tarn_proto::names::last_part).unwrap(),
+        "in:c"
+    );
     assert_eq!(tags_of(tarn, "c.s.a").await, ["gold", "in:c"]);
     assert_eq!(tags_of(tarn, "c.s.b").await, NOTHING);
 

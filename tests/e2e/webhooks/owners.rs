@@ -55,7 +55,8 @@ async fn a_webhook_is_its_owners_and_is_sent_what_they_may_see_at_the_time() {
 #[tokio::test]
 async fn a_filter_takes_the_kinds_of_access_control() {
     let (tarn, receiver) = (start().await, Receiver::start(ACCEPT));
-    create(&tarn, "hook", &receiver.url, " --type added --kind user,group,role,api_key,tag,policy,secret").await;
+    create(&tarn, "hook", &receiver.url, " --type added --kind user,group,role,api_key,tag,policy,secret")
+        .await;
     tarn.user("ann").await;
     caught_up(&tarn, "hook").await;
     let kinds: Vec<_> = receiver.deliveries().iter().map(|it| it.json()["data"]["kind"].clone()).collect();

@@ -17,13 +17,12 @@ use crate::{
 };
 
 /// The resources other than catalogs, each with its `Body::KIND`.
-const MEMBERS: [(Collection, &str); 10] = [
+const MEMBERS: [(Collection, &str); 9] = [
     (Collection::Connections, "connection"),
     (Collection::Ingestions, "ingestion"),
     (Collection::Webhooks, "webhook"),
     (Collection::Users, "user"),
     (Collection::Groups, "group"),
-    (Collection::ApiKeys, "api_key"),
     (Collection::Roles, "role"),
     (Collection::Tags, "tag"),
     (Collection::Policies, "policy"),

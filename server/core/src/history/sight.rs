@@ -157,14 +157,3 @@ impl<'a> Sight<'a> {
         Ok(shown)
     }
 }
-
-impl Db<'_> {
-    /// For a change that is logged, or that a dry run plans.
-    pub(crate) fn sees_change(&mut self, rights: &Rights, row: &ChangeRow) -> Result<bool> {
-        if rights.is_administrator {
-            return Ok(true);
-        }
-        let object = self.object(row.object_id)?;
-        Sight::new(rights).sees_change(self, row, object.as_ref())
-    }
-}

@@ -171,7 +171,8 @@ fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, provider: &Provid
         (new.columns, new.columns_omitted) = (old.columns.clone(), old.columns_omitted);
     } else {
         // A rebuilt table numbers its columns anew. Its row may have the new id already, from a live call.
-        let by_native_id = old.native_id.is_empty() || new.native_id.is_empty() || old.native_id == new.native_id;
+        let by_native_id =
+            old.native_id.is_empty() || new.native_id.is_empty() || old.native_id == new.native_id;
         number_columns(&old.columns, &mut new.columns, by_native_id, &mut row.last_column_id);
     }
     entry.body = new.encode_to_vec();

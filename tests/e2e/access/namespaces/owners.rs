@@ -107,8 +107,10 @@ async fn credentials_are_lent_only_by_use_connection_or_to_the_owner() {
     assert_eq!(ann.call(test.0, test.1).await.unwrap()["ok"], true);
 
     let catalog = json!({"connection": "uc", "properties": {"remote-catalog": "c"}});
-    let build = ("CatalogService/CreateCatalog", json!({"parent": DEFAULT, "catalog_id": "own", "catalog": catalog}));
-    let connections = || pages(&ann, "ConnectionService/ListConnections", "connections", json!({"parent": DEFAULT}));
+    let build =
+        ("CatalogService/CreateCatalog", json!({"parent": DEFAULT, "catalog_id": "own", "catalog": catalog}));
+    let connections =
+        || pages(&ann, "ConnectionService/ListConnections", "connections", json!({"parent": DEFAULT}));
     expect(&ann, &build, DENIED).await;
     assert!(connections().await.is_empty());
     ann.grant("USE_CONNECTION", "connection:uc").await;
@@ -118,6 +120,7 @@ async fn credentials_are_lent_only_by_use_connection_or_to_the_owner() {
     expect(&ann, &delete, DENIED).await;
 
     ann.revoke("USE_CONNECTION", "connection:uc").await;
-    let elsewhere = json!({"name": format!("{DEFAULT}/catalogs/own"), "properties": {"remote-catalog": "hr"}});
+    let elsewhere =
+        json!({"name": format!("{DEFAULT}/catalogs/own"), "properties": {"remote-catalog": "hr"}});
     expect(&ann, &("CatalogService/UpdateCatalog", json!({"catalog": elsewhere})), DENIED).await;
 }
