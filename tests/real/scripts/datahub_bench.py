@@ -34,7 +34,9 @@ def main() -> None:
         tables = output.read_text().count('"com.linkedin.pegasus2avro.schema.SchemaMetadata"')
         tables += output.read_text().count('"aspectName": "schemaMetadata"')
     kilobytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-    print(json.dumps({"seconds": seconds, "peak_megabytes": kilobytes * 1024 / 1e6, "tables": tables}))
+    print(
+        json.dumps({"seconds": seconds, "peak_megabytes": kilobytes * 1024 / 1e6, "tables": tables})
+    )
 
 
 if __name__ == "__main__":
