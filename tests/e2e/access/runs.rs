@@ -185,7 +185,7 @@ async fn details_and_plans_name_only_what_the_reader_sees() {
     for object in ["ingestion:lake", "shop"] {
         lake.tarn.run(&format!("owner set {object} --user ann")).await.exits(0);
     }
-    ann.deny("SELECT_TABLE", "shop.payroll.salaries").await;
+    ann.deny("SELECT_TABLE,MODIFY_TABLE", "shop.payroll.salaries").await;
     lake.unity.rename_table("shop.sales.orders", "shop.sales.purchases");
     lake.unity.table("shop.payroll.salaries", &[("id", "int"), ("amount", "int")]);
     let plan = ann.json("ingestion preview lake").await.to_string();

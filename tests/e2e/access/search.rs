@@ -26,7 +26,7 @@ async fn discover(tarn: &Tarn, unity: &FakeUnity) {
 }
 
 async fn estate() -> (Tarn, FakeUnity) {
-    let (tarn, unity) = (start().await, FakeUnity::start(Flavor::OpenSource).await);
+    let (tarn, unity) = (start().await, FakeUnity::start(Flavor::Databricks).await);
     for name in ["shop.sales.customers", "shop.sales.orders", "shop.hr.salaries", "erp.stock.products"] {
         unity.table(name, &[("id", "string"), ("email", "string")]);
     }
