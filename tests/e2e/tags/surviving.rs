@@ -61,3 +61,21 @@ async fn an_outage_and_unread_columns_cost_no_tags() {
     lake.ingest(&["include_columns: false", NO_RETRIES], 0).await;
     assert_eq!(tags_of(tarn, "c.s2.t5").await, BOTH);
 }
+
+#[tokio::test]
+async fn a_table_that_is_renamed_onto_a_dropped_name_gets_its_tags_by_column_name() {
+    let lake = lake_with(&["c.s.pay", "c.s.a", "c.s.b"]).await;
+    let tarn = &lake.tarn;
+    tarn.json("tag attach gold c.s.pay").await;
+    tarn.json("tag attach pii c.s.pay --column mail").await;
+
+    lake.unity.remove("table", "c.s.pay");
+    lake.unity.table("c.s.stage", &[("mail", "string"), ("id", "int")]);
+    lake.ingest(&[NO_RETRIES], 0).await;
+    tarn.json("tag attach gold c.s.stage").await;
+
+    lake.unity.rename_table("c.s.stage", "c.s.pay");
+    lake.ingest(&[NO_RETRIES], 0).await;
+    assert_eq!(tags_of(tarn, "c.s.pay").await, BOTH);
+    assert_eq!(objects_of(tarn, "pii").await, ["c.s.pay mail"]);
+}

@@ -1,5 +1,6 @@
 //! What tags and policies have in common. Both are marks, which are attached to objects by id.
 
+mod carry;
 mod change;
 mod holder;
 mod inherit;

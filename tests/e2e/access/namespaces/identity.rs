@@ -56,3 +56,26 @@ async fn the_first_run_adopts_a_granted_table_under_the_name_that_it_has_by_then
     let all = tarn.json("asset list c.s --indexed").await;
     assert_eq!(all.as_array().unwrap().len(), 2, "{all}");
 }
+
+#[tokio::test]
+async fn a_rename_onto_a_dropped_name_takes_over_its_denials_and_not_its_grants() {
+    let (tarn, unity, ann) = estate(&["pay", "stage", "a", "b"]).await;
+    let bob = tarn.user("bob").await;
+    tarn.ingest(INGEST, 0).await;
+    ann.grant("SELECT_TABLE", "c.s").await;
+    ann.deny("SELECT_TABLE", "c.s.pay").await;
+    bob.grant("USE_CATALOG,USE_SCHEMA", "c").await;
+    bob.grant("SELECT_TABLE", "c.s.pay").await;
+    assert_eq!([get(&ann, "stage", LIVE).await, get(&bob, "pay", LIVE).await], ["OK", "OK"]);
+
+    unity.remove("table", "c.s.pay");
+    tarn.ingest(INGEST, 0).await;
+    unity.rename_table("c.s.stage", "c.s.pay");
+    tarn.ingest(INGEST, 0).await;
+    for view in [LIVE, "VIEW_INDEXED"] {
+        assert_eq!([get(&ann, "pay", view).await, get(&bob, "pay", view).await], [DENIED, DENIED], "{view}");
+    }
+
+    ann.revoke("SELECT_TABLE", "c.s.pay").await;
+    assert_eq!(get(&ann, "pay", LIVE).await, "OK");
+}

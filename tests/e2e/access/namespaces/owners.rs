@@ -124,3 +124,26 @@ async fn credentials_are_lent_only_by_use_connection_or_to_the_owner() {
         json!({"name": format!("{DEFAULT}/catalogs/own"), "properties": {"remote-catalog": "hr"}});
     expect(&ann, &("CatalogService/UpdateCatalog", json!({"catalog": elsewhere})), DENIED).await;
 }
+
+#[tokio::test]
+async fn renaming_an_own_asset_onto_a_dropped_name_sheds_no_denial_or_policy() {
+    let tarn = start().await;
+    tarn.run("catalog create ml --type model").await.exits(0);
+    let ann = tarn.user("ann").await;
+    ann.grant("USE_CATALOG,USE_SCHEMA,CREATE_SCHEMA,REGISTER_MODEL,USE_MODEL", "ml").await;
+    expect(&ann, &create_schema(), "OK").await;
+    ann.run("asset create ml.prod.stage --kind model").await.exits(0);
+    tarn.run("asset create ml.prod.churn --kind model").await.exits(0);
+    ann.deny("USE_MODEL", "ml.prod.churn").await;
+    let content = r#"{"pattern": "[a-z]+"}"#;
+    tarn.cli(&["policy", "create", "lower", "--type", "naming-pattern", "--content", content]).await.exits(0);
+    tarn.run("policy attach lower ml.prod.churn").await.exits(0);
+    tarn.run("asset delete ml.prod.churn").await.exits(0);
+
+    let rename = json!({"name": format!("{PROD}/models/stage"), "changes": [{"rename": "churn"}]});
+    expect(&ann, &("AssetService/AlterAsset", rename), "OK").await;
+    let role = tarn.json("role get ann").await;
+    let denials = role["grants"].as_array().unwrap().iter().filter(|grant| grant["deny"] == true);
+    assert_eq!(denials.map(|grant| grant["object"].as_str().unwrap()).collect::<Vec<_>>(), [CHURN]);
+    assert_eq!(tarn.json("policy list ml.prod.churn").await.as_array().unwrap().len(), 1);
+}
