@@ -79,3 +79,18 @@ async fn a_table_that_is_renamed_onto_a_dropped_name_gets_its_tags_by_column_nam
     assert_eq!(tags_of(tarn, "c.s.pay").await, BOTH);
     assert_eq!(objects_of(tarn, "pii").await, ["c.s.pay mail"]);
 }
+
+#[tokio::test]
+async fn the_tags_of_a_schema_stay_with_its_name_while_its_tables_keep_their_own() {
+    let lake = lake_with(&["c.z.t"]).await;
+    let tarn = &lake.tarn;
+    tarn.json("tag attach gold c.z").await;
+    tarn.json("tag attach pii c.z.t").await;
+
+    lake.unity.rename_table("c.z.t", "c.z2.t");
+    lake.unity.remove("schema", "c.z");
+    add(&lake, "c.z.other");
+    lake.ingest(&[NO_RETRIES], 0).await;
+    assert_eq!(tags_of(tarn, "c.z2.t").await, ["pii"]);
+    assert_eq!(tags_of(tarn, "c.z.other").await, ["gold from c.z"]);
+}
