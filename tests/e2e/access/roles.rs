@@ -264,6 +264,50 @@ async fn explain_names_what_decided_and_exits_with_0_either_way() {
     assert_eq!(narrowed["steps"][1]["reason"], "ACCESS_REASON_NARROWED");
 }
 
+#[tokio::test]
+async fn explain_takes_a_hidden_name_for_the_kind_of_the_privilege_and_says_so() {
+    let tarn = start().await;
+    let unity = estate(&tarn).await;
+    unity.put("model", "shop.sales.churn", json!({}));
+    unity.view("shop.sales.recent", "select 1");
+    ingest(&tarn, &unity).await;
+    let bob = tarn.user("bob").await;
+    bob.grant(&format!("{READ},SELECT_VIEW,USE_MODEL"), "shop").await;
+    bob.deny("USE_MODEL", "model:shop.sales.churn").await;
+    bob.deny("SELECT_VIEW", "view:shop.sales.recent").await;
+
+    for (question, kind) in
+        [("USE_MODEL shop.sales.churn", "model"), ("SELECT_VIEW shop.sales.recent", "view")]
+    {
+        let answer = bob.run(&format!("access explain bob {question}")).await.exits(0);
+        assert!(answer.stdout.lines().next().unwrap().ends_with("denied"), "{answer:?}");
+        assert!(answer.stderr.contains(&format!("taken for a {kind}")), "{answer:?}");
+    }
+    let assumed = bob.run("access explain bob SELECT_TABLE shop.sales.recent").await.exits(0);
+    assert!(assumed.stderr.contains("taken for a table"), "{assumed:?}");
+    bob.run("asset get shop.sales.recent").await.exits(1).saying("for table or view shop.sales.recent");
+
+    // A hidden view, a hidden table and nothing at all.
+    for name in ["shop.sales.recent", "vault.pay.salaries", "vault.pay.absent"] {
+        let line = format!("access explain bob USE_MODEL table:{name}");
+        bob.run(&line).await.exits(2).saying("USE_MODEL means nothing on this table");
+    }
+}
+
+#[tokio::test]
+async fn listing_the_tags_of_a_table_that_no_run_has_seen_reads_its_columns_again() {
+    let tarn = start().await;
+    let unity = estate(&tarn).await;
+    unity.table("shop.sales.live", &[("id", "int"), ("mail", "string")]);
+    run_all(&tarn, &["tag create pii", "tag attach pii shop.sales.live --column mail"]).await;
+
+    unity.table("shop.sales.live", &[("id", "int"), ("mail", "string"), ("phone", "string")]);
+    assert_eq!(tarn.json("tag list shop.sales.live --column phone").await, json!([]));
+    assert_eq!(tarn.json("tag list shop.sales.live --column mail").await[0]["tag"], "pii");
+    unity.table("shop.sales.live", &[("id", "int"), ("phone", "string")]);
+    assert_eq!(tarn.json("tag list shop.sales.live").await, json!([]));
+}
+
 /// Whether a get, a search, its counts and lineage show `shop.sales.orders`.
 async fn paths_to_orders(person: &Person) -> [bool; 4] {
     let request = json!({"parent": METALAKE, "query": "orders", "include_facets": true});

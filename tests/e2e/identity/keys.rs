@@ -104,3 +104,24 @@ async fn a_key_makes_no_wider_or_longer_one() {
     narrow.run("key revoke next").await.exits(0);
     narrow.run("key revoke narrow").await.exits(0);
 }
+
+#[tokio::test]
+async fn a_narrowed_key_is_blamed_whatever_exists_and_whatever_its_user_holds() {
+    let tarn = start().await;
+    let ann = tarn.user("ann").await;
+    let narrow = holder(&tarn, &ann.json("key create narrow --privilege CREATE_TAG").await);
+    let refusals = async || {
+        let create = narrow.run("secret create mine -p token=dummy").await;
+        let get = narrow.run("secret get mine").await;
+        [
+            create.exits(1).saying("this key is not good for CREATE_SECRET").stderr,
+            get.exits(1).saying("this key is not good for USE_SECRET").stderr,
+        ]
+    };
+    let before = refusals().await;
+    narrow.run("tag create pii").await.exits(1).saying("ann lacks CREATE_TAG");
+
+    ann.grant("CREATE_SECRET", "metalake").await;
+    ann.run("secret create mine -p token=dummy").await.exits(0);
+    assert_eq!(refusals().await, before);
+}

@@ -7,7 +7,7 @@ use tarn_proto::{
     names::{Collection, last_part},
 };
 
-use super::securable::{principal, resource_name};
+use super::securable::{principal, resource_name, resource_name_for};
 use crate::{
     Failure, Format,
     failure::Result,
@@ -60,7 +60,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             let privilege = if ownership { Privilege::Unspecified } else { parse_privilege(&privilege)? };
             let request = ExplainAccessRequest {
                 user: Collection::Users.name(client.metalake(), &user),
-                object: resource_name(client, &object).await?,
+                object: resource_name_for(client, &object, privilege).await?,
                 privilege: privilege.into(),
                 ownership,
             };

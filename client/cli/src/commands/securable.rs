@@ -2,11 +2,15 @@
 
 use tarn_client::{Client, Code};
 use tarn_proto::{
-    AssetKind, GetAssetRequest, GetSchemaRequest, IndexState,
+    AssetKind, GetAssetRequest, GetSchemaRequest, IndexState, Privilege,
     names::{self, Collection},
 };
 
-use crate::{Failure, failure::Result};
+use crate::{
+    Failure,
+    failure::Result,
+    output::{note, text::printable},
+};
 
 const MEMBERS: [(&str, Collection); 10] = [
     ("catalog", Collection::Catalogs),
@@ -23,6 +27,31 @@ const MEMBERS: [(&str, Collection); 10] = [
 
 /// Reads `metalake`, `KIND:NAME`, a dotted name, or a resource name.
 pub async fn resource_name(client: &Client, text: &str) -> Result<String> {
+    read_name(client, text, None).await
+}
+
+/// The same for a question about a privilege, which suggests the kind of what is hidden.
+/// Says so if the kind is assumed.
+pub async fn resource_name_for(client: &Client, text: &str, privilege: Privilege) -> Result<String> {
+    read_name(client, text, Some(privilege)).await
+}
+
+/// The kinds that a privilege is most likely asked about. `None` is a schema, here and below.
+fn suggested_kinds(privilege: Privilege) -> &'static [Option<AssetKind>] {
+    use Privilege as P;
+    match privilege {
+        P::SelectView => &[Some(AssetKind::View)],
+        P::ReadFileset | P::WriteFileset => &[Some(AssetKind::Fileset), Some(AssetKind::Volume)],
+        P::ConsumeTopic | P::ProduceTopic => &[Some(AssetKind::Topic)],
+        P::UseModel | P::LinkModelVersion => &[Some(AssetKind::Model)],
+        P::ExecuteFunction | P::ModifyFunction => &[Some(AssetKind::Function)],
+        P::CreateSchema | P::CreateTable | P::CreateView | P::CreateFileset => &[None],
+        P::CreateTopic | P::RegisterModel | P::RegisterFunction => &[None],
+        _ => &[],
+    }
+}
+
+async fn read_name(client: &Client, text: &str, asked: Option<Privilege>) -> Result<String> {
     if text == "metalake" {
         return Ok(client.metalake_name());
     }
@@ -36,7 +65,7 @@ pub async fn resource_name(client: &Client, text: &str) -> Result<String> {
     }
     match names::parse_full_name(text).map_err(|error| Failure::usage(error.to_string()))?.as_slice() {
         [catalog] => Ok(client.catalog_name(catalog)),
-        parts => of_unknown_kind(client, text, parts.len() > 2).await,
+        parts => of_unknown_kind(client, text, parts.len() > 2, asked).await,
     }
 }
 
@@ -62,9 +91,14 @@ fn of_kind(client: &Client, word: &str, name: &str) -> Result<Option<String>> {
     })
 }
 
-/// Asks the index, and then the source. What is hidden from the caller is taken for a table or schema,
-/// and the call that uses the name decides.
-async fn of_unknown_kind(client: &Client, dotted: &str, may_be_asset: bool) -> Result<String> {
+/// Asks the index, and then the source. What is hidden from the caller is taken for the kind that
+/// `asked` suggests, or else for a table or schema, and the call that uses the name decides.
+async fn of_unknown_kind(
+    client: &Client,
+    dotted: &str,
+    may_be_asset: bool,
+    asked: Option<Privilege>,
+) -> Result<String> {
     let removed = match client.resolve(dotted, AssetKind::Unspecified).await {
         Ok(found) if found.state() == IndexState::Removed => Some(found.name),
         Ok(found) => return Ok(found.name),
@@ -78,11 +112,23 @@ async fn of_unknown_kind(client: &Client, dotted: &str, may_be_asset: bool) -> R
     };
     // A name under `tables` also finds a view.
     let kinds = AssetKind::IN_SCHEMA.into_iter().filter(|kind| may_be_asset && *kind != AssetKind::View);
-    for kind in kinds.map(Some).chain([None]) {
+    let suggested = asked.filter(|_| may_be_asset).map(suggested_kinds).unwrap_or_default();
+    let mut in_order = suggested.to_vec();
+    in_order.extend(kinds.map(Some).chain([None]).filter(|kind| !suggested.contains(kind)));
+    for kind in in_order {
         let (name, reply) = ask_source(client, dotted, kind).await?;
         match reply {
             Ok(found) => return Ok(found),
-            Err(error) if error.code == Code::PermissionDenied => return Ok(name),
+            Err(error) if error.code == Code::PermissionDenied => {
+                if asked.is_some() && may_be_asset {
+                    let assumed = kind.map_or("schema", |kind| kind.word());
+                    note(printable(&format!(
+                        "{dotted} is hidden from you or does not exist, so it is taken for a {assumed}. \
+                         The answer does not hold for another kind; ask about that as KIND:NAME."
+                    )));
+                }
+                return Ok(name);
+            }
             Err(error)
                 if matches!(error.code, Code::NotFound | Code::Unimplemented | Code::InvalidArgument) => {}
             Err(error) => return removed.ok_or_else(|| error.into()),

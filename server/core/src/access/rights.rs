@@ -98,6 +98,16 @@ fn showing(place: &Place) -> &'static [Privilege] {
     }
 }
 
+/// The same by name alone, which does not tell a table from a view.
+fn showing_by_name(place: &Place) -> &'static [Privilege] {
+    match place {
+        Place::Asset { kind: AssetKind::Table | AssetKind::View, .. } => {
+            &[Privilege::SelectTable, Privilege::ModifyTable, Privilege::SelectView]
+        }
+        _ => showing(place),
+    }
+}
+
 /// The USE privileges that lead to a place, each with where it is needed.
 fn way_to(place: &Place) -> Vec<(Privilege, Place)> {
     let catalog = |id: &Id| (Privilege::UseCatalog, Place::Catalog(*id));
@@ -212,11 +222,27 @@ impl Rights {
         denied(format!("{} lacks {needed} for {what}; `tarn access explain` says why", self.name))
     }
 
+    /// Fails unless the key is good for the way to a place, and for one of `any`, or for ownership if
+    /// that is empty. Neither what exists nor what the user holds bears on it.
+    fn check_key(&self, any: &[Privilege], place: &Place) -> Result<()> {
+        let on_the_way = way_to(place).into_iter().find(|(needed, _)| !self.key_covers(*needed));
+        let needed = match on_the_way {
+            Some((needed, _)) => word(needed).to_owned(),
+            None if self.key_covers(Privilege::All) || any.iter().any(|it| self.key_covers(*it)) => {
+                return Ok(());
+            }
+            None if any.is_empty() => "what only an owner may do".to_owned(),
+            None => any.iter().copied().map(word).collect::<Vec<_>>().join(" or "),
+        };
+        Err(denied(format!("this key is not good for {needed}; it is narrowed to other privileges")))
+    }
+
     /// `what` names the place as the request did, such as `catalog shop`. So here and below.
     pub fn require(&self, privilege: Privilege, place: &Place, what: &str) -> Result<()> {
         if self.allows(privilege, place) {
             return Ok(());
         }
+        self.check_key(&[privilege], place)?;
         Err(self.lacks(word(self.missing_use(place).unwrap_or(privilege)), what))
     }
 
@@ -224,6 +250,7 @@ impl Rights {
         if self.owns(place) {
             return Ok(());
         }
+        self.check_key(&[], place)?;
         Err(self.lacks(self.missing_use(place).map_or("ownership", word), what))
     }
 
@@ -231,8 +258,14 @@ impl Rights {
         if self.sees(place) {
             return Ok(());
         }
+        self.check_key(showing_by_name(place), place)?;
+        // A name under `tables` may be a view's.
+        let what = match what.strip_prefix("table ") {
+            Some(name) => format!("table or view {name}"),
+            None => what.to_owned(),
+        };
         // Not the asset's own privilege, which would tell a hidden view from a table that is not there.
         let own = if matches!(place, Place::Asset { .. }) { None } else { showing(place).first().copied() };
-        Err(self.lacks(self.missing_use(place).or(own).map_or("a privilege", word), what))
+        Err(self.lacks(self.missing_use(place).or(own).map_or("a privilege", word), &what))
     }
 }

@@ -42,6 +42,17 @@ impl Core {
     ) -> Result<Securable> {
         let (found, live) = self.find_securable(caller, resource_name, check.clone()).await?;
         let Some((held, live)) = live else { return Ok(found) };
+        self.keep_live(caller, found, held, live, check).await
+    }
+
+    async fn keep_live(
+        &self,
+        caller: &Caller,
+        found: Securable,
+        held: Registration,
+        live: Live,
+        check: impl Fn(&Rights, &Place, &str) -> Result<()> + Clone + Send + Sync + 'static,
+    ) -> Result<Securable> {
         let caller = caller.clone();
         // Not the call's own change, which comes after it and is what the audit log records.
         self.write_batch(move |db| {
@@ -59,13 +70,20 @@ impl Core {
     }
 
     /// The same for a call that only reads: a live schema or asset without a row has the id [`NO_ROW`].
+    /// A row that no run has seen is given the columns that its source has now, since nothing else does that.
     pub(crate) async fn settled_securable(
         &self,
         caller: &Caller,
         resource_name: &str,
         check: impl Fn(&Rights, &Place, &str) -> Result<()> + Clone + Send + Sync + 'static,
     ) -> Result<Securable> {
-        Ok(self.find_securable(caller, resource_name, check).await?.0)
+        let (found, live) = self.find_securable(caller, resource_name, check.clone()).await?;
+        let is_unseen_by_runs = found
+            .object
+            .as_ref()
+            .is_some_and(|row| row.state == ObjectState::Unindexed && row.observe_time == 0);
+        let Some((held, live)) = live.filter(|_| is_unseen_by_runs) else { return Ok(found) };
+        self.keep_live(caller, found, held, live, check).await
     }
 
     async fn stored_securable(&self, caller: &Caller, resource_name: &str) -> Result<Stored> {

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use tarn_proto::{
-    AccessExplanation, AccessReason, AccessStep, ExplainAccessRequest, Metalake, Privilege, names::Collection,
+    AccessExplanation, AccessReason, AccessStep, ExplainAccessRequest, Metalake, Privilege,
+    names::{AssetName, Collection},
 };
 use tarn_store::Id;
 
@@ -153,6 +154,15 @@ fn asked_privilege(request: &ExplainAccessRequest) -> Result<Privilege> {
     }
 }
 
+/// A place with the kind that its resource name gives it. Its row may have another: a view's, under `tables`.
+fn as_named(place: &Place, resource_name: &str) -> Place {
+    let mut place = place.clone();
+    if let (Place::Asset { kind, .. }, Ok(name)) = (&mut place, AssetName::parse(resource_name)) {
+        *kind = name.kind;
+    }
+    place
+}
+
 impl Core {
     pub async fn explain_access(
         &self,
@@ -164,12 +174,15 @@ impl Core {
             let asker = db.rights(&caller, target.metalake.id)?;
             let subject = rights_of(db, &caller, &target, &request.user)?;
             let privilege = asked_privilege(&request)?;
-            // Either error would tell of something hidden.
-            if knows(&asker, &target.place) {
+            // No error may tell whether something hidden exists, or what kind it has.
+            let apparent = if knows(&asker, &target.place) {
                 scopes::check_exists(&target)?;
-                if privilege != OWNER && !bears_on(privilege, &target.place) {
-                    check_grantable("privilege", privilege, &target.place)?;
-                }
+                target.place.clone()
+            } else {
+                as_named(&target.place, &request.object)
+            };
+            if privilege != OWNER && !bears_on(privilege, &apparent) {
+                check_grantable("privilege", privilege, &apparent)?;
             }
             let Some(subject) = subject else {
                 let steps = vec![bare_step(privilege, false, AccessReason::UserDisabled)];
