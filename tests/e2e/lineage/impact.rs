@@ -75,3 +75,17 @@ async fn a_dropped_table_still_shows_what_it_broke() {
     let tree = lake.tarn.run("lineage c.s.t --downstream").await.exits(0).stdout;
     assert!(tree.starts_with("Downstream of c.s.t (table, removed)\n"), "{tree}");
 }
+
+#[tokio::test]
+async fn a_view_that_is_stored_again_still_reads_a_dropped_table() {
+    let views = "CREATE VIEW v AS SELECT x FROM b; CREATE VIEW v2 AS SELECT x FROM v";
+    let db = Sqlite::with(&format!("CREATE TABLE b (x int); {views}")).await;
+    db.change("DROP TABLE b").await;
+    assert_eq!(impacted(&db.json("impact db.main.b").await), ["1 v", "2 v2"]);
+    db.tarn.run("run start db --full").await.exits(0);
+    assert_eq!(impacted(&db.json("impact db.main.b").await), ["1 v", "2 v2"]);
+
+    let export = db.tarn.export().await;
+    assert_eq!(export.edges_of("VIEW_OF"), ["db.main.v -> db.main.v2"]);
+    assert_eq!(export.asset("db.main.v")["unresolved_references"].as_array().unwrap().len(), 1);
+}

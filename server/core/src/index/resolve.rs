@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use prost::Message;
 use tarn_proto::{AssetKind, EdgeType, names};
-use tarn_store::{EdgeRow, Id, MAX_KEYS, Object, ObjectState};
+use tarn_store::{EdgeRow, Id, MAX_KEYS, Object, ObjectState, UNRESOLVED};
 
 use super::{SCHEMA, references::Target};
 use crate::{Result, db::Db, namespaces::Registration};
@@ -64,31 +64,41 @@ impl Finder {
             .map(|(other, ..)| (other.catalog.id, path))
     }
 
-    fn find(&mut self, db: &mut Db<'_>, owner: &Object, target: &Target) -> Result<Option<Id>> {
+    fn find(&mut self, db: &mut Db<'_>, owner: &Object, target: &Target) -> Result<Option<Object>> {
         let Some((catalog_id, path)) = self.place(owner.catalog_id, target) else { return Ok(None) };
         let key = (catalog_id, names::full_name(path), target.matches_case);
         if !self.schemas.contains_key(&key) {
-            self.schemas
-                .insert(key.clone(), active_child(db, catalog_id, SCHEMA, &key.1, target.matches_case)?);
+            let schema = child_meant(db, catalog_id, SCHEMA, &key.1, target.matches_case)?;
+            self.schemas.insert(key.clone(), schema.map(|schema| schema.id));
         }
         let Some(schema_id) = self.schemas[&key] else { return Ok(None) };
-        active_child(db, schema_id, AssetKind::Table.into(), &target.table.table, target.matches_case)
+        child_meant(db, schema_id, AssetKind::Table.into(), &target.table.table, target.matches_case)
     }
 }
 
-fn active_child(
+/// A parked row has given its name up to another.
+fn has_left_under_its_name(object: &Object) -> bool {
+    matches!(object.state, ObjectState::Removed | ObjectState::OutOfScope)
+        && object.case_key != format!("\u{1}{}", object.id)
+}
+
+/// The active row of that name, or else one that has left the index, so that its readers are still known.
+fn child_meant(
     db: &mut Db<'_>,
     parent_id: Id,
     family: i32,
     name: &str,
     matches_case: bool,
-) -> Result<Option<Id>> {
+) -> Result<Option<Object>> {
     if name.contains('\0') {
         return Ok(None);
     }
     let mut namesakes = db.children_named(parent_id, &[&name.to_lowercase()])?;
-    namesakes.retain(|object| object.family == family && object.state == ObjectState::Active);
-    Ok(pick(namesakes, |object| &object.name, name, matches_case).map(|object| object.id))
+    namesakes.retain(|object| object.family == family);
+    let (active, mut left): (Vec<Object>, Vec<Object>) =
+        namesakes.into_iter().partition(|object| object.state == ObjectState::Active);
+    left.retain(has_left_under_its_name);
+    Ok([active, left].into_iter().find_map(|rows| pick(rows, |object| &object.name, name, matches_case)))
 }
 
 impl Db<'_> {
@@ -131,8 +141,11 @@ impl Db<'_> {
         };
         for edge in edges {
             let Some(owner) = owners.get(&edge.owner_id) else { continue };
-            if let Some(target_id) = finder.find(self, owner, &Target::decode(edge.reference.as_slice())?)? {
-                found.push((edge, target_id));
+            // An edge to a row that has left gives way only to an active one.
+            if let Some(target) = finder.find(self, owner, &Target::decode(edge.reference.as_slice())?)?
+                && (target.state == ObjectState::Active || edge.target_id == UNRESOLVED)
+            {
+                found.push((edge, target.id));
             }
         }
         Ok(Resolutions { found, next })
