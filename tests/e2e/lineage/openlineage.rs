@@ -228,3 +228,27 @@ async fn openlineages_own_client_reports_a_job_between_postgres_tables() {
     let impact = db.tarn.json("impact db.public.orders --column status").await;
     assert_eq!(impacted(&impact), ["1 etl/daily_totals", "2 db.public.totals", "3 db.public.dashboard"]);
 }
+
+#[tokio::test]
+async fn an_undeclared_job_is_gone_until_its_next_event() {
+    let lake = three_tables().await;
+    lake.discover(&["c"]).await;
+    report(&lake.tarn, &event("COMPLETE", 1, &["c.s.a"], &["c.s.out"])).await;
+    let is_found = async || lake.tarn.json("search load").await.to_string().contains("etl/load");
+    assert!(is_found().await);
+
+    let ann = lake.tarn.user("ann").await;
+    ann.grant("VIEW_JOB", "metalake").await;
+    ann.run("asset undeclare etl/load").await.exits(1).saying("lacks ANNOTATE");
+    ann.grant("REPORT_LINEAGE", "metalake").await;
+    ann.run("asset undeclare etl/load").await.exits(0);
+    lake.tarn.run("asset undeclare etl/load").await.exits(1).saying("already removed");
+    assert_eq!(impacted(&lake.tarn.json("impact c.s.a").await), NOTHING);
+    assert_eq!(reached(&lake.tarn.json("lineage c.s.out").await), NOTHING);
+    assert_eq!(lake.tarn.export().await.names(), ["c", "c.s.a", "c.s.b", "c.s.out"]);
+    assert!(!is_found().await);
+
+    report(&lake.tarn, &event("START", 2, &["c.s.b"], &[])).await;
+    assert_eq!(edges(&lake.tarn.json("lineage etl/load").await), ["c.s.b -> etl/load READS REPORTED"]);
+    assert!(is_found().await);
+}

@@ -20,7 +20,7 @@ pub struct Declare {
 
 #[derive(Args)]
 pub struct Undeclare {
-    /// CATALOG.SCHEMA.NAME
+    /// CATALOG.SCHEMA.NAME, or a job's NAMESPACE/NAME
     name: String,
     /// Needed where assets of several kinds have the name
     #[arg(long, value_parser = asset_kind())]
@@ -41,6 +41,7 @@ pub async fn declare(arguments: Declare, client: &Client, format: Format) -> Res
 
 pub async fn undeclare(arguments: Undeclare, client: &Client, format: Format) -> Result {
     let object = client.resolve(&arguments.name, arguments.kind.unwrap_or_default()).await?;
+    let noun = if object.kind() == AssetKind::Job { "job" } else { "the declaration of" };
     client.annotations().undeclare_asset(UndeclareAssetRequest { name: object.name }).await?;
-    format.deleted("the declaration of", &object.full_name)
+    format.deleted(noun, &object.full_name)
 }

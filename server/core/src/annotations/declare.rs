@@ -3,7 +3,7 @@
 use prost::Message;
 use tarn_proto::{
     Asset, DeclareAssetRequest, Privilege, UndeclareAssetRequest,
-    names::{self, AssetName, SchemaName},
+    names::{self, AssetName, Collection, SchemaName},
 };
 
 use crate::{
@@ -70,6 +70,9 @@ impl Core {
     }
 
     pub async fn undeclare_asset(&self, caller: Caller, request: UndeclareAssetRequest) -> Result<()> {
+        if Collection::Jobs.parse(&request.name).is_ok() {
+            return self.write(move |db| db.remove_job(&caller, &request.name)).await;
+        }
         let name = AssetName::parse(&request.name)?;
         self.write(move |db| {
             let (metalake, object) = db.locate(&caller, &request.name)?;

@@ -20,7 +20,7 @@ use super::{
     statement::Statement,
 };
 use crate::{
-    Caller, Core, Result,
+    Caller, Core, Error, Result,
     access::Place,
     db::Db,
     index::{Author, DECLARED, JOB},
@@ -147,6 +147,25 @@ fn put_edges(db: &mut Db<'_>, metalake_id: Id, job_id: Id, report: Report) -> Re
         return Err(too_much_lineage());
     }
     Ok(db.put_stated_edges(&rows)?)
+}
+
+impl Db<'_> {
+    /// Leaves a tombstone, and forgets the job's edges, so that its next event starts afresh.
+    pub fn remove_job(&mut self, caller: &Caller, name: &str) -> Result<()> {
+        let (metalake, job) = self.locate(caller, name)?;
+        let (place, what) = (Place::Root(AssetKind::Job, job.id), format!("job {}", job.name));
+        let rights = self.rights(caller, metalake.id)?;
+        if !rights.allows(Privilege::ReportLineage, &place) {
+            rights.require(Privilege::Annotate, &place, &what)?;
+        }
+        if job.state != ObjectState::Active {
+            return Err(Error::refused("NOT_DECLARED", format!("{what} is already removed")));
+        }
+        for edge in self.stated_edges_of(&[job.id], &[READS, WRITES], i64::MAX)? {
+            self.delete_stated_edge(edge.key())?;
+        }
+        self.release(&Author::person(caller, metalake.id), &[job.id], None, ObjectState::Removed).map(drop)
+    }
 }
 
 impl Core {
