@@ -132,3 +132,23 @@ async fn mistakes_are_named() {
     as_of(&shop.tarn, ORDERS, "soon").await.exits(2).saying("write a time as");
     as_of(&shop.tarn, "shop.sales", "1h").await.exits(2).saying("what a schema holds");
 }
+
+#[tokio::test]
+async fn a_reused_name_says_what_had_it_then() {
+    let shop = Shop::with_orders(&[("id", "int")]).await;
+    shop.recreate(ORDERS, ORDERS, "first");
+    let too_early = moment().await;
+    shop.ingest().await;
+    let before = moment().await;
+    shop.unity.rename_table(ORDERS, "shop.sales.sales");
+    shop.ingest().await;
+    let between = moment().await;
+    shop.unity.table(ORDERS, &[("id", "int")]);
+    shop.unity.put("table", ORDERS, json!({"table_id": "second"}));
+    shop.ingest().await;
+
+    as_of(&shop.tarn, ORDERS, &before).await.exits(1).saying("belonged to what is now shop.sales.sales");
+    for time in [too_early, between] {
+        as_of(&shop.tarn, ORDERS, &time).await.exits(1).saying("was not in the index at");
+    }
+}

@@ -9,7 +9,15 @@ use tarn_proto::{
 use tarn_store::{ChangeRow, Object, ObjectState};
 
 use super::{Sight, no_longer_kept};
-use crate::{Caller, Code, Error, Result, access::denied, db::Db, index::named_asset};
+use crate::{
+    Caller, Code, Error, Result,
+    access::{Rights, denied},
+    db::Db,
+    index::{FullNames, named_asset},
+};
+
+/// How many of a name's newest renames are searched for what had it.
+const RENAMES_READ: i64 = 200;
 
 /// The changes that show whether an object is in the index. One that has left can be annotated.
 const TELLING: [i32; 6] = [
@@ -49,11 +57,13 @@ impl Db<'_> {
         }
         let reference = self.references(&metalake.name, std::slice::from_ref(&object))?.pop();
         let (Some(body), Some(reference)) = (body, reference) else {
-            let message = format!(
-                "{} was not in the index at {}; `tarn history` shows when it was",
-                asked.full_name(),
-                rfc3339(millis)
-            );
+            let (name, then) = (asked.full_name(), rfc3339(millis));
+            let message = match self.former_holder(&rights, &object, millis)? {
+                Some(now) => format!(
+                    "at {then} the name {name} belonged to what is now {now}; ask `tarn history` about that"
+                ),
+                None => format!("{name} was not in the index at {then}; `tarn history` shows when it was"),
+            };
             return Err(Error::new(Code::NotFound, "NOT_INDEXED", message));
         };
 
@@ -67,6 +77,32 @@ impl Db<'_> {
         let index = Some(IndexEntry { id: reference.id, ..IndexEntry::default() });
         let asset = Asset { short_name: then.name, index, ..Asset::decode(body.as_slice())? };
         Ok(Asset { name: reference.name, ..named_asset(asset, &then.schema) })
+    }
+
+    /// The present name of another asset that had this one's name then, if the caller may see it.
+    fn former_holder(&mut self, rights: &Rights, object: &Object, millis: i64) -> Result<Option<String>> {
+        let (mut sight, mut full_names) = (Sight::new(rights), FullNames::default());
+        let name = full_names.of(self, object)?;
+        let renames = self.renames_away_from(object.metalake_id, &name, RENAMES_READ)?;
+        for rename in renames.iter().rev().filter(|rename| rename.change_time > millis) {
+            let Some(other) = self.object(rename.object_id)? else { continue };
+            if other.id == object.id || other.family != object.family {
+                continue;
+            }
+            let (body, sequence) = self.definition_as_of(&other, millis)?;
+            let next = self.next_change(other.id, &[ChangeType::Renamed as i32], sequence)?;
+            if body.is_none() || next.is_none_or(|next| next.sequence != rename.sequence) {
+                continue;
+            }
+            if !sight.sees(self, &other)? || !sight.sees_named(self, &other, &name)? {
+                return Ok(None);
+            }
+            // It may have lost that name to yet another asset.
+            let now = full_names.of(self, &other)?;
+            let has_it = self.rows_named(object.metalake_id, &now)?.iter().any(|row| row.id == other.id);
+            return Ok(has_it.then_some(now));
+        }
+        Ok(None)
     }
 
     /// Unset if the object was not in the index. Also gives its last change by then, or 0.
