@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tarn_client::{Client, Code};
+use tarn_client::{Client, Code, Status};
 use tarn_proto::{Run, RunState, Scope, StartRunRequest, names};
 
 use crate::{
@@ -26,6 +26,18 @@ pub fn command_for(client: &Client, verb: &str, run: &Run) -> String {
     }
 }
 
+/// Why a run was not queued. If another is in the way, the command that follows it is ready to paste.
+pub fn refusal(metalake: &str, status: Status) -> Failure {
+    Failure::Server(in_metalake(metalake, status.into()))
+}
+
+fn in_metalake(metalake: &str, mut error: tarn_client::Error) -> tarn_client::Error {
+    if error.reason == "RUN_ACTIVE" && metalake != "default" && error.message.ends_with('`') {
+        error.message.insert_str(error.message.len() - 1, &format!(" --metalake {metalake}"));
+    }
+    error
+}
+
 pub async fn start(client: &Client, request: StartRunRequest) -> Result<Run> {
     let item = request.item.clone();
     let status = match client.runs().start_run(request).await {
@@ -43,7 +55,7 @@ pub async fn start(client: &Client, request: StartRunRequest) -> Result<Run> {
             command_for(client, "cancel", &run),
         )));
     }
-    Err(status.into())
+    Err(refusal(client.metalake(), status))
 }
 
 /// Follows and reports the run, and fails unless it succeeded. Ctrl-C leaves it going.
@@ -93,7 +105,7 @@ pub fn verdict(run: &Run) -> Result {
     match run.state() {
         RunState::Succeeded => Ok(()),
         RunState::Partial if run.counts.unwrap_or_default().held > 0 => {
-            Err(Failure::Partial(format!("some removals are held{cause}")))
+            Err(Failure::Partial("some removals are held".into()))
         }
         RunState::Partial => Err(Failure::Partial(format!("not everything could be read{cause}"))),
         RunState::Cancelled => Err(Failure::failed("the run was cancelled")),
@@ -132,4 +144,22 @@ fn progress(run: &Run) -> String {
         counts.failed,
         printable(&run.message),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_run_in_the_way_is_followed_in_its_own_metalake() {
+        let error = || tarn_client::Error {
+            code: Code::AlreadyExists,
+            reason: "RUN_ACTIVE".into(),
+            message: "follow it with `tarn run follow 7`".into(),
+            violations: Vec::new(),
+            unreachable: false,
+        };
+        assert_eq!(in_metalake("two", error()).message, "follow it with `tarn run follow 7 --metalake two`");
+        assert_eq!(in_metalake("default", error()).message, error().message);
+    }
 }

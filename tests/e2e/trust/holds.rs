@@ -67,7 +67,9 @@ async fn a_held_schema_says_how_to_approve_it_and_delays_no_other_change() {
     let expected = ["ADDED table c.small.t5", "ADDED table c.small.t6", "REMOVED table c.big.t0"];
     assert_eq!(lake.changes_of(&run).await, expected);
     let number = text(&run["name"]).rsplit('/').next().unwrap();
-    let shown = lake.tarn.cli(&["run", "follow", number]).await.exits(3).saying("removals are held").stdout;
+    let output = lake.tarn.cli(&["run", "follow", number]).await.exits(3).saying("removals are held");
+    let shown = format!("{}{}", output.stdout, output.stderr);
+    assert_eq!(shown.matches("no longer listed").count(), 1, "{shown}");
     assert_says(&shown, &["3 held", "3 of its 5", format!("tarn run approve {number}").as_str()]);
 }
 

@@ -74,11 +74,13 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
                 return Err(Failure::Usage("name the catalog, schema or asset to refresh".into()));
             }
             let item = ingestion.map_or_else(|| client.metalake_name(), |name| client.ingestion_name(&name));
-            let run = client.runs().start_run(StartRunRequest { item, full: true, only: name }).await?;
+            let run = client.runs().start_run(StartRunRequest { item, full: true, only: name }).await;
+            let run = run.map_err(|status| follow::refusal(client.metalake(), status))?;
             attend(client, run.get_ref(), detach, format).await
         }
         Verb::Approve { run, detach } => {
-            let run = client.runs().approve_run(ApproveRunRequest { name: client.run_name(&run) }).await?;
+            let run = client.runs().approve_run(ApproveRunRequest { name: client.run_name(&run) }).await;
+            let run = run.map_err(|status| follow::refusal(client.metalake(), status))?;
             attend(client, run.get_ref(), detach, format).await
         }
         Verb::Diff(given) => super::run_diff::run(given, client, format).await,

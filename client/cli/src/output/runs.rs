@@ -19,7 +19,12 @@ pub fn summary(title: &str, run: &Run, problems: &[Scope]) -> String {
     let (counts, scopes) = (run.counts.unwrap_or_default(), run.scopes.unwrap_or_default());
     let took = duration(run).map(|duration| format!(" in {duration}")).unwrap_or_default();
     let mut lines = vec![format!("{title}: {}{took}", word(run.state()))];
-    if !run.message.is_empty() {
+    // The message quotes the first problem, and a hold is long enough to be said once.
+    let is_said_below = problems.iter().any(|scope| {
+        scope.outcome() == ScopeOutcome::Held
+            && run.message.starts_with(&format!("{}: {}", scope.describe(), scope.reason))
+    });
+    if !run.message.is_empty() && !is_said_below {
         lines.push(format!("  {}", run.message));
     }
     lines.push(format!(

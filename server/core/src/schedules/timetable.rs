@@ -106,6 +106,16 @@ fn parse_cron(expression: &str) -> Result<Cron, String> {
         .fixed_time_rule(FixedTimeRule::NoWildcard)
         .build();
     parser.parse(expression).map_err(|error| {
+        // The weekday is at fault if any other would do.
+        let mut parts: Vec<&str> = expression.split_whitespace().collect();
+        if let Some(weekday) = parts.get_mut(5) {
+            let given = std::mem::replace(weekday, "*");
+            if parser.parse(&parts.join(" ")).is_ok() {
+                return format!(
+                    "the weekday `{given}` is not valid; Quartz weekdays are 1 (Sunday) to 7, or SUN to SAT"
+                );
+            }
+        }
         let (cause, fields) = (error.to_string(), if is_quartz { QUARTZ } else { STANDARD });
         format!("the cron expression is not valid ({}); its fields are {fields}", cause.trim_end_matches('.'))
     })

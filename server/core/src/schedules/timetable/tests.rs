@@ -152,3 +152,12 @@ fn mistakes_name_their_field() {
         assert_eq!(error.violations[0].field, field, "{cadence:?}");
     }
 }
+
+#[test]
+fn a_bad_quartz_weekday_is_told_the_range() {
+    for expression in ["0 0 9 * * 0", "0 0 9 ? * 0-4 2030"] {
+        let problem = parse_cron(expression).err().unwrap();
+        assert!(problem.contains("Quartz weekdays are 1 (Sunday) to 7"), "{problem}");
+    }
+    assert!(!parse_cron("0 0 25 * * 1").err().unwrap().contains("Quartz weekdays"));
+}
