@@ -141,7 +141,7 @@ async fn what_a_listing_lacks_is_missed_until_it_is_removed() {
     lake.ingest("", 0).await;
     lake.spoil_tables_of("s", Fault::Json(json!({})));
     lake.ingest("", 0).await;
-    lake.explains("c.s.t", &["MISSED"], "It is kept").await;
+    lake.explains("c.s.t", &["CONFIRMED", "MISSED"], "It is kept").await;
 
     lake.unity.heal();
     lake.unity.remove("table", "c.s.t");
@@ -160,7 +160,7 @@ async fn a_held_removal_says_how_to_approve_it() {
         }
         let run = lake.ingest("", 3).await;
         let number = run["name"].as_str().unwrap().rsplit('/').next().unwrap();
-        lake.explains("c.s.a", &["HELD"], &format!("tarn run approve {number}")).await;
+        lake.explains("c.s.a", &["CONFIRMED", "HELD"], &format!("tarn run approve {number}")).await;
     }
 }
 

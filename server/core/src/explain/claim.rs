@@ -1,7 +1,7 @@
 //! How an ingestion last saw an object that it covers.
 
 use tarn_proto::{ChangeType, Finding, FindingType, ScopeLevel, ScopeOutcome};
-use tarn_store::{Id, Object, ObjectState};
+use tarn_store::{Claim, Id, Object, ObjectState};
 
 use super::{
     finding,
@@ -14,7 +14,8 @@ const WRITES: [ChangeType; 4] =
     [ChangeType::Added, ChangeType::Altered, ChangeType::Renamed, ChangeType::Replaced];
 
 pub(super) struct Sighting {
-    pub finding: Finding,
+    /// When it was last confirmed, and then whether it has been missed since.
+    pub findings: Vec<Finding>,
     /// The last run that saw the object, if that is known and none has missed it since.
     pub confirmed_by: Option<Id>,
 }
@@ -31,25 +32,21 @@ pub(super) fn sighting(
     };
     let mut claims = db.claims(&[object.id, object.parent_id, object.catalog_id])?;
     claims.retain(|claim| claim.ingestion_id == ingestion.id);
-    if claims.iter().all(|claim| claim.object_id != object.id) {
-        return Ok(None);
-    }
+    let Some(own) = claims.iter().find(|claim| claim.object_id == object.id) else { return Ok(None) };
     // When a whole schema is missed, the claims of what it holds need not say so.
-    if let Some(run_id) = claims.iter().filter_map(|claim| claim.missed_by_run).max() {
-        return Ok(Some(Sighting {
-            finding: missed(db, subject, &ingestion.name, run_id)?,
-            confirmed_by: None,
-        }));
-    }
-    let seen = last_seen(db, subject, object, ingestion.id, complete)?;
+    let missed_by = claims.iter().filter_map(|claim| claim.missed_by_run).max();
+    let seen = last_seen(db, subject, object, own, complete.filter(|_| missed_by.is_none()))?;
     let (noun, name) = (subject.noun(), &ingestion.name);
     let message = match seen {
         Some((run_id, _)) => format!("Run {run_id} of ingestion {name} last confirmed {noun}."),
         None => format!("Ingestion {name} found {noun}."),
     };
     let (run_id, millis) = (seen.map(|seen| seen.0), seen.map_or(object.observe_time, |seen| seen.1));
-    let finding = subject.dated(finding(FindingType::Confirmed, message), run_id, Some(millis));
-    Ok(Some(Sighting { finding, confirmed_by: run_id }))
+    let mut findings = vec![subject.dated(finding(FindingType::Confirmed, message), run_id, Some(millis))];
+    if let Some(missed_by) = missed_by {
+        findings.push(missed(db, subject, name, missed_by)?);
+    }
+    Ok(Some(Sighting { findings, confirmed_by: run_id.filter(|_| missed_by.is_none()) }))
 }
 
 /// The newest run that is known to have seen the object, and when it did.
@@ -57,14 +54,18 @@ fn last_seen(
     db: &mut Db<'_>,
     subject: &Subject,
     object: &Object,
-    ingestion_id: Id,
+    claim: &Claim,
     complete: Option<&LastRun>,
 ) -> Result<Option<(Id, i64)>> {
-    let listings = db.confirmations(object.parent_id)?.into_iter();
-    let mut sightings: Vec<(Id, i64)> = listings
-        .filter(|it| (it.ingestion_id, it.kind) == (ingestion_id, object.kind))
-        .map(|it| (it.run_id, it.confirm_time))
-        .collect();
+    let ingestion_id = claim.ingestion_id;
+    let mut listings = db.confirmations(object.parent_id)?;
+    listings.retain(|it| it.kind == object.kind);
+    // The listing that lacked it says nothing for it, but one of its own contents does.
+    if claim.missed_by_run.is_some() {
+        listings = db.confirmations(object.id)?;
+    }
+    listings.retain(|it| it.ingestion_id == ingestion_id);
+    let mut sightings: Vec<(Id, i64)> = listings.iter().map(|it| (it.run_id, it.confirm_time)).collect();
     // A listing that broke off confirms nothing, but may have written the object.
     if let Some(change) = db.newest_change_among(object.id, &WRITES.map(i32::from))?
         && let Some(run_id) = change.run_id

@@ -76,7 +76,7 @@ pub(super) fn of(
         let message = format!("Ingestion {name} no longer has a source that reads {}.", subject.noun());
         findings.push(finding(FindingType::NotCovered, message));
     }
-    let all = sighting.map(|sighting| sighting.finding).into_iter().chain(findings);
+    let all = sighting.into_iter().flat_map(|sighting| sighting.findings).chain(findings);
     Ok(all
         .map(|it| Finding { ingestion: Collection::Ingestions.name(&subject.metalake, name), ..it })
         .collect())
