@@ -251,3 +251,23 @@ async fn the_source_defines_a_declared_asset_once_a_run_finds_it() {
     assert_eq!(kept["index"]["id"], declared["index"]["id"]);
     assert_eq!(kept["index"]["declared"], json!(false));
 }
+
+#[tokio::test]
+async fn a_reply_without_columns_drops_none_and_is_warned_of() {
+    let (tarn, unity) = discovered().await;
+    tarn.run("annotation set c.s.people private --column mail").await.exits(0);
+    unity.table("c.s.bare", &[]);
+    let before = indexed(&tarn, "c.s.people").await;
+    let warning = "c.s.people: the source gave no columns, so those last read are kept";
+    for columns in [json!([]), Value::Null] {
+        unity.put("table", "c.s.people", json!({"columns": columns}));
+        for _ in 0..2 {
+            assert_eq!(tarn.ingest(&config(&unity, ""), 0).await["warnings"], json!([warning]));
+            let after = indexed(&tarn, "c.s.people").await;
+            assert_eq!(after["columns"], before["columns"]);
+            assert_eq!(after["index"]["column_descriptions"], json!({"mail": "private"}));
+        }
+    }
+    unity.table("c.s.people", &[("id", "int"), ("mail", "string")]);
+    assert_eq!(tarn.ingest(&config(&unity, ""), 0).await["warnings"], json!([]));
+}

@@ -47,13 +47,19 @@ struct Wanted {
     fingerprint: Option<i64>,
 }
 
+/// Enough of an entry to find its row.
+fn identity(entry: &Entry) -> Entry {
+    let (name, key, native_id) = (entry.name.clone(), entry.key.clone(), entry.native_id.clone());
+    Entry { kind: entry.kind, name, key, native_id, ..Entry::default() }
+}
+
 impl Reading {
     /// The entries that have to be written. The rest are counted here.
     pub async fn changed(&mut self, kept: Vec<(Asset, Option<Known>)>) -> Vec<Entry> {
         let branch = self.branch.clone();
         let (branch, source) = (&*branch, &*branch.target.source);
         let prints = &mut Prints::new(source, &branch.target.name);
-        let (mut changed, mut wanted) = (Vec::new(), Vec::new());
+        let (mut changed, mut wanted) = (Vec::<Entry>::new(), Vec::new());
         for (listed, known) in kept {
             let has_versions = source.provider.can(listed.kind(), Capability::ReadVersions);
             let fingerprint = (!has_versions && (!listed.partial || listed.update_time.is_some()))
@@ -97,7 +103,19 @@ impl Reading {
                 }
             }
         }
+        let bare: Vec<Entry> = changed.iter().filter(|entry| entry.lacks_columns()).map(identity).collect();
+        self.warn_of_kept_columns(bare).await;
         changed
+    }
+
+    /// The comparison keeps the stored columns of those that have some, but cannot reach the run's report.
+    async fn warn_of_kept_columns(&mut self, bare: Vec<Entry>) {
+        let Some(at) = self.placement.filter(|_| !bare.is_empty()) else { return };
+        let names = self.crawl.indexer.core.read(move |db| db.stored_with_columns(at, &bare)).await;
+        // A store that cannot be read fails the write that follows.
+        for name in names.unwrap_or_default() {
+            self.warn_of(&name, Entry::COLUMNS_KEPT);
+        }
     }
 
     fn count_if_unchanged(

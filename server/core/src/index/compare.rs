@@ -3,11 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use prost::Message;
-use tarn_connector::Provider;
-use tarn_proto::{Asset, ChangeType, Column, Detail, Schema, time};
-use tarn_store::{Id, Object, ObjectState};
+use tarn_proto::{Asset, AssetKind, ChangeType, Column, Detail, Schema, time};
+use tarn_store::{Id, MAX_KEYS, Object, ObjectState};
 
-use super::{Author, Entry, Placement, SCHEMA, blank, family_of, native_key};
+use super::{Author, DECLARED, Entry, Placement, SCHEMA, blank, family_of, native_key};
 use crate::{Result, db::Db};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +53,36 @@ fn has_other_id(row: &Object, entry: &Entry) -> bool {
     !row.native_id.is_empty() && !entry.native_id.is_empty() && row.native_id != entry.native_id
 }
 
+impl Entry {
+    pub const COLUMNS_KEPT: &'static str = "the source gave no columns, so those last read are kept";
+
+    /// Whether it is a table or view that is said to have no columns. A topic can really lose its schema.
+    pub fn lacks_columns(&self) -> bool {
+        self.column_count == 0
+            && matches!(AssetKind::try_from(self.kind), Ok(AssetKind::Table | AssetKind::View))
+            && Asset::decode(self.body.as_slice()).is_ok_and(|asset| !asset.columns_omitted)
+    }
+}
+
 impl Db<'_> {
+    /// The names of the entries whose row, by name or else by native id, has columns.
+    pub fn stored_with_columns(&mut self, at: Placement, entries: &[Entry]) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for entries in entries.chunks(MAX_KEYS) {
+            let keys: Vec<i64> = entries.iter().map(|entry| native_key(&entry.native_id)).collect();
+            let (holders, owners) = (self.holders_of(at, entries)?, self.owners(at.catalog_id, &keys)?);
+            for (entry, holder) in entries.iter().zip(holders) {
+                let owner = owners.get(&(family_of(entry.kind), entry.native_id.clone()));
+                let Some(row) = holder.as_ref().or(owner.and_then(|rows| rows.first())) else { continue };
+                let body = self.bodies(&[row.id])?.remove(&row.id).unwrap_or_default();
+                if !Asset::decode(body.as_slice())?.columns.is_empty() {
+                    names.push(entry.name.clone());
+                }
+            }
+        }
+        Ok(names)
+    }
+
     /// The row, in any state, that has each entry's name.
     pub fn holders_of(&mut self, at: Placement, entries: &[Entry]) -> Result<Vec<Option<Object>>> {
         let folded: Vec<&str> = entries.iter().map(|entry| entry.key.folded.as_str()).collect();
@@ -101,7 +129,7 @@ impl Db<'_> {
                 blank(author.metalake_id, at.catalog_id, at.parent_id, entry.kind, entry.key.clone())
             });
             let previous = bodies.remove(&row.id);
-            compared.push(compare_one(entry, row, previous, at.provider)?);
+            compared.push(compare_one(entry, row, previous, at)?);
         }
         Ok(compared)
     }
@@ -123,11 +151,11 @@ fn compare_one(
     mut entry: Entry,
     mut row: Object,
     previous: Option<Vec<u8>>,
-    provider: &Provider,
+    at: Placement,
 ) -> Result<Compared> {
     let is_rebuilt = has_other_id(&row, &entry);
     let is_same = match &previous {
-        Some(previous) => merge(previous, &mut entry, &mut row, provider)?,
+        Some(previous) => merge(previous, &mut entry, &mut row, at)?,
         None => false,
     };
     let outcome = match row.state {
@@ -153,11 +181,12 @@ fn compare_one(
 }
 
 /// Carries over what the new body must keep of the old, and returns whether they mean the same.
-fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, provider: &Provider) -> Result<bool> {
+fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, at: Placement) -> Result<bool> {
     if previous == entry.body {
         return Ok(true);
     }
-    let is_lasting = |key: &String| !provider.volatile_properties.iter().any(|start| key.starts_with(start));
+    let volatile = at.provider.volatile_properties;
+    let is_lasting = |key: &String| !volatile.iter().any(|start| key.starts_with(start));
     if entry.kind == SCHEMA {
         let lasting = |body: &[u8]| -> Result<Schema> {
             let mut schema = Schema { update_time: None, ..Schema::decode(body)? };
@@ -167,7 +196,9 @@ fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, provider: &Provid
         return Ok(lasting(previous)? == lasting(&entry.body)?);
     }
     let (old, mut new) = (Asset::decode(previous)?, Asset::decode(entry.body.as_slice())?);
-    if new.columns_omitted {
+    if at.ingestion_id != DECLARED && !old.columns.is_empty() && entry.lacks_columns() {
+        keep_columns(&old, &mut new, entry);
+    } else if new.columns_omitted {
         (new.columns, new.columns_omitted) = (old.columns.clone(), old.columns_omitted);
     } else {
         // A rebuilt table numbers its columns anew. Its row may have the new id already, from a live call.
@@ -188,6 +219,23 @@ fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, provider: &Provid
         asset
     };
     Ok(lasting(old) == lasting(new))
+}
+
+/// Going from some columns to none is taken for a reply that left them out.
+fn keep_columns(old: &Asset, new: &mut Asset, entry: &mut Entry) {
+    new.columns.clone_from(&old.columns);
+    // Some sources tell the partitioning through the columns.
+    if let (Some(Detail::Table(old)), Some(Detail::Table(new))) = (&old.detail, &mut new.detail)
+        && new.partitioning.is_empty()
+    {
+        new.partitioning.clone_from(&old.partitioning);
+    }
+    if !entry.warning.is_empty() {
+        entry.warning.push_str("; ");
+    }
+    entry.warning.push_str(Entry::COLUMNS_KEPT);
+    // So that the next run asks again, even if the listing is the same.
+    entry.fingerprint = 0;
 }
 
 /// A column keeps its id while it keeps its native id, or else its name.
