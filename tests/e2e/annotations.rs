@@ -100,16 +100,27 @@ async fn annotations_outlast_an_outage_a_filter_and_a_removal() {
 }
 
 #[tokio::test]
-async fn a_new_column_inherits_nothing_from_a_dropped_one_of_its_name() {
+async fn a_dropped_column_returns_with_its_id_description_and_tags() {
     let (tarn, unity) = discovered().await;
     tarn.run("annotation set c.s.people private --column mail").await.exits(0);
-    assert_eq!(found(&tarn, "private").await, ["c.s.people"]);
-    for columns in [&[("id", "int")][..], &[("id", "int"), ("mail", "string")][..]] {
+    tarn.run("tag create pii").await.exits(0);
+    tarn.run("tag attach pii c.s.people --column mail").await.exits(0);
+    let before = indexed(&tarn, "c.s.people").await;
+    for columns in [&[("id", "int")][..], &[("id", "int"), ("age", "int")][..]] {
         unity.table("c.s.people", columns);
         tarn.ingest(&config(&unity, ""), 0).await;
-        assert_eq!(tarn.json("annotation get c.s.people").await["column_descriptions"], json!({}));
+        assert_eq!(tarn.json("annotation set c.s.people edited").await["column_descriptions"], json!({}));
         assert_eq!(found(&tarn, "private").await.len(), 0);
+        assert_eq!(tarn.json("tag objects pii").await, json!([]));
     }
+
+    unity.table("c.s.people", &[("id", "int"), ("mail", "string")]);
+    tarn.ingest(&config(&unity, ""), 0).await;
+    let after = indexed(&tarn, "c.s.people").await;
+    assert_eq!(after["columns"], before["columns"]);
+    assert_eq!(after["index"]["column_descriptions"], json!({"mail": "private"}));
+    assert_eq!(found(&tarn, "private").await, ["c.s.people"]);
+    assert_eq!(tarn.json("tag objects pii").await[0]["column"], "mail");
 }
 
 #[tokio::test]

@@ -1,9 +1,11 @@
 //! What people add to the index: descriptions, links and declared assets.
 
 mod declare;
+mod dropped;
 mod edit;
 mod notes;
 
+pub(crate) use dropped::Dropped;
 use notes::Notes;
 use prost::Message;
 use tarn_proto::{
@@ -27,6 +29,7 @@ struct Annotated {
     reference: ObjectReference,
     /// For a schema, only the comment is set.
     definition: Asset,
+    dropped: Dropped,
     /// 0 until someone has written something.
     version: i64,
     notes: Notes,
@@ -47,11 +50,12 @@ impl Annotated {
         } else {
             Asset::decode(body.as_slice())?
         };
+        let dropped = Dropped::decode(body.as_slice())?;
         let (version, notes) = match db.annotation_rows(&[object.id])?.pop() {
             Some(row) => (row.version, Notes::decode(row.body.as_slice())?),
             None => (0, Notes::default()),
         };
-        Ok(Self { object, reference, definition, version, notes })
+        Ok(Self { object, reference, definition, dropped, version, notes })
     }
 
     fn etag(&self) -> String {
@@ -69,7 +73,7 @@ impl Annotated {
     }
 
     fn save(&mut self, db: &mut Db<'_>, caller: &Caller, mut notes: Notes) -> Result<()> {
-        notes.forget_dropped(&self.definition.columns);
+        notes.forget_lost(&self.definition.columns, &self.dropped);
         edit::check_size(notes.encoded_len())?;
         let (by, now) = (caller.name(), Some(time::now()));
         let audit = notes.audit.get_or_insert_with(|| Audit {

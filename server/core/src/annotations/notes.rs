@@ -6,6 +6,7 @@ use prost::Message;
 use tarn_proto::{Asset, Audit, Column, ExternalLink};
 use tarn_store::{Id, MAX_KEYS};
 
+use super::Dropped;
 use crate::{Result, db::Db};
 
 #[derive(Clone, PartialEq, Message)]
@@ -30,9 +31,10 @@ impl Notes {
             .collect()
     }
 
-    /// A column's id is never reused, so the description of a dropped one can never show again.
-    pub(super) fn forget_dropped(&mut self, columns: &[Column]) {
-        let ids: HashSet<u32> = columns.iter().map(|column| column.id).collect();
+    /// The description of a column that has not even a tombstone can never show again.
+    pub(super) fn forget_lost(&mut self, columns: &[Column], dropped: &Dropped) {
+        let mut ids: HashSet<u32> = columns.iter().map(|column| column.id).collect();
+        ids.extend(dropped.columns.iter().map(|column| column.id));
         self.columns.retain(|id, _| ids.contains(id));
     }
 }

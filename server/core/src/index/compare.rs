@@ -7,7 +7,7 @@ use tarn_proto::{Asset, AssetKind, ChangeType, Column, Detail, Schema, time};
 use tarn_store::{Id, MAX_KEYS, Object, ObjectState};
 
 use super::{Author, DECLARED, Entry, Placement, SCHEMA, blank, family_of, native_key};
-use crate::{Result, db::Db};
+use crate::{Result, annotations::Dropped, db::Db};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
@@ -196,6 +196,7 @@ fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, at: Placement) ->
         return Ok(lasting(previous)? == lasting(&entry.body)?);
     }
     let (old, mut new) = (Asset::decode(previous)?, Asset::decode(entry.body.as_slice())?);
+    let mut dropped = Dropped::decode(previous)?;
     if at.ingestion_id != DECLARED && !old.columns.is_empty() && entry.lacks_columns() {
         keep_columns(&old, &mut new, entry);
     } else if new.columns_omitted {
@@ -204,9 +205,11 @@ fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, at: Placement) ->
         // A rebuilt table numbers its columns anew. Its row may have the new id already, from a live call.
         let by_native_id =
             old.native_id.is_empty() || new.native_id.is_empty() || old.native_id == new.native_id;
-        number_columns(&old.columns, &mut new.columns, by_native_id, &mut row.last_column_id);
+        number_columns(&old.columns, &dropped, &mut new.columns, by_native_id, &mut row.last_column_id);
+        dropped.follow(&old.columns, &new.columns);
     }
     entry.body = new.encode_to_vec();
+    entry.body.extend(dropped.encode_to_vec());
     let lasting = |mut asset: Asset| {
         // A rename has an entry of its own in the log.
         (asset.update_time, asset.short_name) = Default::default();
@@ -238,14 +241,15 @@ fn keep_columns(old: &Asset, new: &mut Asset, entry: &mut Entry) {
     entry.fingerprint = 0;
 }
 
-/// A column keeps its id while it keeps its native id, or else its name.
-fn number_columns(old: &[Column], new: &mut [Column], by_native_id: bool, last_id: &mut i64) {
+/// A column keeps its id while it keeps its native id, or else its name. A dropped one gets it back by name.
+fn number_columns(old: &[Column], dropped: &Dropped, new: &mut [Column], by_native_id: bool, last_id: &mut i64) {
     let identified = old.iter().filter(|column| by_native_id && !column.native_id.is_empty());
     let mut by_native: HashMap<&str, u32> = identified.map(|it| (it.native_id.as_str(), it.id)).collect();
     let followed: Vec<Option<u32>> = new.iter().map(|it| by_native.remove(it.native_id.as_str())).collect();
     let taken: HashSet<u32> = followed.iter().flatten().copied().collect();
     let left = old.iter().filter(|column| !taken.contains(&column.id));
-    let mut by_name: HashMap<&str, u32> = left.map(|it| (it.name.as_str(), it.id)).collect();
+    let mut by_name: HashMap<&str, u32> = dropped.columns.iter().map(|it| (it.name.as_str(), it.id)).collect();
+    by_name.extend(left.map(|it| (it.name.as_str(), it.id)));
     for (column, followed) in new.iter_mut().zip(followed) {
         column.id = followed.or_else(|| by_name.remove(column.name.as_str())).unwrap_or_else(|| {
             *last_id += 1;
