@@ -282,3 +282,51 @@ async fn a_reply_without_columns_drops_none_and_is_warned_of() {
     unity.table("c.s.people", &[("id", "int"), ("mail", "string")]);
     assert_eq!(tarn.ingest(&config(&unity, ""), 0).await["warnings"], json!([]));
 }
+
+#[tokio::test]
+async fn a_confirmed_rename_moves_what_people_added() {
+    let (tarn, unity) = discovered().await;
+    for line in [
+        "annotation set c.s.people curated",
+        "annotation set c.s.people private --column mail",
+        "annotation link c.s.people wiki https://wiki.example/people",
+        "tag create pii",
+        "tag attach pii c.s.people --column mail",
+        "edge add c.s.people c.s.sibling --column mail=mail",
+    ] {
+        tarn.run(line).await.exits(0);
+    }
+    let is_on = async |table: &str| {
+        let tagged = tarn.json("tag objects pii --removed").await;
+        assert_eq!(tagged.as_array().unwrap().len(), 1, "{tagged}");
+        assert_eq!(tagged[0]["object"]["full_name"], table);
+        assert_eq!(tagged[0]["column"], "email");
+        let export = tarn.export().await;
+        assert_eq!(export.edges_of("SOURCE_OF"), [format!("{table} -> c.s.sibling")]);
+        let edge = export.edges.iter().find(|edge| edge["type"] == "SOURCE_OF").unwrap();
+        assert_eq!(edge["columns"], json!([{"from": "email", "to": "mail"}]));
+        assert_eq!(found(&tarn, "private").await, [table]);
+    };
+
+    let of_column = "annotation confirm-rename c.s.people --column mail=email";
+    tarn.run(of_column).await.exits(1).saying("still has column mail");
+    unity.table("c.s.people", &[("id", "int"), ("email", "string")]);
+    tarn.ingest(&config(&unity, ""), 0).await;
+    tarn.run("annotation confirm-rename c.s.people --column fax=email").await.exits(2).saying("no dropped");
+    let moved = tarn.json(of_column).await;
+    assert_eq!(moved["column_descriptions"], json!({"email": "private"}));
+    assert_eq!(tarn.json(of_column).await["etag"], moved["etag"]);
+    is_on("c.s.people").await;
+
+    tarn.run("annotation confirm-rename c.s.people c.s.sibling").await.exits(1).saying("not been removed");
+    unity.remove("table", "c.s.people");
+    unity.table("c.s.persons", &[("email", "string"), ("id", "int")]);
+    tarn.ingest(&config(&unity, ""), 0).await;
+    tarn.run("annotation set c.s.persons newer").await.exits(0);
+    let moved = tarn.json("annotation confirm-rename c.s.people c.s.persons").await;
+    assert_eq!(moved["description"], "newer");
+    assert_eq!(moved["column_descriptions"], json!({"email": "private"}));
+    assert_eq!(moved["external_links"][0]["name"], "wiki");
+    assert_eq!(tarn.json("annotation get c.s.people").await["external_links"], json!([]));
+    is_on("c.s.persons").await;
+}

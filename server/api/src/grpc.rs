@@ -176,6 +176,7 @@ services! {
     annotation_service_server::{AnnotationService, AnnotationServiceServer} {
         get_annotations(GetAnnotationsRequest) -> Annotations;
         update_annotations(UpdateAnnotationsRequest) -> Annotations;
+        confirm_rename(ConfirmRenameRequest) -> Annotations;
         declare_asset(DeclareAssetRequest) -> Asset;
         undeclare_asset(UndeclareAssetRequest) -> ();
     }

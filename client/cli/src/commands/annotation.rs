@@ -4,7 +4,8 @@ use clap::{Args, Subcommand};
 use prost_types::FieldMask;
 use tarn_client::Client;
 use tarn_proto::{
-    Annotations, AssetKind, ExternalLink, GetAnnotationsRequest, UpdateAnnotationsRequest, names,
+    Annotations, AssetKind, ConfirmRenameRequest, ExternalLink, GetAnnotationsRequest,
+    UpdateAnnotationsRequest, names,
 };
 
 use super::args::{Etag, asset_kind};
@@ -62,6 +63,24 @@ pub enum Verb {
         /// The link's title
         title: String,
     },
+    /// Move descriptions, links, tags and manual edges from a removed asset or dropped column to its successor
+    ConfirmRename {
+        #[command(flatten)]
+        target: Target,
+        /// The full name of the asset that took its place
+        #[arg(required_unless_present = "column", conflicts_with = "column")]
+        new_name: Option<String>,
+        /// A dropped column of the asset, and the one that took its place
+        #[arg(long, value_name = "OLD=NEW", value_parser = old_and_new)]
+        column: Option<(String, String)>,
+    },
+}
+
+fn old_and_new(text: &str) -> std::result::Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((old, new)) if !old.is_empty() && !new.is_empty() => Ok((old.into(), new.into())),
+        _ => Err("write it as OLD=NEW".into()),
+    }
 }
 
 #[derive(Args)]
@@ -103,6 +122,18 @@ fn description_path(column: Option<&str>) -> String {
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     let (annotations, path) = match verb {
         Verb::Get { target } => return format.one(&target.get(client).await?),
+        Verb::ConfirmRename { target, new_name, column } => {
+            let kind = target.kind.unwrap_or_default();
+            let name = client.resolve(&target.name, kind).await?.name;
+            let new_name = match new_name {
+                Some(new_name) => client.resolve(&new_name, kind).await?.name,
+                None => String::new(),
+            };
+            let (column, new_column) = column.unwrap_or_default();
+            let request = ConfirmRenameRequest { name, new_name, column, new_column };
+            let moved = client.annotations().confirm_rename(request).await?.into_inner();
+            return format.one(&moved);
+        }
         Verb::Set { target, text, column, etag } => {
             let (mut given, path) = (target.blank(client, etag).await?, description_path(column.as_deref()));
             match column {

@@ -77,6 +77,12 @@ fn block(diff: &AssetDiff, lead: &str) -> String {
         lines.push(format!("  {}{}", sentence(difference), mark(difference.breaking)));
         if !difference.likely_new_name.is_empty() {
             lines.push(format!("    likely renamed to {}", full_name([&difference.likely_new_name])));
+            // A nested field has nothing of its own to move.
+            if let (Some(change), [old]) = (&diff.change, difference.column_path.as_slice()) {
+                let asset = shell_word(&change.full_name);
+                let columns = shell_word(&format!("{old}={}", difference.likely_new_name));
+                lines.push(format!("    to confirm: tarn annotation confirm-rename {asset} --column {columns}"));
+            }
         }
         if !difference.downstream.is_empty() {
             lines.push(format!("    read by: {}", difference.downstream.join(", ")));
@@ -87,6 +93,14 @@ fn block(diff: &AssetDiff, lead: &str) -> String {
         lines.push(format!("  downstream: {}{more}", diff.downstream.join(", ")));
     }
     lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
+}
+
+/// Names come from sources, and a command that is shown gets pasted.
+fn shell_word(text: &str) -> String {
+    if text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.=-".contains(letter)) {
+        return text.to_owned();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 fn heading(change: &Change) -> String {
@@ -128,7 +142,13 @@ fn contrast(before: &str, after: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::contrast;
+    use super::{contrast, shell_word};
+
+    #[test]
+    fn an_awkward_name_is_one_word_to_a_shell() {
+        assert_eq!(shell_word("shop.sales.orders"), "shop.sales.orders");
+        assert_eq!(shell_word("c.s.`it's`"), r"'c.s.`it'\''s`'");
+    }
 
     #[test]
     fn long_texts_are_shown_from_where_they_part() {

@@ -8,7 +8,7 @@ use super::{Annotated, Notes};
 use crate::{Error, Result, discovery::Marks};
 
 const LONGEST_DESCRIPTION: usize = 64 << 10;
-const MOST_LINKS: usize = 100;
+pub(super) const MOST_LINKS: usize = 100;
 const LARGEST_ANNOTATIONS: usize = 1 << 20;
 const MOST_PATHS: usize = 100_000;
 const COLUMNS: &str = "column_descriptions";
@@ -97,7 +97,7 @@ fn unquoted(name: &str) -> String {
 }
 
 /// Enough of a caller's text for an error to quote.
-fn start_of(text: &str) -> String {
+pub(super) fn start_of(text: &str) -> String {
     text.chars().take(200).collect()
 }
 

@@ -4,6 +4,7 @@ mod declare;
 mod dropped;
 mod edit;
 mod notes;
+mod rename;
 
 pub(crate) use dropped::Dropped;
 use notes::Notes;
