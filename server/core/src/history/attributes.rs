@@ -8,7 +8,9 @@ use tarn_proto::{Asset, Detail, Difference, DifferenceType, metadata};
 const LONGEST_TEXT: usize = 16 << 10;
 
 /// The change itself says where the asset is and when it changed. Properties are taken one by one.
-const NOT_COMPARED: [&str; 5] = ["catalog", "schema", "created_at", "updated_at", "properties"];
+const NOT_COMPARED: [&str; 4] = ["catalog", "schema", "updated_at", "properties"];
+/// Beside a new native id, these are noise.
+const INCIDENTAL: [&str; 2] = ["created_at", "warnings"];
 /// What a function's callers rely on.
 const BREAKING: [&str; 2] = ["parameters", "return_type"];
 
@@ -27,7 +29,8 @@ pub(super) fn changed(attribute: &str, before: &str, after: &str) -> Difference 
 /// Properties whose keys start with one of `volatile` are left out.
 pub(super) fn compare(before: &Asset, after: &Asset, volatile: &[&str]) -> Vec<Difference> {
     let (old, new) = (attributes(before, volatile), attributes(after, volatile));
-    let keys: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    let mut keys: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    keys.retain(|key| before.native_id == after.native_id || !INCIDENTAL.contains(&key.as_str()));
     let describe = |key: &String| Difference {
         breaking: BREAKING.contains(&key.as_str()),
         ..changed(key, old.get(key).map_or("", String::as_str), new.get(key).map_or("", String::as_str))
@@ -44,7 +47,11 @@ fn attributes(asset: &Asset, volatile: &[&str]) -> BTreeMap<String, String> {
         .filter(|(key, _)| !NOT_COMPARED.contains(&key.as_str()) && !identity.contains(key))
         .map(|(key, value)| (key, plain(&value)))
         .collect();
-    let own = [("kind", asset.kind().word().to_owned()), ("native_id", asset.native_id.clone())];
+    let own = [
+        ("kind", asset.kind().word().to_owned()),
+        ("native_id", asset.native_id.clone()),
+        ("warnings", asset.warnings.join("; ")),
+    ];
     let further = own.into_iter().chain(details(asset)).filter(|(_, value)| !value.is_empty());
     all.extend(further.map(|(key, value)| (key.to_owned(), value)));
     for (key, value) in &asset.properties {
@@ -93,5 +100,28 @@ fn plain(value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
         other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tarn_proto::{AssetKind, time};
+
+    use super::*;
+
+    #[test]
+    fn a_creation_time_and_warnings_show_unless_the_asset_was_rebuilt() {
+        let before = Asset { native_id: "first".into(), ..Asset::new(AssetKind::View, "v") };
+        let mut after = Asset {
+            create_time: Some(time::from_millis(1000)),
+            warnings: vec!["it cannot be read".into()],
+            ..before.clone()
+        };
+        let found = |after: &Asset| -> Vec<String> {
+            compare(&before, after, &[]).iter().map(|it| format!("{} {}", it.attribute, it.breaking)).collect()
+        };
+        assert_eq!(found(&after), ["created_at false", "warnings false"]);
+        after.native_id = "second".into();
+        assert_eq!(found(&after), ["native_id false"]);
     }
 }

@@ -153,6 +153,9 @@ impl Comparison {
             self.note(difference(DifferenceType::ColumnRenamed, old.name, new.name), true);
         }
         self.types(old, new);
+        if self.trusts_native_ids && old.native_id != new.native_id {
+            self.note(changed("native_id", old.native_id, new.native_id), false);
+        }
         let word = |holds: bool| if holds { "true" } else { "false" };
         for (attribute, before, after, breaking) in [
             // A reader that has never met a null may not cope with one.
@@ -223,6 +226,18 @@ mod tests {
         let before = table("first", &[("mail", "2")]);
         let after = table("second", &[("title", "2"), ("mail", "3")]);
         assert_eq!(summary(&before, &after), ["ColumnAdded 7 person.title"]);
+    }
+
+    #[test]
+    fn a_new_native_id_of_a_column_shows_unless_the_table_was_rebuilt() {
+        let with = |table_id: &str, column_id: &str| {
+            let mut asset = table(table_id, &[]);
+            asset.columns[0].native_id = column_id.into();
+            asset
+        };
+        let found = compare(&with("t", "1"), &with("t", "2"));
+        assert_eq!((found.len(), found[0].attribute.as_str(), found[0].breaking), (1, "native_id", false));
+        assert!(compare(&with("t", "1"), &with("rebuilt", "2")).is_empty());
     }
 
     #[test]
