@@ -139,9 +139,13 @@ async fn a_denied_or_failed_listing_is_named_with_the_reason_that_the_source_gav
 async fn what_a_listing_lacks_is_missed_until_it_is_removed() {
     let lake = Lake::with_tables(&["c.s.t"]).await;
     lake.ingest("", 0).await;
-    lake.spoil_tables_of("s", Fault::Json(json!({})));
     lake.ingest("", 0).await;
-    lake.explains("c.s.t", &["CONFIRMED", "MISSED"], "It is kept").await;
+    let confirmed = lake.explains("c.s.t", &["CONFIRMED"], "the table").await;
+    lake.spoil_tables_of("s", Fault::Json(json!({})));
+    for _ in 0..2 {
+        lake.ingest("", 0).await;
+        assert_eq!(lake.explains("c.s.t", &["CONFIRMED", "MISSED"], "It is kept").await[0], confirmed[0]);
+    }
 
     lake.unity.heal();
     lake.unity.remove("table", "c.s.t");

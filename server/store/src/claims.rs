@@ -1,6 +1,11 @@
 //! Which ingestions cover which objects, and when each last confirmed them.
 
-use diesel::{prelude::*, upsert::excluded};
+use diesel::{
+    dsl::sql,
+    prelude::*,
+    sql_types::{BigInt, Nullable},
+    upsert::excluded,
+};
 
 use crate::{
     Id, ObjectState, ROWS_PER_INSERT, Result, Tx,
@@ -20,6 +25,9 @@ pub struct Claim {
     pub missed_by_run: Option<Id>,
     /// The first run that held its removal, until one finds it again.
     pub held_by_run: Option<Id>,
+    /// The last complete listing before the object was missed, and its time. Later ones lack it.
+    pub seen_by_run: Option<Id>,
+    pub seen_time: Option<i64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Queryable, Insertable)]
@@ -106,6 +114,19 @@ impl Tx {
         let rows = claims::table
             .filter(claims::object_id.eq_any(object_ids))
             .filter(claims::ingestion_id.eq(ingestion_id));
+        let confirmed = |column: &str| {
+            sql::<Nullable<BigInt>>(&format!(
+                "(SELECT listing.{column} FROM confirmations listing JOIN objects listed \
+                 ON listed.parent_id = listing.parent_id AND listed.kind = listing.kind \
+                 WHERE listed.id = claims.object_id AND listing.ingestion_id = claims.ingestion_id)"
+            ))
+        };
+        on_db!(self, |c| diesel::update(rows.clone().filter(claims::missed_by_run.is_null()))
+            .set((
+                claims::seen_by_run.eq(confirmed("run_id")),
+                claims::seen_time.eq(confirmed("confirm_time")),
+            ))
+            .execute(c))?;
         on_db!(self, |c| diesel::update(rows.clone()).set(claims::missed_by_run.eq(run_id)).execute(c))
             .map(drop)
     }

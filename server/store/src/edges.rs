@@ -1,6 +1,6 @@
 //! What objects' definitions refer to.
 
-use diesel::prelude::*;
+use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
 use crate::{Id, Result, Tx, tables::edges};
 
@@ -38,15 +38,21 @@ impl Tx {
             .load(c))
     }
 
-    /// In order of owner and ordinal, after the given pair.
+    /// Those without a target, or whose table has left the index. In order of owner and ordinal, after
+    /// the given pair.
     pub fn unresolved_edges(
         &mut self,
         metalake_id: Id,
         after: (Id, i32),
         limit: i64,
     ) -> Result<Vec<EdgeRow>> {
+        // Out of scope or removed, and not a bucket.
+        let has_left = sql::<Bool>(
+            "EXISTS (SELECT 1 FROM objects WHERE objects.id = edges.target_id \
+             AND objects.state IN (2, 3) AND objects.catalog_id <> 0)",
+        );
         let page = edges::table
-            .filter(edges::target_id.eq(UNRESOLVED))
+            .filter(edges::target_id.eq(UNRESOLVED).or(has_left))
             .filter(edges::owner_id.ge(after.0))
             .filter(edges::owner_id.gt(after.0).or(edges::ordinal.gt(after.1)))
             .filter(edges::metalake_id.eq(metalake_id))

@@ -64,6 +64,8 @@ diesel::table! {
         stamp -> BigInt,
         missed_by_run -> Nullable<BigInt>,
         held_by_run -> Nullable<BigInt>,
+        seen_by_run -> Nullable<BigInt>,
+        seen_time -> Nullable<BigInt>,
     }
 }
 

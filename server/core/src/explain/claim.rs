@@ -66,6 +66,7 @@ fn last_seen(
     }
     listings.retain(|it| it.ingestion_id == ingestion_id);
     let mut sightings: Vec<(Id, i64)> = listings.iter().map(|it| (it.run_id, it.confirm_time)).collect();
+    sightings.extend(claim.seen_by_run.zip(claim.seen_time));
     // A listing that broke off confirms nothing, but may have written the object.
     if let Some(change) = db.newest_change_among(object.id, &WRITES.map(i32::from))?
         && let Some(run_id) = change.run_id

@@ -61,8 +61,9 @@ pub(crate) fn decode(object: &Object, body: &[u8]) -> Result<Asset> {
     if object.kind != SCHEMA {
         return Ok(Asset::decode(body)?);
     }
-    let Schema { native_id, comment, owner, properties, storage_location, .. } = Schema::decode(body)?;
-    Ok(Asset { native_id, comment, owner, properties, storage_location, ..Asset::default() })
+    let Schema { native_id, comment, owner, properties, storage_location, create_time, .. } =
+        Schema::decode(body)?;
+    Ok(Asset { native_id, comment, owner, properties, storage_location, create_time, ..Asset::default() })
 }
 
 impl Db<'_> {

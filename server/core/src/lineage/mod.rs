@@ -7,6 +7,7 @@
 mod columns;
 mod derived;
 mod graph;
+mod handover;
 mod impact;
 mod job_columns;
 mod link;

@@ -58,6 +58,8 @@ CREATE TABLE claims (
     stamp BIGINT NOT NULL,
     missed_by_run BIGINT,
     held_by_run BIGINT,
+    seen_by_run BIGINT,
+    seen_time BIGINT,
     PRIMARY KEY (object_id, ingestion_id)
 ) /* WITHOUT ROWID */;
 CREATE INDEX claims_missed ON claims (missed_by_run, object_id) WHERE missed_by_run IS NOT NULL;
