@@ -43,22 +43,23 @@ impl Tx {
     pub fn unresolved_edges(
         &mut self,
         metalake_id: Id,
+        edge_types: &[i32],
         after: (Id, i32),
         limit: i64,
     ) -> Result<Vec<EdgeRow>> {
-        // Out of scope or removed, and not a bucket.
+        // Out of scope or removed.
         let has_left = sql::<Bool>(
-            "EXISTS (SELECT 1 FROM objects WHERE objects.id = edges.target_id \
-             AND objects.state IN (2, 3) AND objects.catalog_id <> 0)",
+            "EXISTS (SELECT 1 FROM objects WHERE objects.id = edges.target_id AND objects.state IN (2, 3))",
         );
         let page = edges::table
+            .filter(edges::edge_type.eq_any(edge_types))
             .filter(edges::target_id.eq(UNRESOLVED).or(has_left))
             .filter(edges::owner_id.ge(after.0))
             .filter(edges::owner_id.gt(after.0).or(edges::ordinal.gt(after.1)))
             .filter(edges::metalake_id.eq(metalake_id))
             .order((edges::owner_id, edges::ordinal))
             .limit(limit);
-        on_db!(self, |c| page.load(c))
+        on_db!(self, |c| page.clone().load(c))
     }
 
     pub fn insert_edges(&mut self, rows: &[EdgeRow]) -> Result<()> {

@@ -81,7 +81,7 @@ async fn a_table_that_is_renamed_onto_a_dropped_name_gets_its_tags_by_column_nam
 }
 
 #[tokio::test]
-async fn the_tags_of_a_schema_stay_with_its_name_while_its_tables_keep_their_own() {
+async fn a_table_that_moves_to_another_schema_keeps_only_its_own_tags() {
     let lake = lake_with(&["c.z.t"]).await;
     let tarn = &lake.tarn;
     tarn.json("tag attach gold c.z").await;
@@ -93,4 +93,33 @@ async fn the_tags_of_a_schema_stay_with_its_name_while_its_tables_keep_their_own
     lake.ingest(&[NO_RETRIES], 0).await;
     assert_eq!(tags_of(tarn, "c.z2.t").await, ["pii"]);
     assert_eq!(tags_of(tarn, "c.z.other").await, ["gold from c.z"]);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL"]
+async fn a_renamed_schema_takes_its_tags_and_denials_along() {
+    let (tarn, url) = (crate::start().await, tarn_test_support::RealServer::shared("postgres").new_database().await);
+    let ingestion = format!("name: pg\nruns:\n  - postgres: {{catalog: pg, url: \"{url}\"}}\n");
+    tarn_test_support::run_sql(&url, "CREATE SCHEMA z; CREATE TABLE z.t (id int)").await;
+    tarn.ingest(&ingestion, 0).await;
+    tarn.json("tag attach gold pg.z").await;
+    let ann = tarn.user("ann").await;
+    ann.grant("USE_CATALOG,USE_SCHEMA,SELECT_TABLE", "pg").await;
+    ann.deny("USE_SCHEMA", "pg.z").await;
+
+    let rename = "ALTER SCHEMA z RENAME TO vault; CREATE SCHEMA z; CREATE TABLE z.t (other int)";
+    tarn_test_support::run_sql(&url, rename).await;
+    let plan = tarn.json("ingestion preview pg").await;
+    let run = tarn.ingest(&ingestion, 0).await;
+    let diff = tarn.json(&format!("run diff {}", run["name"].as_str().unwrap())).await;
+    for diffs in [&plan["plan"], &diff] {
+        let line = |it: &serde_json::Value| format!("{} {}", it["change"]["type"], it["change"]["full_name"]).replace('"', "");
+        let lines: Vec<String> = diffs.as_array().unwrap().iter().map(line).collect();
+        assert_eq!(lines, ["CHANGE_TYPE_RENAMED pg.vault", "CHANGE_TYPE_ADDED pg.z", "CHANGE_TYPE_ADDED pg.z.t"]);
+    }
+    assert_eq!(tags_of(&tarn, "pg.vault.t").await, ["gold from pg.vault"]);
+    assert_eq!(tags_of(&tarn, "pg.z.t").await.len(), 0);
+    assert_eq!(ann.export().await.names(), ["pg", "pg.z.t"]);
+    assert_eq!(tarn.json("search schema:vault").await["total_size"], 1);
+    assert_eq!(tarn.json("schema get pg.vault --indexed").await["full_name"], "pg.vault");
 }

@@ -159,7 +159,7 @@ impl Reading {
         self.crawl.report.count_stored(outcomes.iter().copied());
     }
 
-    fn full_name(&self, name: &str) -> String {
+    pub fn full_name(&self, name: &str) -> String {
         format!("{}.{}", self.branch.full_name, names::full_name([name]))
     }
 

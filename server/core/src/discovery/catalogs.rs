@@ -48,7 +48,7 @@ impl Crawl {
                     rule,
                 ));
                 let known = self.known_schemas(&target).await?;
-                self.leave_scope(known.values().map(|schema| schema.id).collect()).await?;
+                self.leave_scope(self.in_focus(&target, known)).await?;
                 true
             }
             None => self.schemas(&target).await?,
@@ -96,7 +96,7 @@ impl Crawl {
         let keep = || async {
             let Some(catalog_id) = self.keep_catalog(&branch.target).await? else { return Ok(None) };
             let provider = branch.target.source.provider;
-            let entry = Entry::of_schema(provider, branch.schema.clone());
+            let entry = Entry { is_settled: true, ..Entry::of_schema(provider, branch.schema.clone()) };
             // What a listing leaves out must not replace what a get once gave.
             if let Some(known) = branch.known.as_ref().filter(|known| {
                 branch.schema.partial || entries::is_current(known, entry.fingerprint, entry.stamp)
@@ -114,9 +114,13 @@ impl Crawl {
         if target.at.id == 0 {
             return Ok(HashMap::new());
         }
-        let mut known = self.indexer.known(target.at.id, vec![SCHEMA]).await?;
-        known.retain(|schema| self.focus.extent_in(target.source.provider, &schema.name).is_some());
+        let known = self.indexer.known(target.at.id, vec![SCHEMA]).await?;
         Ok(known.into_iter().map(|known| (known.name.clone(), known)).collect())
+    }
+
+    fn in_focus(&self, target: &Target, schemas: HashMap<String, Known>) -> Vec<Id> {
+        let is_covered = |name: &str| self.focus.extent_in(target.source.provider, name).is_some();
+        schemas.iter().filter(|(name, _)| is_covered(name)).map(|(_, schema)| schema.id).collect()
     }
 
     /// A schema or catalog in which nothing passed. It stays until what it lost has been removed.
@@ -149,7 +153,7 @@ impl Crawl {
             ..new_scope(ScopeLevel::Catalog, names::full_name([&target.name]))
         };
         let (mut known, mut tasks) = (self.known_schemas(target).await?, Tasks::default());
-        for schema in listed {
+        for schema in self.follow_schemas(target, listed, ended.is_ok(), &mut known).await? {
             if let Some(problem) = unusable_name(&schema) {
                 scope = Scope { failed: scope.failed + 1, reason: problem, ..scope };
                 continue;
@@ -179,7 +183,7 @@ impl Crawl {
         self.report.end_scope(scope);
         let are_schemas_whole = tasks.finish().await?.into_iter().all(|is_whole| is_whole);
         if ended.is_ok() {
-            self.indexer.mark_missed(known.values().map(|schema| schema.id).collect()).await?;
+            self.indexer.mark_missed(self.in_focus(target, known)).await?;
             let is_confirmed = is_whole && self.focus.covers_whole_catalogs();
             self.indexer.confirm(
                 target.kept.get().copied().flatten().filter(|_| is_confirmed),

@@ -47,16 +47,16 @@ impl Unsettled {
 }
 
 /// The rows that a doubt is between.
-struct Rivals {
+pub(super) struct Rivals {
     /// The row that has its name, unless that is a tombstone.
-    holder: Option<Id>,
+    pub holder: Option<Id>,
     /// The row that has its native id, and is no longer under its own name.
-    owner: Option<Id>,
+    pub owner: Option<Id>,
 }
 
 /// For each doubt, the row that moves to its name. A holder whose id turns up nowhere was rebuilt, and
 /// that wins over a move: a new table is often built under another name, and a restore reuses numbers.
-fn movers(rivals: &[Rivals]) -> Vec<Option<Id>> {
+pub(super) fn movers(rivals: &[Rivals]) -> Vec<Option<Id>> {
     let mut moving = HashSet::new();
     let mut movers: Vec<Option<Id>> =
         rivals.iter().map(|it| it.owner.filter(|id| moving.insert(*id))).collect();
@@ -123,7 +123,7 @@ impl Crawl {
                         key: entry.key.clone(),
                     };
                     catalog_id = at.catalog_id;
-                    moves.push((to, reading.branch.full_name.clone()));
+                    moves.push((to, reading.full_name(&entry.name)));
                     renamed.push(entry);
                 } else if is_rebuilt && may_hide_a_rename(&reading, entry.kind) {
                     let why = "has a new id, and its old self may be among what could not be read";

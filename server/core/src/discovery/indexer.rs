@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tarn_connector::{Provider, Reach};
-use tarn_proto::{Asset, AssetKind, names};
+use tarn_proto::{Asset, AssetKind};
 use tarn_store::{Confirmation, Id, Known, MAX_KEYS, NameKey, ObjectState};
 
 use super::{
@@ -120,15 +120,13 @@ impl Indexer {
         Ok(put.stored.into_iter().map(|(_, outcome)| outcome).collect())
     }
 
-    /// Renames rows of one catalog. Each move comes with the full name of the schema that it leads to.
+    /// Renames rows of one catalog. Each move comes with the full name that it leads to.
     pub async fn move_rows(&self, catalog_id: Id, moves: Vec<(Move, String)>) -> Written<()> {
         let author = self.author.clone();
         match &self.mode {
             _ if moves.is_empty() => Ok(Ok(())),
             Mode::Rehearse(rehearsal) => {
-                let named = moves
-                    .into_iter()
-                    .map(|(to, schema)| (to.id, format!("{schema}.{}", names::full_name([&to.name]))));
+                let named = moves.into_iter().map(|(to, full_name)| (to.id, full_name));
                 rehearsal.move_rows(self, named.collect()).await.map(Ok)
             }
             Mode::Write(writer) => {

@@ -19,6 +19,7 @@ mod rehearsal;
 mod removal;
 mod report;
 mod roots;
+mod schema_moves;
 mod writer;
 
 use std::{sync::Arc, time::Duration};

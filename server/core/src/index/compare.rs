@@ -189,7 +189,7 @@ fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, at: Placement) ->
     let is_lasting = |key: &String| !volatile.iter().any(|start| key.starts_with(start));
     if entry.kind == SCHEMA {
         let lasting = |body: &[u8]| -> Result<Schema> {
-            let mut schema = Schema { update_time: None, ..Schema::decode(body)? };
+            let mut schema = Schema { update_time: None, path: Vec::new(), ..Schema::decode(body)? };
             schema.properties.retain(|key, _| is_lasting(key));
             Ok(schema)
         };

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use tarn_proto::ChangeType;
 use tarn_store::{ChangeRow, Id, NameKey, Object, ObjectState};
 
-use super::{Author, DECLARED, FullNames};
+use super::{Author, DECLARED, FullNames, SCHEMA};
 use crate::{
     Caller, Result,
     access::{SavedGrant, SavedRole},
@@ -44,7 +44,14 @@ impl Db<'_> {
             }
             let row = Object { parent_id, name, name_key: key.folded, case_key: key.case, ..row };
             self.update_object(&row)?;
-            self.refresh_search(&[id])?;
+            if row.kind == SCHEMA {
+                let assets: Vec<Id> = self.children(id)?.iter().map(|asset| asset.id).collect();
+                self.refresh_search(&assets)?;
+                // Rights know a schema by its name.
+                self.advance_access_epoch()?;
+            } else {
+                self.refresh_search(&[id])?;
+            }
             let change = author.change(ChangeType::Renamed, &row, names.of(self, &row)?);
             let previous = self.bodies(&[id])?.remove(&id);
             self.append_changes(vec![ChangeRow { previous, previous_full_name, ..change }])?;

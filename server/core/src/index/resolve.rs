@@ -116,7 +116,8 @@ impl Db<'_> {
     }
 
     pub fn resolutions(&mut self, metalake_id: Id, after: (Id, i32)) -> Result<Resolutions> {
-        let edges = self.unresolved_edges(metalake_id, after, EDGES_A_READ as i64)?;
+        let naming_tables = [EdgeType::ViewOf.into(), EdgeType::ForeignKey.into()];
+        let edges = self.unresolved_edges(metalake_id, &naming_tables, after, EDGES_A_READ as i64)?;
         let next =
             edges.last().filter(|_| edges.len() == EDGES_A_READ).map(|last| (last.owner_id, last.ordinal));
         let mut found = Vec::new();
