@@ -115,7 +115,10 @@ async fn without_native_ids_a_rename_is_suggested() {
     assert_eq!(guesses, [("mail", "email"), ("fax", "")]);
     let shown = shop.tarn.run(&format!("run diff {run}")).await.exits(0).stdout;
     assert!(shown.contains("dropped column mail string  BREAKING\n    likely renamed to email\n"), "{shown}");
-    assert!(shown.contains("tarn annotation confirm-rename shop.sales.orders --column mail=email\n"), "{shown}");
+    assert!(
+        shown.contains("tarn annotation confirm-rename shop.sales.orders --column mail=email\n"),
+        "{shown}"
+    );
 }
 
 #[tokio::test]

@@ -98,7 +98,8 @@ async fn a_table_that_moves_to_another_schema_keeps_only_its_own_tags() {
 #[tokio::test]
 #[ignore = "needs PostgreSQL"]
 async fn a_renamed_schema_takes_its_tags_and_denials_along() {
-    let (tarn, url) = (crate::start().await, tarn_test_support::RealServer::shared("postgres").new_database().await);
+    let (tarn, url) =
+        (crate::start().await, tarn_test_support::RealServer::shared("postgres").new_database().await);
     let ingestion = format!("name: pg\nruns:\n  - postgres: {{catalog: pg, url: \"{url}\"}}\n");
     tarn_test_support::run_sql(&url, "CREATE SCHEMA z; CREATE TABLE z.t (id int)").await;
     tarn.ingest(&ingestion, 0).await;
@@ -113,9 +114,14 @@ async fn a_renamed_schema_takes_its_tags_and_denials_along() {
     let run = tarn.ingest(&ingestion, 0).await;
     let diff = tarn.json(&format!("run diff {}", run["name"].as_str().unwrap())).await;
     for diffs in [&plan["plan"], &diff] {
-        let line = |it: &serde_json::Value| format!("{} {}", it["change"]["type"], it["change"]["full_name"]).replace('"', "");
+        let line = |it: &serde_json::Value| {
+            format!("{} {}", it["change"]["type"], it["change"]["full_name"]).replace('"', "")
+        };
         let lines: Vec<String> = diffs.as_array().unwrap().iter().map(line).collect();
-        assert_eq!(lines, ["CHANGE_TYPE_RENAMED pg.vault", "CHANGE_TYPE_ADDED pg.z", "CHANGE_TYPE_ADDED pg.z.t"]);
+        assert_eq!(
+            lines,
+            ["CHANGE_TYPE_RENAMED pg.vault", "CHANGE_TYPE_ADDED pg.z", "CHANGE_TYPE_ADDED pg.z.t"]
+        );
     }
     assert_eq!(tags_of(&tarn, "pg.vault.t").await, ["gold from pg.vault"]);
     assert_eq!(tags_of(&tarn, "pg.z.t").await.len(), 0);

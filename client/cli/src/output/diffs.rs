@@ -81,7 +81,9 @@ fn block(diff: &AssetDiff, lead: &str) -> String {
             if let (Some(change), [old]) = (&diff.change, difference.column_path.as_slice()) {
                 let asset = shell_word(&change.full_name);
                 let columns = shell_word(&format!("{old}={}", difference.likely_new_name));
-                lines.push(format!("    to confirm: tarn annotation confirm-rename {asset} --column {columns}"));
+                lines.push(format!(
+                    "    to confirm: tarn annotation confirm-rename {asset} --column {columns}"
+                ));
             }
         }
         if !difference.downstream.is_empty() {

@@ -117,7 +117,13 @@ fn rename_asset(db: &mut Db<'_>, caller: &Caller, old: &mut Annotated, new: &mut
     Ok(())
 }
 
-fn rename_column(db: &mut Db<'_>, caller: &Caller, asset: &mut Annotated, old: &str, new: &str) -> Result<()> {
+fn rename_column(
+    db: &mut Db<'_>,
+    caller: &Caller,
+    asset: &mut Annotated,
+    old: &str,
+    new: &str,
+) -> Result<()> {
     let owner = &asset.reference.full_name;
     let (old_name, new_name) = (names::full_name([start_of(old)]), names::full_name([start_of(new)]));
     let columns = &asset.definition.columns;

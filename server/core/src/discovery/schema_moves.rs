@@ -35,7 +35,8 @@ impl Crawl {
         let mut rows = self.indexer.core.read(move |db| Ok(db.children(catalog_id)?)).await?;
         rows.retain(|row| !row.native_id.is_empty());
         rows.sort_by_key(|row| (row.state == ObjectState::Active, row.id));
-        let in_place: HashSet<(NameKey, &str)> = listed.iter().map(|it| (key_of(it), it.native_id.as_str())).collect();
+        let in_place: HashSet<(NameKey, &str)> =
+            listed.iter().map(|it| (key_of(it), it.native_id.as_str())).collect();
         let (staying, loose): (Vec<&Object>, Vec<&Object>) =
             rows.iter().partition(|row| in_place.contains(&(row.key(), row.native_id.as_str())));
         let settled: HashSet<NameKey> = staying.iter().map(|row| row.key()).collect();

@@ -118,7 +118,10 @@ mod tests {
             ..before.clone()
         };
         let found = |after: &Asset| -> Vec<String> {
-            compare(&before, after, &[]).iter().map(|it| format!("{} {}", it.attribute, it.breaking)).collect()
+            compare(&before, after, &[])
+                .iter()
+                .map(|it| format!("{} {}", it.attribute, it.breaking))
+                .collect()
         };
         assert_eq!(found(&after), ["created_at false", "warnings false"]);
         after.native_id = "second".into();

@@ -242,13 +242,20 @@ fn keep_columns(old: &Asset, new: &mut Asset, entry: &mut Entry) {
 }
 
 /// A column keeps its id while it keeps its native id, or else its name. A dropped one gets it back by name.
-fn number_columns(old: &[Column], dropped: &Dropped, new: &mut [Column], by_native_id: bool, last_id: &mut i64) {
+fn number_columns(
+    old: &[Column],
+    dropped: &Dropped,
+    new: &mut [Column],
+    by_native_id: bool,
+    last_id: &mut i64,
+) {
     let identified = old.iter().filter(|column| by_native_id && !column.native_id.is_empty());
     let mut by_native: HashMap<&str, u32> = identified.map(|it| (it.native_id.as_str(), it.id)).collect();
     let followed: Vec<Option<u32>> = new.iter().map(|it| by_native.remove(it.native_id.as_str())).collect();
     let taken: HashSet<u32> = followed.iter().flatten().copied().collect();
     let left = old.iter().filter(|column| !taken.contains(&column.id));
-    let mut by_name: HashMap<&str, u32> = dropped.columns.iter().map(|it| (it.name.as_str(), it.id)).collect();
+    let mut by_name: HashMap<&str, u32> =
+        dropped.columns.iter().map(|it| (it.name.as_str(), it.id)).collect();
     by_name.extend(left.map(|it| (it.name.as_str(), it.id)));
     for (column, followed) in new.iter_mut().zip(followed) {
         column.id = followed.or_else(|| by_name.remove(column.name.as_str())).unwrap_or_else(|| {

@@ -15,7 +15,12 @@ use crate::{Result, db::Db};
 impl Db<'_> {
     /// `successors` has the column that each old `Column.id` became. The two assets are the same if only
     /// a column was renamed. Returns whether any edge changed.
-    pub fn hand_over_edges(&mut self, old_id: Id, new_id: Id, successors: &HashMap<u32, Column>) -> Result<bool> {
+    pub fn hand_over_edges(
+        &mut self,
+        old_id: Id,
+        new_id: Id,
+        successors: &HashMap<u32, Column>,
+    ) -> Result<bool> {
         let mut rows = self.stated_edges_of(&[old_id], &[SOURCE_OF], i64::MAX)?;
         rows.extend(self.stated_edges_to(&[old_id], &[SOURCE_OF], i64::MAX)?);
         rows.retain(|row| row.edge_key == row.target_id);
