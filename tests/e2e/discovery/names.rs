@@ -115,11 +115,11 @@ async fn odd_names_are_escaped_for_the_source_and_quoted_for_people() {
 
 #[tokio::test]
 async fn an_asset_and_its_columns_keep_their_ids_through_changes() {
-    // A column that comes back is a new one: its old id may still be pointed at.
+    // A column that comes back gets its id back, and no other column ever takes it.
     let steps = [
         (["a", "b", "c"], "1 a, 2 b, 3 c"),
         (["c", "a", "d"], "3 c, 1 a, 4 d"),
-        (["a", "b", "d"], "1 a, 5 b, 4 d"),
+        (["a", "b", "d"], "1 a, 2 b, 4 d"),
     ];
     for flavor in FLAVORS {
         let lake = Lake::with_tables(flavor, &[]).await;

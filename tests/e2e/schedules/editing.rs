@@ -84,7 +84,7 @@ async fn a_wrong_schedule_is_refused_at_its_line_and_saves_nothing() {
     let (tarn, unity) = (start().await, source().await);
     for (schedule, expected) in [
         ("schedule: 0 0 30 2 *", "lake.yaml:6: the cron expression matches no time to come"),
-        ("schedule:\n  cron: 0 0 9 ? * 0", "where Sunday is 1"),
+        ("schedule:\n  cron: 0 0 9 ? * 0", "Quartz weekdays are 1 (Sunday) to 7"),
         ("schedule:\n  interval: 500ms", "lake.yaml:7: an interval is whole seconds"),
         ("schedule:\n  preset: daily\n  time_zone: Berlin", "lake.yaml:8: the time zone is not known"),
         ("schedule:\n  paused: true", "lake.yaml:6: a schedule needs an interval, a cron or a preset"),

@@ -22,6 +22,8 @@ class Postgres(Server):
         password = instance.write("password", PASSWORD)
         instance.drop_root()
         account = [f"--username={USER}", f"--pwfile={password}", "--auth=scram-sha-256"]
+        # With the usual 4,096 rounds, signing in is most of what an unoptimised client does.
+        account.append("--set=scram_iterations=16")
         locale = ["--encoding=UTF8", "--locale=C.UTF-8"]
         instance.run([home / "bin/initdb", "--pgdata=data", "--no-sync", *account, *locale])
 
