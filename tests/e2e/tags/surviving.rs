@@ -103,6 +103,7 @@ async fn a_renamed_schema_takes_its_tags_and_denials_along() {
     let ingestion = format!("name: pg\nruns:\n  - postgres: {{catalog: pg, url: \"{url}\"}}\n");
     tarn_test_support::run_sql(&url, "CREATE SCHEMA z; CREATE TABLE z.t (id int)").await;
     tarn.ingest(&ingestion, 0).await;
+    tarn.json("tag create gold").await;
     tarn.json("tag attach gold pg.z").await;
     let ann = tarn.user("ann").await;
     ann.grant("USE_CATALOG,USE_SCHEMA,SELECT_TABLE", "pg").await;
