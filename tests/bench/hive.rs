@@ -65,7 +65,8 @@ fn datahub(address: &str) -> [f64; 2] {
 
 pub async fn run() {
     let kept = concat!(env!("CARGO_TARGET_TMPDIR"), "/hive-bench");
-    let server = RealServer::start("hive4", &[("TARN_TEST_KEEP_DIR", kept)]);
+    // DataHub reads tables with a call that Hive 4.0.1 no longer has.
+    let server = RealServer::start("hive2", &[("TARN_TEST_KEEP_DIR", kept)]);
     let (uri, host, port) = (server.get("uri"), server.get("host"), server.get("port"));
     python("hive_seed_bench.py", &[&host, &port, &TABLES.to_string()]);
     for _ in 0..WARM_UPS {
