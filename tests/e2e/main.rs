@@ -4,24 +4,34 @@
 
 mod access;
 mod annotations;
+mod artifacts;
 mod audit;
 mod contract;
+mod delta;
 mod discovery;
 mod estate;
 mod explain;
+mod favorites;
+mod flows;
 mod history;
 mod identity;
 mod lineage;
+mod managed;
 mod namespaces;
 mod policies;
 mod schedules;
+mod scripts;
 mod search;
 mod secrets;
 mod server;
+mod sql;
+mod tables;
 mod tags;
 mod tpc;
+mod triggers;
 mod trust;
 mod webhooks;
+mod worker;
 
 use std::time::Duration;
 

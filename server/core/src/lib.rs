@@ -2,18 +2,24 @@
 
 mod access;
 mod annotations;
+mod artifacts;
 mod attachments;
 mod audit;
 mod db;
 mod discovery;
 mod error;
 mod explain;
+mod favorites;
+mod flows;
 mod history;
 mod identity;
 mod index;
 mod ingestions;
+mod items;
 mod lineage;
+mod managed;
 mod namespaces;
+mod overview;
 mod paging;
 mod policies;
 mod record;
@@ -23,9 +29,13 @@ mod schedules;
 mod search;
 mod secrets;
 mod shelf;
+mod sql;
+mod storage;
+mod tables;
 mod tags;
 mod vault;
 mod webhooks;
+mod worker;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
