@@ -10,6 +10,7 @@ mod estate;
 mod hive;
 mod measure;
 mod queries;
+mod subject;
 mod unity;
 
 const NAMES: [&str; 5] = ["unity", "hive", "queries", "queries-sqlite", "queries-postgres"];

@@ -8,7 +8,8 @@ use tarn_unitycatalog::TablePage;
 
 use crate::{
     estate::{Estate, PAGE_SIZE},
-    measure::{Subject, at_least, at_most, medians, seconds, show},
+    measure::{at_least, at_most, medians, seconds, show},
+    subject::Subject,
 };
 
 const TABLES: usize = 100_000;
