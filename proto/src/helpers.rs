@@ -9,8 +9,24 @@ use crate::{
 
 impl AssetKind {
     /// The kinds that a schema can hold.
-    pub const IN_SCHEMA: [Self; 7] =
+    pub const IN_SCHEMA: [Self; 9] = [
+        Self::Table,
+        Self::View,
+        Self::Volume,
+        Self::Fileset,
+        Self::Topic,
+        Self::Function,
+        Self::Model,
+        Self::Flow,
+        Self::Artifact,
+    ];
+
+    /// Those of them that a connector can list.
+    pub const IN_SOURCE: [Self; 7] =
         [Self::Table, Self::View, Self::Volume, Self::Fileset, Self::Topic, Self::Function, Self::Model];
+
+    /// Those of them that a managed catalog holds.
+    pub const MANAGED: [Self; 4] = [Self::Table, Self::View, Self::Flow, Self::Artifact];
 
     /// The kind as people write it, such as `table`.
     pub fn word(self) -> &'static str {
@@ -26,7 +42,15 @@ impl AssetKind {
             Self::Model => "model",
             Self::Bucket => "bucket",
             Self::Job => "job",
+            Self::Flow => "flow",
+            Self::Artifact => "artifact",
         }
+    }
+
+    /// Reads `KIND:NAME` for the kinds that a managed catalog holds.
+    pub fn split_managed(text: &str) -> Option<(Self, &str)> {
+        let (word, name) = text.split_once(':')?;
+        Some((Self::MANAGED.into_iter().find(|kind| kind.word() == word)?, name))
     }
 
     /// The kind whose names this one shares: a view and a table cannot have the same name.

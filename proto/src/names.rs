@@ -6,6 +6,12 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use crate::AssetKind;
 
+/// The provider of the catalogs whose contents Tarn keeps itself.
+pub const MANAGED_PROVIDER: &str = "tarn";
+/// The managed catalog that short names mean. It is made on first use, and so is its [`DEFAULT_SCHEMA`].
+pub const GENERAL: &str = "General";
+pub const DEFAULT_SCHEMA: &str = "default";
+
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -235,12 +241,28 @@ pub struct SchemaName {
 }
 
 impl SchemaName {
+    /// `General.default`.
+    pub fn general(metalake: impl Into<String>) -> Self {
+        CatalogName::new(metalake, GENERAL).schema(vec![DEFAULT_SCHEMA.into()])
+    }
+
     pub fn parse(text: &str) -> Result<Self, NameError> {
         Segments::parse(text, "metalakes/METALAKE/catalogs/CATALOG/schemas/SCHEMA", Segments::schema)
     }
 
     pub fn asset(&self, kind: AssetKind, name: impl Into<String>) -> AssetName {
         AssetName { schema: self.clone(), kind, name: name.into() }
+    }
+
+    /// What a dotted name means from here: `t` is in this schema, and `s.t` in this catalog.
+    pub fn complete(&self, kind: AssetKind, parts: &[String]) -> Option<AssetName> {
+        let (name, above) = parts.split_last()?;
+        let schema = match above {
+            [] => self.clone(),
+            [_] => self.catalog.schema(above.to_vec()),
+            [catalog, path @ ..] => CatalogName::new(&self.catalog.metalake, catalog).schema(path.to_vec()),
+        };
+        Some(schema.asset(kind, name))
     }
 
     pub fn parts(&self) -> impl Iterator<Item = &str> {
@@ -329,6 +351,16 @@ mod tests {
             catalog.schema(vec!["a".into(), "b".into()]).to_string(),
             "metalakes/m/catalogs/c/schemas/a.b"
         );
+    }
+
+    #[test]
+    fn a_short_name_takes_the_missing_parts_from_its_home() {
+        let home = SchemaName::general("m");
+        let meant = |text| home.complete(AssetKind::Flow, &parse_full_name(text).unwrap()).unwrap();
+        assert_eq!(meant("f").to_string(), "metalakes/m/catalogs/General/schemas/default/flows/f");
+        assert_eq!(meant("s.f").full_name(), "General.s.f");
+        assert_eq!(meant("c.s.inner.f").schema.path, ["s", "inner"]);
+        assert_eq!(home.complete(AssetKind::Flow, &[]), None);
     }
 
     #[test]

@@ -6,7 +6,11 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use prost_types::FieldMask;
-use tarn_proto::{AssetKind, Properties, View};
+use tarn_client::Client;
+use tarn_proto::{
+    AssetKind, Properties, View,
+    names::{self, AssetName, SchemaName},
+};
 
 use crate::{Failure, config::env, failure::Result};
 
@@ -143,6 +147,35 @@ impl Limit {
     pub fn count(&self) -> usize {
         self.limit.unwrap_or(usize::MAX)
     }
+}
+
+fn parts(dotted: &str) -> Result<Vec<String>> {
+    names::parse_full_name(dotted).map_err(|error| Failure::usage(error.to_string()))
+}
+
+/// Reads `NAME`, `SCHEMA.NAME` or a full name, perhaps after `KIND:`, or else a resource name. The
+/// missing parts are those of `General.default`.
+pub fn managed_name(client: &Client, text: &str, kind: AssetKind) -> Result<AssetName> {
+    let name = match AssetName::parse(text) {
+        Ok(name) => name,
+        Err(_) => {
+            let (kind, dotted) = AssetKind::split_managed(text).unwrap_or((kind, text));
+            let name = SchemaName::general(client.metalake()).complete(kind, &parts(dotted)?);
+            name.ok_or_else(|| Failure::usage("a name is required"))?
+        }
+    };
+    if kind != AssetKind::Unspecified && name.kind.family() != kind.family() {
+        return Err(Failure::Usage(format!("{text} names no {}", kind.word())));
+    }
+    Ok(name)
+}
+
+/// Reads `SCHEMA` or `CATALOG.SCHEMA`. Nothing means `General.default`.
+pub fn managed_schema(client: &Client, text: Option<&str>) -> Result<SchemaName> {
+    let general = SchemaName::general(client.metalake());
+    let Some(text) = text else { return Ok(general) };
+    let path = parts(text)?;
+    if path.len() == 1 { Ok(general.catalog.schema(path)) } else { Ok(client.schema_name(text)?) }
 }
 
 pub fn asset_kind() -> impl TypedValueParser<Value = AssetKind> {
