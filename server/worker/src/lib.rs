@@ -1,1 +1,20 @@
+//! Runs what a server never runs itself: Delta reads and writes, SQL and scripts.
 
+pub mod columns;
+pub mod delta;
+mod dispatch;
+pub mod error;
+pub mod files;
+pub mod job;
+pub mod query;
+mod redact;
+mod scratch;
+pub mod script;
+pub mod serve;
+mod service;
+pub mod settings;
+pub mod storage;
+
+pub use error::{Error, Result};
+pub use job::Job;
+pub use settings::Settings;

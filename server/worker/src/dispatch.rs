@@ -1,0 +1,128 @@
+//! A job from its first command to its last: each goes to the module that carries it out.
+
+use std::{path::PathBuf, sync::Arc, time::Duration};
+
+use deltalake::datafusion::prelude::SessionContext;
+use futures::future::BoxFuture;
+use tarn_worker_api::{Command, Done, Failure, FailureKind, Location, PROTOCOL, Reply, command::Kind, event};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::{
+    Error, Job, Result, Settings, delta, files,
+    job::{Link, session},
+    query,
+    scratch::Folder,
+    script,
+};
+
+/// A message can quote a whole query or value.
+const LONGEST_MESSAGE: usize = 16 << 10;
+
+pub struct Worker {
+    settings: Arc<Settings>,
+    scratch: PathBuf,
+    places: Semaphore,
+}
+
+pub fn failure(error: Error) -> event::Kind {
+    let Error { kind, mut message, log } = error;
+    message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
+    event::Kind::Failure(Failure { kind: kind.into(), message, log })
+}
+
+impl Worker {
+    pub fn new(settings: Settings, scratch: PathBuf) -> Self {
+        Self { places: Semaphore::new(settings.max_jobs.into()), settings: Arc::new(settings), scratch }
+    }
+
+    pub async fn run_job(self: Arc<Self>, mut link: Link) {
+        let Some(first) = link.commands.recv().await else { return };
+        let (_place, folder, context) = match self.begin(first).await {
+            Ok(begun) => begun,
+            Err(error) => {
+                _ = link.send(failure(error)).await;
+                return;
+            }
+        };
+        let mut job = Job::new(self.settings.clone(), link, folder, context);
+        let mut outcome = event::Kind::Done(().into_done());
+        while job.link.send(outcome).await.is_ok()
+            && let Some(command) = job.link.commands.recv().await
+        {
+            outcome = match carry_out(&mut job, command).await {
+                Ok(done) => event::Kind::Done(done),
+                Err(error) => failure(Error { message: job.secrets.mask(&error.message), ..error }),
+            };
+        }
+    }
+
+    async fn begin(&self, first: Command) -> Result<(SemaphorePermit<'_>, Folder, SessionContext)> {
+        let Some(Kind::Begin(begin)) = first.kind else {
+            return Err(Error::internal("a job must start with Begin"));
+        };
+        if begin.protocol != PROTOCOL {
+            let message = format!(
+                "the server speaks protocol {} and the worker, version {}, speaks {PROTOCOL}; \
+                 install the same version of tarn and tarn-worker",
+                begin.protocol,
+                env!("CARGO_PKG_VERSION")
+            );
+            return Err(Error::new(FailureKind::NotSetUp, message));
+        }
+        let wait = Duration::from_secs(begin.wait_seconds.into());
+        let Ok(Ok(place)) = tokio::time::timeout(wait, self.places.acquire()).await else {
+            let message = format!("the worker is at its limit of jobs, which is {}", self.settings.max_jobs);
+            return Err(Error::new(FailureKind::Exhausted, message));
+        };
+        let folder = Folder::create(&self.scratch).map_err(|error| {
+            Error::new(FailureKind::NotSetUp, format!("the worker cannot use its --scratch-dir: {error}"))
+        })?;
+        let context = session(folder.path(), begin.memory_bytes)?;
+        Ok((place, folder, context))
+    }
+}
+
+fn location_in(kind: &Kind) -> Option<&Location> {
+    match kind {
+        Kind::OpenDelta(command) => command.location.as_ref(),
+        Kind::WriteDelta(command) => command.location.as_ref(),
+        Kind::InspectDelta(command) => command.location.as_ref(),
+        Kind::ReadHistory(command) => command.location.as_ref(),
+        Kind::DeleteFolder(command) => command.location.as_ref(),
+        Kind::LoadFile(command) => command.location.as_ref(),
+        Kind::StoreFile(command) => command.location.as_ref(),
+        Kind::OpenParquet(command) => command.location.as_ref(),
+        _ => None,
+    }
+}
+
+/// Boxed, so that a job's own future stays small.
+async fn done<R: Reply>(work: BoxFuture<'_, Result<R>>) -> Result<Done> {
+    work.await.map(R::into_done)
+}
+
+async fn carry_out(job: &mut Job, command: Command) -> Result<Done> {
+    let Some(kind) = command.kind else {
+        let message = "the worker does not know this command; install the same version of it as of tarn";
+        return Err(Error::new(FailureKind::NotSetUp, message));
+    };
+    job.secrets.note(location_in(&kind));
+    match kind {
+        Kind::Begin(_) | Kind::ArtifactFound(_) => Err(Error::internal("a message came out of turn")),
+        Kind::Chunk(chunk) => done(Box::pin(job.receive_file(chunk))).await,
+        Kind::OpenDelta(command) => done(Box::pin(delta::open_delta(job, command))).await,
+        Kind::WriteDelta(command) => done(Box::pin(delta::write_delta(job, command))).await,
+        Kind::InspectDelta(command) => done(Box::pin(delta::inspect_delta(job, command))).await,
+        Kind::ReadHistory(command) => done(Box::pin(delta::read_history(job, command))).await,
+        Kind::DeleteFolder(command) => done(Box::pin(delta::delete_folder(job, command))).await,
+        Kind::LoadFile(command) => done(Box::pin(files::load_file(job, command))).await,
+        Kind::StoreFile(command) => done(Box::pin(files::store_file(job, command))).await,
+        Kind::SendFile(command) => done(Box::pin(files::send_file(job, command))).await,
+        Kind::ReadRows(command) => done(Box::pin(files::read_rows(job, command))).await,
+        Kind::OpenParquet(command) => done(Box::pin(query::open_parquet(job, command))).await,
+        Kind::PlanSql(command) => done(Box::pin(query::plan_sql(job, command))).await,
+        Kind::Materialize(command) => done(Box::pin(query::materialize(job, command))).await,
+        Kind::Fetch(command) => done(Box::pin(query::fetch(job, command))).await,
+        Kind::RunNode(command) => done(Box::pin(script::run_node(job, command))).await,
+    }
+}
