@@ -1,5 +1,6 @@
 //! What a connector is, and what wraps every one. The model that connectors fill is `tarn_proto`.
 
+pub mod cloud;
 mod connector;
 mod error;
 mod guard;

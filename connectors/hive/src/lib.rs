@@ -15,7 +15,7 @@ mod write;
 
 use std::sync::Arc;
 
-use tarn_connector::{Case, Provider, Reach, Setting};
+use tarn_connector::{Case, Provider, Reach, Setting, with_cloud_settings};
 use tarn_proto::{
     AssetKind::{Function, Table, View},
     Capability::{
@@ -52,7 +52,7 @@ pub static PROVIDER: Provider = Provider {
     reach: Reach::OneCatalog,
     case: Case::Insensitive,
     nested_schemas: false,
-    settings: &[URIS, USER, KEYS],
+    settings: with_cloud_settings![URIS, USER, KEYS],
     schema_capabilities: &[Create, SetProperties, Drop],
     assets: &[
         (

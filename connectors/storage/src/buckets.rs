@@ -20,7 +20,7 @@ struct Buckets {
 
 pub fn connect(cloud: Cloud, context: &Context<'_>) -> Result<Arc<dyn Connector>> {
     refuse_unsupported(context.settings)?;
-    Ok(Arc::new(Buckets { cloud, service: cloud.connect(context.settings, context.host)? }))
+    Ok(Arc::new(Buckets { cloud, service: crate::cloud::connect(cloud, context.settings, context.host)? }))
 }
 
 impl Buckets {

@@ -3,10 +3,9 @@
 mod buckets;
 mod cloud;
 mod fileset;
-mod location;
 mod settings;
 
-use tarn_connector::{Case, Provider, Reach, common};
+use tarn_connector::{Case, Provider, Reach, cloud::location, common};
 use tarn_proto::{
     AssetKind::{Bucket, Fileset},
     Capability::{Create, Drop, ListFiles, Rename, SetComment, SetProperties},

@@ -8,7 +8,7 @@ mod write;
 
 use std::sync::Arc;
 
-use tarn_connector::{Case, Provider, Reach, Setting, common};
+use tarn_connector::{Case, Provider, Reach, Setting, common, with_cloud_settings};
 use tarn_proto::{
     AssetKind::{Function, Model, Table, View, Volume},
     Capability::{Create, Drop, ReadVersions, SetProperties},
@@ -41,7 +41,7 @@ pub static PROVIDER: Provider = Provider {
     // The open-source server tells names apart by case. Databricks has only lower-case ones.
     case: Case::Sensitive,
     nested_schemas: false,
-    settings: &[
+    settings: with_cloud_settings![
         HOST,
         TOKEN,
         CLIENT_ID,

@@ -1,6 +1,6 @@
 //! Google Cloud Storage, through its JSON API.
 
-use std::{fs, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 use futures::FutureExt;
 use object_store::{
@@ -8,7 +8,9 @@ use object_store::{
     gcp::{GcpCredential, GcpCredentialProvider, GoogleCloudStorageBuilder},
 };
 use serde::Deserialize;
-use tarn_connector::{Error, ErrorKind, HostPolicy, Page, PageRequest, Result, Settings, async_trait};
+use tarn_connector::{
+    Error, ErrorKind, HostPolicy, Page, PageRequest, Result, Settings, async_trait, cloud::read_key_file,
+};
 use tarn_http::{Auth, HttpClient, Method, Reply};
 use tarn_proto::Properties;
 
@@ -16,8 +18,6 @@ use super::{
     ANY_BUCKET, Depth, ListedBucket, Object, Service, credential_error, finish_deletes, no_retries, wire,
 };
 use crate::settings::*;
-
-const LARGEST_KEY_FILE: u64 = 1 << 20;
 
 pub struct Gcs {
     client: HttpClient,
@@ -72,17 +72,6 @@ fn credentials(settings: &Settings, host: &HostPolicy) -> Result<GcpCredentialPr
         )
     })?;
     Ok(store.credentials().clone())
-}
-
-fn read_key_file(host: &HostPolicy, path: &Path) -> Result<String> {
-    let real = host.check_path(path)?;
-    let unreadable =
-        |error: std::io::Error| Error::config(format!("cannot read {}: {error}", path.display()));
-    let metadata = fs::metadata(&real).map_err(unreadable)?;
-    if !metadata.is_file() || metadata.len() > LARGEST_KEY_FILE {
-        return Err(Error::config(format!("{} is not a key file", path.display())));
-    }
-    fs::read_to_string(real).map_err(unreadable)
 }
 
 fn error_of(reply: &Reply) -> Error {

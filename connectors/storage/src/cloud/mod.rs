@@ -12,12 +12,9 @@ use std::sync::Arc;
 
 use futures::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use object_store::RetryConfig;
-use tarn_connector::{
-    Error, ErrorKind, HostPolicy, Page, PageRequest, Result, Setting, Settings, async_trait,
-};
+pub use tarn_connector::cloud::Cloud;
+use tarn_connector::{Error, ErrorKind, HostPolicy, Page, PageRequest, Result, Settings, async_trait};
 use tarn_proto::Properties;
-
-use crate::settings::*;
 
 /// The most that every cloud lists, and that S3 deletes, in one request.
 pub const LARGEST_PAGE: usize = 1000;
@@ -25,102 +22,16 @@ const DELETES_AT_ONCE: usize = 16;
 /// A store is built only for its credentials, but insists on a bucket.
 const ANY_BUCKET: &str = "unused";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cloud {
-    S3,
-    Gcs,
-    Azure,
-}
-
-impl Cloud {
-    pub const ALL: [Self; 3] = [Self::S3, Self::Gcs, Self::Azure];
-
-    /// Contacts nothing.
-    pub fn connect(self, settings: &Settings, host: &HostPolicy) -> Result<Arc<dyn Service>> {
-        if self.has_credentials(settings) {
-            let ways = self.credential_settings();
-            if ways.iter().filter(|way| settings.get(way).is_some()).count() > 1 {
-                return Err(Error::config(format!("set only one of {}", keys_of(ways))));
-            }
-        } else {
-            self.check_ambient(settings, host)?;
-        }
-        let endpoint = tarn_http::endpoint_of(&tarn_http::base_url(&self.checked_endpoint(settings)?)?);
-        let service: Arc<dyn Service> = match self {
-            Self::S3 => Arc::new(s3::S3::new(settings, endpoint)?),
-            Self::Gcs => Arc::new(gcs::Gcs::new(settings, host, endpoint)?),
-            Self::Azure => Arc::new(azure::Azure::new(settings, endpoint)?),
-        };
-        Ok(service)
-    }
-
-    pub fn has_credentials(self, settings: &Settings) -> bool {
-        self.credential_settings().iter().any(|way| settings.get(way).is_some())
-    }
-
-    /// One setting for each way to sign in.
-    fn credential_settings(self) -> &'static [Setting] {
-        match self {
-            Self::S3 => &[S3_SECRET_KEY],
-            Self::Gcs => &[GCS_KEY, GCS_KEY_FILE, GCS_TOKEN],
-            Self::Azure => &[AZURE_KEY, AZURE_SAS, AZURE_CLIENT_SECRET],
-        }
-    }
-
-    fn endpoint_setting(self) -> Setting {
-        match self {
-            Self::S3 => S3_ENDPOINT,
-            Self::Gcs => GCS_ENDPOINT,
-            Self::Azure => AZURE_ENDPOINT,
-        }
-    }
-
-    pub fn endpoint(self, settings: &Settings) -> String {
-        match (settings.get(&self.endpoint_setting()), self) {
-            (Some(url), _) => url.into(),
-            (None, Self::S3) => {
-                let region = settings.text(&S3_REGION).trim();
-                let china = if region.starts_with("cn-") { ".cn" } else { "" };
-                format!("https://s3.{region}.amazonaws.com{china}")
-            }
-            (None, Self::Gcs) => "https://storage.googleapis.com".into(),
-            (None, Self::Azure) => {
-                format!("https://{}.blob.core.windows.net", settings.text(&AZURE_ACCOUNT).trim())
-            }
-        }
-    }
-
-    fn checked_endpoint(self, settings: &Settings) -> Result<String> {
-        match self {
-            Self::S3 => _ = host_label(settings, &S3_REGION)?,
-            Self::Azure => _ = host_label(settings, &AZURE_ACCOUNT)?,
-            Self::Gcs => {}
-        }
-        Ok(self.endpoint(settings))
-    }
-
-    /// Whether the server's own identity may stand in for missing credentials.
-    fn check_ambient(self, settings: &Settings, host: &HostPolicy) -> Result<()> {
-        let ways = keys_of(self.credential_settings());
-        let endpoint = self.endpoint_setting();
-        if !host.ambient_credentials {
-            Err(Error::config(format!(
-                "no credentials: set {ways}. The server's operator has not turned on ambient credentials"
-            )))
-        } else if self != Self::S3 && settings.get(&endpoint).is_some() {
-            // S3 gets a signature for one request to one host. The others get a token that works anywhere.
-            Err(Error::config(format!(
-                "ambient credentials are never sent to `{}`; set {ways}",
-                endpoint.key
-            )))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-fn keys_of(settings: &[Setting]) -> String {
-    settings.iter().map(|setting| format!("`{}`", setting.key)).collect::<Vec<_>>().join(" or ")
+/// Contacts nothing.
+pub fn connect(cloud: Cloud, settings: &Settings, host: &HostPolicy) -> Result<Arc<dyn Service>> {
+    cloud.check_credentials(settings, host)?;
+    let endpoint = tarn_http::endpoint_of(&tarn_http::base_url(&cloud.checked_endpoint(settings)?)?);
+    let service: Arc<dyn Service> = match cloud {
+        Cloud::S3 => Arc::new(s3::S3::new(settings, endpoint)?),
+        Cloud::Gcs => Arc::new(gcs::Gcs::new(settings, host, endpoint)?),
+        Cloud::Azure => Arc::new(azure::Azure::new(settings, endpoint)?),
+    };
+    Ok(service)
 }
 
 /// `Guarded` does the retrying.
@@ -216,6 +127,7 @@ mod tests {
     use tarn_connector::Provider;
 
     use super::*;
+    use crate::settings::{AZURE_ACCOUNT, S3_REGION};
 
     fn settings(provider: &Provider, pairs: &[(&str, &str)]) -> Settings {
         let properties = pairs.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();

@@ -39,7 +39,7 @@ impl Files {
         if let Some(service) = slot.get() {
             return Ok(service.clone());
         }
-        let service = cloud.connect(&self.settings, &self.host)?;
+        let service = crate::cloud::connect(cloud, &self.settings, &self.host)?;
         Ok(slot.get_or_init(|| service).clone())
     }
 

@@ -2,9 +2,8 @@
 
 use std::{fmt, path::PathBuf};
 
-use tarn_connector::{Error, Result};
-
-use crate::cloud::Cloud;
+use super::Cloud;
+use crate::{Error, Result};
 
 /// The longest key that the clouds take. A location is also a key in Tarn's store.
 const LONGEST_LOCATION: usize = 1024;
