@@ -1,0 +1,23 @@
+//! Keeping the end of what a process prints.
+
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+const KEPT_BYTES: usize = 16 << 10;
+
+pub struct Printed {
+    pub tail: String,
+    pub is_too_much: bool,
+}
+
+/// Past `limit` bytes it closes the pipe, so that printing fails.
+pub async fn read(mut pipe: impl AsyncRead + Unpin, limit: u64) -> Printed {
+    let (mut kept, mut chunk, mut total) = (Vec::new(), vec![0; 64 << 10], 0);
+    while total <= limit {
+        let Ok(count @ 1..) = pipe.read(&mut chunk).await else { break };
+        total += count as u64;
+        kept.extend_from_slice(&chunk[..count]);
+        kept.drain(..kept.len().saturating_sub(KEPT_BYTES));
+    }
+    let cut = if total > kept.len() as u64 { "[earlier output is left out]\n" } else { "" };
+    Printed { tail: format!("{cut}{}", String::from_utf8_lossy(&kept)), is_too_much: total > limit }
+}
