@@ -45,6 +45,10 @@ async fn start() -> Tarn {
     setup().await.start(&[]).await
 }
 
+async fn start_with_worker() -> Tarn {
+    setup().await.with_worker().start(&[]).await
+}
+
 /// Waits for something that must happen. The limit only keeps a broken build from hanging.
 async fn eventually(what: &str, mut has_happened: impl AsyncFnMut() -> bool) {
     for _ in 0..3000 {

@@ -4,14 +4,14 @@ mod audit;
 
 use axum::Router;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
-use tarn_core::{Caller, Code, Core, Error, Result};
+use tarn_core::{Caller, Code, Core, Error, Replies, Result};
 use tarn_grpc::{DESCRIPTOR_POOL, MAX_REQUEST_BYTES, *};
 use tarn_proto::*;
-use tonic::{Request, Response, Status, service::Routes};
+use tonic::{Request, Response, Status, Streaming, service::Routes};
 use tonic_health::ServingStatus;
 use tonic_web::GrpcWebLayer;
 
-use crate::status::of_error;
+use crate::status::{of_broken_upload, of_error};
 
 struct Face(Core);
 
@@ -23,12 +23,20 @@ fn open<T>(request: Request<T>) -> Result<(Caller, T), Status> {
     ))
 }
 
+/// The first message says what the upload is for.
+async fn split_upload<T: Send + 'static>(parts: Streaming<T>) -> Result<(T, Replies<T>)> {
+    let mut parts = parts.map_err(of_broken_upload).boxed();
+    let empty = || Error::new(Code::InvalidArgument, "INVALID_ARGUMENT", "the upload has no message");
+    Ok((parts.try_next().await?.ok_or_else(empty)?, parts))
+}
+
 macro_rules! services {
     ($(
         $module:ident::{$service:ident, $server:ident} {
             $($method:ident($request:ty) -> $reply:ty;)*
         }
         $(+ streams { $($streaming:ident($streaming_request:ty) -> $stream:ident<$item:ty>;)* })?
+        $(+ uploads { $($upload:ident($part:ty) -> $upload_reply:ty;)* })?
     )*) => {
         $(
             #[tonic::async_trait]
@@ -48,6 +56,15 @@ macro_rules! services {
                         let serve = Box::pin(async move { core.$streaming(caller, request).await });
                         let replies = self.0.audited_stream(call, serve).await.map_err(of_error)?;
                         Ok(Response::new(replies.map_err(of_error).boxed()))
+                    }
+                )*)?
+                $($(
+                    async fn $upload(&self, request: Request<Streaming<$part>>) -> Result<Response<$upload_reply>, Status> {
+                        let (caller, parts) = open(request)?;
+                        let (first, rest) = split_upload(parts).await.map_err(of_error)?;
+                        let (core, call) = (self.0.clone(), audit::call_of(&caller, &first));
+                        let serve = Box::pin(async move { core.$upload(caller, first, rest).await });
+                        self.0.audited(call, serve).await.map(Response::new).map_err(of_error)
                     }
                 )*)?
             }

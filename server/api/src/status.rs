@@ -9,7 +9,7 @@ use axum::{
 use http::{HeaderMap, HeaderValue, StatusCode, header};
 use serde_json::json;
 use tarn_core::{Code, Error};
-use tarn_grpc::ERROR_DOMAIN;
+use tarn_grpc::{ERROR_DOMAIN, MAX_REQUEST_BYTES};
 use tonic::Status;
 use tonic_types::{ErrorDetails, StatusExt};
 
@@ -47,6 +47,15 @@ pub fn of_error(error: Error) -> Status {
         details.add_bad_request_violation(shortened(violation.field), shortened(violation.description));
     }
     Status::with_error_details(code, shortened(message), details)
+}
+
+/// Why the next message of an upload could not be read.
+pub fn of_broken_upload(status: Status) -> Error {
+    if matches!(status.code(), tonic::Code::OutOfRange | tonic::Code::ResourceExhausted) {
+        let message = format!("a message is larger than {} MiB; send smaller chunks", MAX_REQUEST_BYTES >> 20);
+        return Error::new(Code::InvalidArgument, "REQUEST_TOO_LARGE", message);
+    }
+    Error::new(Code::Aborted, "UPLOAD_CUT_OFF", format!("the upload broke off: {}", status.message()))
 }
 
 /// The code's name, and the HTTP status that goes with it.

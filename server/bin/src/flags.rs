@@ -3,6 +3,7 @@
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use clap::{ArgAction, Args, Command, ValueEnum, builder::BoolishValueParser, value_parser};
+use tarn_core::SqlLimits;
 
 #[derive(Args)]
 pub struct ServeFlags {
@@ -71,7 +72,69 @@ pub struct ServeFlags {
     pub log: Option<String>,
     #[arg(long, value_enum, default_value_t = LogFormat::Text, value_name = "FORMAT")]
     pub log_format: LogFormat,
+    #[command(flatten, next_help_heading = "Worker")]
+    pub worker: WorkerFlags,
 }
+
+#[derive(Args)]
+pub struct WorkerFlags {
+    /// The program to start when a call needs a worker [default: tarn-worker beside tarn, or on PATH]
+    #[arg(long, value_name = "FILE")]
+    pub worker_path: Option<PathBuf>,
+    /// Use no worker, whatever else is set. Tables, SQL and flows then cannot run
+    #[arg(long)]
+    pub no_worker: bool,
+    /// Use this worker, and start none. Repeat it, or separate URLs with commas
+    #[arg(long, value_name = "URL", value_delimiter = ',', requires = "worker_token")]
+    pub worker_url: Vec<String>,
+    /// The token of the workers at --worker-url
+    #[arg(long, value_name = "TOKEN", hide_env_values = true)]
+    pub worker_token: Option<String>,
+    /// PEM certificates to trust for --worker-url, in place of the system's
+    #[arg(long, value_name = "FILE")]
+    pub worker_ca_cert: Option<PathBuf>,
+    /// How many jobs the server's own worker runs at once [default: 16]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    pub max_jobs: Option<u16>,
+    /// How long a job waits for a busy worker before it fails
+    #[arg(long, default_value_t = 300, value_name = "SECONDS", value_parser = value_parser!(u32).range(..=86_400))]
+    pub job_wait_seconds: u32,
+    /// Holds uploads, spilled rows and scripts' files while jobs run [default: the temporary folder]
+    #[arg(long, value_name = "DIR")]
+    pub scratch_dir: Option<PathBuf>,
+    /// How long a query may take
+    #[arg(long, default_value_t = SqlLimits::default().timeout.as_secs(), value_name = "SECONDS")]
+    #[arg(value_parser = value_parser!(u64).range(1..=604_800))]
+    pub sql_timeout_seconds: u64,
+    /// What one job's queries may hold before they spill to disk, or fail
+    #[arg(long, default_value_t = SqlLimits::default().memory_bytes >> 20, value_name = "MIB")]
+    #[arg(value_parser = value_parser!(u64).range(1..=MOST_MIB))]
+    pub sql_memory_mib: u64,
+    /// The most rows that a query returns
+    #[arg(long, default_value_t = SqlLimits::default().max_rows, value_name = "N")]
+    #[arg(value_parser = value_parser!(u64).range(1..=1_000_000_000_000))]
+    pub sql_max_rows: u64,
+    /// The Python that runs scripts [default: python3 on PATH]
+    #[arg(long, value_name = "FILE")]
+    pub python: Option<PathBuf>,
+    /// Holds the scripts' virtual environments [default: tarn in the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    pub cache_dir: Option<PathBuf>,
+    /// A file or folder that scripts must not read, besides the server's own. Repeat it, or separate paths with colons
+    #[arg(long, value_name = "PATH", value_delimiter = ':')]
+    pub protect_path: Vec<PathBuf>,
+    /// Run scripts even where the system cannot confine them. They can then read the server's keys
+    #[arg(long)]
+    pub allow_unconfined_scripts: bool,
+    /// The memory that a script may use
+    #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..=MOST_MIB))]
+    pub script_memory_mib: Option<u64>,
+    /// How much a script may write
+    #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..=MOST_MIB))]
+    pub script_output_mib: Option<u64>,
+}
+
+const MOST_MIB: u64 = 1 << 24;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum LogFormat {

@@ -6,6 +6,7 @@ mod flags;
 mod logging;
 mod providers;
 mod server;
+mod worker;
 
 use std::{io::Write, process::ExitCode};
 

@@ -20,7 +20,7 @@ use tarn_core::{Core, MasterKey, Oidc, OidcOptions};
 use tarn_store::{Location, Store};
 use tokio::task::JoinHandle;
 
-use crate::{Misconfigured, data_dir::DataDir, flags::ServeFlags, logging, providers};
+use crate::{Misconfigured, data_dir::DataDir, flags::ServeFlags, logging, providers, worker};
 
 /// How long calls in flight get to finish.
 const DRAIN: Duration = Duration::from_secs(10);
@@ -106,6 +106,8 @@ async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, 
         change_retention: flags.change_retention_days,
         run_retention: flags.run_retention_days,
         audit_retention: flags.audit_retention_days,
+        workers: worker::workers(flags, data_dir.as_ref().map(DataDir::path))?,
+        sql: worker::sql_limits(&flags.worker),
     };
     match Core::start(Store::open(location).await?, options).await {
         Err(error) if error.reason == "WRONG_MASTER_KEY" => bail!(misconfigured(error)),

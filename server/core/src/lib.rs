@@ -47,6 +47,7 @@ use tarn_store::Store;
 use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use vault::MasterKey;
+pub use worker::{LocalWorker, SqlLimits, WorkerPool, Workers};
 
 /// The replies of a call that streams.
 pub type Replies<T> = futures::stream::BoxStream<'static, Result<T>>;
@@ -65,6 +66,8 @@ pub struct Options {
     pub change_retention: Duration,
     pub run_retention: Duration,
     pub audit_retention: Duration,
+    pub workers: Workers,
+    pub sql: SqlLimits,
 }
 
 #[derive(Clone)]

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use deltalake::datafusion::prelude::SessionContext;
-use futures::future::BoxFuture;
+use futures::{FutureExt, future::BoxFuture};
 use tarn_worker_api::{Command, Done, Failure, FailureKind, Location, PROTOCOL, Reply, command::Kind, event};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
@@ -109,20 +109,20 @@ async fn carry_out(job: &mut Job, command: Command) -> Result<Done> {
     job.secrets.note(location_in(&kind));
     match kind {
         Kind::Begin(_) | Kind::ArtifactFound(_) => Err(Error::internal("a message came out of turn")),
-        Kind::Chunk(chunk) => done(Box::pin(job.receive_file(chunk))).await,
-        Kind::OpenDelta(command) => done(Box::pin(delta::open_delta(job, command))).await,
-        Kind::WriteDelta(command) => done(Box::pin(delta::write_delta(job, command))).await,
-        Kind::InspectDelta(command) => done(Box::pin(delta::inspect_delta(job, command))).await,
-        Kind::ReadHistory(command) => done(Box::pin(delta::read_history(job, command))).await,
-        Kind::DeleteFolder(command) => done(Box::pin(delta::delete_folder(job, command))).await,
-        Kind::LoadFile(command) => done(Box::pin(files::load_file(job, command))).await,
-        Kind::StoreFile(command) => done(Box::pin(files::store_file(job, command))).await,
-        Kind::SendFile(command) => done(Box::pin(files::send_file(job, command))).await,
-        Kind::ReadRows(command) => done(Box::pin(files::read_rows(job, command))).await,
-        Kind::OpenParquet(command) => done(Box::pin(query::open_parquet(job, command))).await,
-        Kind::PlanSql(command) => done(Box::pin(query::plan_sql(job, command))).await,
-        Kind::Materialize(command) => done(Box::pin(query::materialize(job, command))).await,
-        Kind::Fetch(command) => done(Box::pin(query::fetch(job, command))).await,
-        Kind::RunNode(command) => done(Box::pin(script::run_node(job, command))).await,
+        Kind::Chunk(chunk) => done(job.receive_file(chunk).boxed()).await,
+        Kind::OpenDelta(command) => done(delta::open_delta(job, command).boxed()).await,
+        Kind::WriteDelta(command) => done(delta::write_delta(job, command).boxed()).await,
+        Kind::InspectDelta(command) => done(delta::inspect_delta(job, command).boxed()).await,
+        Kind::ReadHistory(command) => done(delta::read_history(job, command).boxed()).await,
+        Kind::DeleteFolder(command) => done(delta::delete_folder(job, command).boxed()).await,
+        Kind::LoadFile(command) => done(files::load_file(job, command).boxed()).await,
+        Kind::StoreFile(command) => done(files::store_file(job, command).boxed()).await,
+        Kind::SendFile(command) => done(files::send_file(job, command).boxed()).await,
+        Kind::ReadRows(command) => done(files::read_rows(job, command).boxed()).await,
+        Kind::OpenParquet(command) => done(query::open_parquet(job, command).boxed()).await,
+        Kind::PlanSql(command) => done(query::plan_sql(job, command).boxed()).await,
+        Kind::Materialize(command) => done(query::materialize(job, command).boxed()).await,
+        Kind::Fetch(command) => done(query::fetch(job, command).boxed()).await,
+        Kind::RunNode(command) => done(script::run_node(job, command).boxed()).await,
     }
 }

@@ -62,7 +62,7 @@ fn beneath(error: &Cause) -> Option<&Cause> {
 }
 
 fn layers(error: &Cause) -> impl Iterator<Item = &Cause> {
-    successors(Some(error), |layer| beneath(*layer))
+    successors(Some(error), |&layer| beneath(layer))
 }
 
 /// What decides the matter however it is wrapped.

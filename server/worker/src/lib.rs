@@ -1,5 +1,8 @@
 //! Runs what a server never runs itself: Delta reads and writes, SQL and scripts.
 
+// The engine's futures nest deeply.
+#![recursion_limit = "256"]
+
 pub mod columns;
 pub mod delta;
 mod dispatch;

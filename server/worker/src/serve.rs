@@ -6,7 +6,6 @@ use std::{
 };
 
 use anyhow::Context;
-use futures::StreamExt;
 use tarn_worker_api::{
     MAX_MESSAGE_BYTES, READY_PREFIX, WINDOW_BYTES, worker_service_server::WorkerServiceServer,
 };
@@ -129,24 +128,16 @@ fn listen(settings: &Settings) -> anyhow::Result<TcpIncoming> {
     Ok(listener.with_nodelay(Some(true)))
 }
 
-async fn serve(mut server: Server, mut listener: TcpIncoming, scheme: &str, service: Service) -> anyhow::Result<()> {
+async fn serve(mut server: Server, listener: TcpIncoming, scheme: &str, service: Service) -> anyhow::Result<()> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     _ = writeln!(io::stdout(), "{READY_PREFIX}{scheme}://{}", listener.local_addr()?);
 
     let stopping = CancellationToken::new();
-    let is_stopping = stopping.clone();
-    // The port closes before the jobs drain, so that servers turn to another worker at once.
-    let connections = async_stream::stream! {
-        while let Some(Some(connection)) = is_stopping.run_until_cancelled(listener.next()).await {
-            yield connection;
-        }
-        drop(listener);
-    };
     let (_reporter, health) = tonic_health::server::health_reporter();
     let serving = server
         .add_service(health)
         .add_service(WorkerServiceServer::new(service).max_decoding_message_size(MAX_MESSAGE_BYTES))
-        .serve_with_incoming_shutdown(connections, std::future::pending());
+        .serve_with_incoming_shutdown(listener, stopping.cancelled());
     let stop = async {
         tokio::select! {
             _ = interrupt.recv() => {}

@@ -10,9 +10,11 @@ mod real;
 mod shelf;
 mod tarn;
 pub mod unity;
+mod worker;
 
 pub use connect::{all_assets, all_schemas, column, connect, schema_ref, serve, try_connect};
 pub use export::Export;
 pub use person::Person;
 pub use real::{RealServer, python, run_sql, tool};
 pub use tarn::{Output, Refusal, Setup, TOKEN, Tarn};
+pub use worker::{PoolWorker, WORKER_TOKEN, is_running, signal};

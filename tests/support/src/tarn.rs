@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File},
     io::{BufRead, BufReader},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Child, Command, Stdio},
     sync::Arc,
     time::Duration,
@@ -70,6 +70,7 @@ pub struct Refusal {
 pub struct Setup {
     program: PathBuf,
     folder: Arc<TempDir>,
+    has_worker: bool,
     /// Set if `TARN_TEST_STORE` is `postgres`.
     pub database_url: Option<String>,
 }
@@ -84,7 +85,25 @@ impl Setup {
             Ok("sqlite") | Err(_) => None,
             Ok(other) => panic!("TARN_TEST_STORE is {other}, not sqlite or postgres"),
         };
-        Self { program: program.into(), folder, database_url }
+        Self { program: program.into(), folder, has_worker: false, database_url }
+    }
+
+    /// Its servers start a worker when they need one, which must have been built.
+    pub fn with_worker(self) -> Self {
+        let program = self.worker_program();
+        assert!(program.is_file(), "{} is missing; run `cargo build -p tarn-worker`", program.display());
+        Self { has_worker: true, ..self }
+    }
+
+    /// `TARN_TEST_WORKER`, or else the one beside the server.
+    pub fn worker_program(&self) -> PathBuf {
+        let given = std::env::var_os("TARN_TEST_WORKER");
+        given.map_or_else(|| self.program.with_file_name("tarn-worker"), PathBuf::from)
+    }
+
+    /// The home and the temporary folder of every command.
+    pub fn home(&self) -> &Path {
+        self.folder.path()
     }
 
     pub fn data_dir(&self) -> PathBuf {
@@ -105,6 +124,11 @@ impl Setup {
             .env("HOME", self.folder.path())
             .env("TMPDIR", self.folder.path())
             .current_dir(self.files());
+        if self.has_worker {
+            command.env("TARN_WORKER_PATH", self.worker_program()).envs(crate::worker::script_variables());
+        } else {
+            command.env("TARN_NO_WORKER", "true");
+        }
         command
     }
 
@@ -176,13 +200,7 @@ impl Tarn {
 
     /// Such as `TERM`, `KILL`, `STOP` or `CONT`.
     pub fn signal(&self, name: &str) {
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -s {name} {}", self.pid())])
-                .status()
-                .unwrap()
-                .success()
-        );
+        crate::signal(self.pid(), name);
     }
 
     /// Sends SIGTERM, and returns the exit status.

@@ -14,9 +14,9 @@ use super::append;
 use crate::{Caller, Code, Core, Error, Replies, Result, access::Credential, record::Body};
 
 /// An action that starts with any other word is a change, so a new one is recorded by default.
-const READING_VERBS: [&str; 13] = [
-    "Check", "Diff", "Explain", "Export", "Get", "List", "Preview", "Resolve", "Search", "Suggest", "Test",
-    "Watch", "Who",
+const READING_VERBS: [&str; 15] = [
+    "Check", "Diff", "Download", "Explain", "Export", "Get", "List", "Preview", "Query", "Resolve", "Search",
+    "Suggest", "Test", "Watch", "Who",
 ];
 
 tokio::task_local! {
@@ -56,7 +56,7 @@ impl Call {
 
     fn is_change(&self) -> bool {
         let mut rests = READING_VERBS.into_iter().filter_map(|verb| self.action.strip_prefix(verb));
-        !rests.any(|rest| rest.starts_with(char::is_uppercase))
+        !rests.any(|rest| rest.is_empty() || rest.starts_with(char::is_uppercase))
     }
 
     fn is_recorded(&self) -> bool {
@@ -220,6 +220,7 @@ mod tests {
     fn only_a_whole_reading_verb_makes_a_read() {
         let is_change = |action| Call::new(Caller::trusted("admin"), action, Target::default).is_change();
         assert!(!is_change("ListCatalogs") && !is_change("WhoAmI"));
+        assert!(!is_change("Query") && !is_change("DownloadArtifact"));
         assert!(is_change("DeleteCatalog") && is_change("CheckpointRun") && is_change("RotateMasterKey"));
     }
 }
