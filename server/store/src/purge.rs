@@ -15,6 +15,9 @@ impl Tx {
             let children: Vec<Id> = on_db!(self, |c| children.clone().load(c))?;
             self.purge_objects(&children)?;
             self.delete_definitions(ids)?;
+            self.purge_managed_rows(ids)?;
+            self.purge_artifact_versions(ids)?;
+            self.purge_favorites(ids)?;
             self.purge_annotations(ids)?;
             self.purge_attachments(ids)?;
             self.purge_ownerships(ids)?;

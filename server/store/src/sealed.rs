@@ -4,6 +4,7 @@ use diesel::prelude::*;
 
 use crate::{
     Error, Id, Result, Tx,
+    managed::ManagedRow,
     tables::{resources, shelf},
 };
 
@@ -39,6 +40,15 @@ impl Tx {
                 self.replace_body(id, &reseal(id, body)?)?;
             }
             bodies = self.bodies_after(last)?;
+        }
+        let mut rows = self.managed_rows_after(0, ROWS_AT_ONCE)?;
+        while let Some(last) = rows.last().map(|row| row.object_id) {
+            count += rows.len();
+            for row in rows {
+                let body = reseal(row.object_id, row.body)?;
+                self.put_managed_row(&ManagedRow { body, ..row })?;
+            }
+            rows = self.managed_rows_after(last, ROWS_AT_ONCE)?;
         }
         let mut folder = self.shelf_folder_after(0, "")?;
         while let Some((catalog_id, path)) = folder {

@@ -80,6 +80,8 @@ fn showing(place: &Place) -> &'static [Privilege] {
             AssetKind::Topic => &[P::ConsumeTopic, P::ProduceTopic],
             AssetKind::Function => &[P::ExecuteFunction, P::ModifyFunction],
             AssetKind::Model => &[P::UseModel],
+            AssetKind::Flow => &[P::ViewRuns, P::RunFlow],
+            AssetKind::Artifact => &[P::ReadArtifact, P::PublishArtifact],
             AssetKind::Bucket => &[P::ViewBucket],
             AssetKind::Job => &[P::ViewJob],
             AssetKind::Catalog | AssetKind::Unspecified => &[],

@@ -2,14 +2,14 @@
 
 use prost::Message;
 use tarn_proto::{
-    Asset, DeclareAssetRequest, Privilege, UndeclareAssetRequest,
+    Asset, AssetKind, DeclareAssetRequest, Privilege, UndeclareAssetRequest,
     names::{self, AssetName, Collection, SchemaName},
 };
 
 use crate::{
     Caller, Core, Error, Result,
     access::Rights,
-    index::{Author, DECLARED},
+    index::{Author, is_declaration},
     namespaces::{asset_words, check_by_name, check_definition},
 };
 
@@ -25,7 +25,11 @@ fn check(schema: &SchemaName, asset: &Asset) -> Result<()> {
         let problem = format!("a declared asset may hold at most {} MiB", LARGEST_DECLARATION >> 20);
         return Err(Error::invalid("asset", problem));
     }
-    check_definition(asset)
+    check_definition(asset)?;
+    if !AssetKind::IN_SOURCE.contains(&asset.kind()) {
+        return Err(Error::invalid("asset.kind", "a flow or an artifact cannot be declared"));
+    }
+    Ok(())
 }
 
 /// Without what only a source or Tarn may say. A native id would pass it off as a renamed asset.
@@ -61,6 +65,13 @@ impl Core {
             // The reply shows what a run found under that name, and the source may have something there too.
             check_by_name(&rights, &place, &what, Rights::require_sight)?;
             rights.require(Privilege::Annotate, &place, &what)?;
+            if held.is_managed() {
+                let message = format!(
+                    "catalog {} is managed, so all that it holds is in the index, and nothing else can be",
+                    held.catalog.name
+                );
+                return Err(Error::refused("CATALOG_MANAGED", message));
+            }
             check(&schema, &asset)?;
             let (author, kind) = (Author::person(&caller, held.catalog.metalake_id), asset.kind());
             let object = db.declare(&author, &held, &schema.path, asset)?;
@@ -77,7 +88,7 @@ impl Core {
         self.write(move |db| {
             let (metalake, object) = db.locate(&caller, &request.name)?;
             db.require_annotate(&caller, &object, &name.full_name())?;
-            if db.claims(&[object.id])?.iter().all(|claim| claim.ingestion_id != DECLARED) {
+            if !db.claims(&[object.id])?.iter().any(is_declaration) {
                 let message =
                     format!("{} is not declared; `tarn explain` says where it comes from", name.full_name());
                 return Err(Error::refused("NOT_DECLARED", message));

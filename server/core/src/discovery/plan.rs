@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use tarn_connector::{Guarded, Listing, Provider, common};
-use tarn_proto::{AssetKind, Catalog, Connection, ConnectionStatus, IngestionSource};
+use tarn_proto::{AssetKind, Catalog, Connection, ConnectionStatus, IngestionSource, names::MANAGED_PROVIDER};
 use tarn_store::Id;
 use tokio::sync::Semaphore;
 
@@ -15,6 +15,8 @@ use crate::{
     namespaces::{Registration, endpoint_of},
     record::Record,
 };
+
+const ALWAYS_INDEXED: &str = "a managed catalog is always in the index; take it out of the ingestion";
 
 pub(crate) struct Source {
     pub config: IngestionSource,
@@ -105,6 +107,11 @@ impl Db<'_> {
                         Origin::Registered(Box::new(held)),
                     )
                 }
+            };
+            let connector = if provider.name == MANAGED_PROVIDER {
+                Err(tarn_connector::Error::config(ALWAYS_INDEXED))
+            } else {
+                connector
             };
             let connector = match connector {
                 Ok(connector) => connector.for_run(),

@@ -12,7 +12,7 @@ use crate::{
     access::Rights,
     db::Db,
     history::Sight,
-    index::{DECLARED, FullNames},
+    index::{FullNames, is_declaration},
 };
 
 /// Things of other kinds may have had the same name.
@@ -37,7 +37,7 @@ fn author(change: &ChangeRow) -> String {
 }
 
 fn declaration(db: &mut Db<'_>, subject: &Subject, object: &Object) -> Result<Option<Finding>> {
-    let is_declared = db.claims(&[object.id])?.iter().any(|claim| claim.ingestion_id == DECLARED);
+    let is_declared = db.claims(&[object.id])?.iter().any(is_declaration);
     let message = match subject.shape {
         Shape::Job => "The job reported its lineage.".into(),
         Shape::Catalog | Shape::Schema => format!("Something in {} is declared.", subject.noun()),

@@ -31,6 +31,12 @@ fn findings_about(db: &mut Db<'_>, rights: &Rights, subject: &Subject) -> Result
         findings.push(finding(FindingType::CatalogDisabled, message));
         return Ok(findings);
     }
+    if subject.held.as_ref().is_some_and(|held| held.is_managed()) {
+        let catalog = names::full_name([subject.catalog()]);
+        let message = format!("Catalog {catalog} is managed, so the index has all that it holds, without a run.");
+        findings.push(finding(FindingType::Managed, message));
+        return Ok(findings);
+    }
     let has = |what: FindingType| findings.iter().any(|it| it.r#type() == what);
     let is_declared = has(FindingType::Declared);
     let has_left = has(FindingType::Removed) || has(FindingType::Renamed);
@@ -67,9 +73,11 @@ impl Core {
                     format!("a name must have from 1 to {LONGEST_NAME} bytes, and no NUL character");
                 return Err(Error::invalid("full_name", problem));
             }
+            let rights = db.rights(&caller, metalake.id)?;
+            let (typed, kind) = db.spelled_out(&rights, typed, kind)?;
+            let typed = typed.as_str();
             let mut rows = db.rows_named(metalake.id, typed)?;
             rows.retain(|row| kind == AssetKind::Unspecified || row.family == i32::from(kind.family()));
-            let rights = db.rights(&caller, metalake.id)?;
             let mut rows = visible::rows(db, &rights, typed, kind, rows)?;
             let shows_reasons = Sight::new(&rights).sees_all_contents();
             rows.sort_by_key(|row| (row.state != ObjectState::Active, row.kind == SCHEMA, row.kind));

@@ -28,8 +28,14 @@ fn would_see(db: &mut Db<'_>, sight: &mut Sight<'_>, typed: &str, kind: AssetKin
     if is_any && typed.contains('/') && !sees_root(AssetKind::Job) {
         return Ok(false);
     }
+    let held = db.catalog_unchecked(rights.metalake_id, parts.first().map_or("", String::as_str))?;
+    let possible: &[AssetKind] = match held {
+        _ if !is_any => &AssetKind::IN_SCHEMA,
+        Some(held) if held.is_managed() => &AssetKind::MANAGED,
+        _ => &AssetKind::IN_SOURCE,
+    };
     let kinds: Vec<AssetKind> =
-        AssetKind::IN_SCHEMA.into_iter().filter(|it| is_any || it.family() == kind.family()).collect();
+        possible.iter().copied().filter(|it| is_any || it.family() == kind.family()).collect();
     sight.would_see(db, &parts, &kinds)
 }
 

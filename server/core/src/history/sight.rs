@@ -62,9 +62,9 @@ impl<'a> Sight<'a> {
         self.rights.sees(&place) && !self.rights.grants.values().flatten().any(|(_, grant)| grant.is_denial)
     }
 
-    /// Whether no catalog can hold anything that is hidden.
+    /// Whether no table is hidden, nor anything else that a source can hold.
     pub fn sees_all_contents(&self) -> bool {
-        AssetKind::IN_SCHEMA.into_iter().all(|kind| self.sees_anywhere(Some(kind)))
+        AssetKind::IN_SOURCE.into_iter().all(|kind| self.sees_anywhere(Some(kind)))
     }
 
     fn catalog_id(&mut self, db: &mut Db<'_>, name: &str) -> Result<Id> {
@@ -115,6 +115,13 @@ impl<'a> Sight<'a> {
 
     /// `object` is the row that the change is about, if there is one.
     fn sees_change(&mut self, db: &mut Db<'_>, row: &ChangeRow, object: Option<&Object>) -> Result<bool> {
+        // A schedule is logged under its item's id and name, and only a flow's name has several parts.
+        if row.kind == "schedule" && names::parse_full_name(&row.full_name).is_ok_and(|it| it.len() > 1) {
+            return match object {
+                Some(flow) => self.sees(db, flow),
+                None => Ok(self.sees_anywhere(Some(AssetKind::Flow))),
+            };
+        }
         if let Some(place) = outer_place(row) {
             return Ok(self.rights.sees(&place));
         }

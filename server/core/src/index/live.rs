@@ -31,7 +31,8 @@ impl Db<'_> {
             CATALOG,
             NameKey::new(&catalog.name, true),
         );
-        self.row_for(Object { name: catalog.name.clone(), ..row }).map(drop)
+        let row = self.row_for(Object { name: catalog.name.clone(), ..row })?;
+        if catalog.body.provider == names::MANAGED_PROVIDER { self.index_managed_catalog(row) } else { Ok(()) }
     }
 
     pub fn rename_catalog_object(&mut self, catalog: &Record<Catalog>) -> Result<()> {
@@ -148,7 +149,7 @@ impl Db<'_> {
     }
 
     /// Grants wait for whatever takes a dropped object's name, but its owner has no right to that.
-    fn disown(&mut self, ids: &[Id]) -> Result<()> {
+    pub fn disown(&mut self, ids: &[Id]) -> Result<()> {
         for ids in ids.chunks(MAX_KEYS) {
             if !self.ownerships(ids)?.is_empty() {
                 self.purge_ownerships(ids)?;

@@ -21,6 +21,11 @@ fn unknown(name: &str) -> Error {
     Error::new(Code::NotFound, "NOT_INDEXED", format!("{name} is not in the index; `tarn explain` says why"))
 }
 
+/// A bare name means the table where a flow or an artifact shares it.
+fn yields_to_table(row: &Object) -> bool {
+    matches!(AssetKind::try_from(row.kind), Ok(AssetKind::Flow | AssetKind::Artifact))
+}
+
 impl Db<'_> {
     /// The row, in any state, that the resource name of an asset, schema, catalog, bucket or job names,
     /// if the caller may see it.
@@ -85,6 +90,12 @@ impl Db<'_> {
         rights.require_sight(&Place::Catalog(id), &catalog_words(&catalog))?;
         let rows = self.rows_in_catalogs(rights.metalake_id, full_name)?;
         self.seen_among(rights, rows)
+    }
+
+    /// Whether the caller sees a bucket or a job of this name.
+    pub fn sees_root_named(&mut self, rights: &Rights, name: &str) -> Result<bool> {
+        let roots = self.roots_named(rights.metalake_id, name)?;
+        Ok(!self.seen_among(rights, roots)?.is_empty())
     }
 
     fn seen_among(&mut self, rights: &Rights, rows: Vec<Object>) -> Result<Vec<Object>> {
@@ -175,9 +186,12 @@ impl Core {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
-            let mut rows = db.seen_rows_named(&rights, &request.full_name)?;
-            rows.retain(|row| request.kind == 0 || row.family == i32::from(request.kind().family()));
-            let rank = |row: &Object| (row.state != ObjectState::Active, row.kind == SCHEMA);
+            let (full_name, kind) = db.spelled_out(&rights, &request.full_name, request.kind())?;
+            let mut rows = db.seen_rows_named(&rights, &full_name)?;
+            let is_any = request.kind == 0 && kind == AssetKind::Unspecified;
+            rows.retain(|row| is_any || row.family == i32::from(kind.family()));
+            let rank =
+                |row: &Object| (row.state != ObjectState::Active, row.kind == SCHEMA, yields_to_table(row));
             let best = rows.iter().map(rank).min();
             rows.retain(|row| Some(rank(row)) == best);
             if rows.len() > 1 {

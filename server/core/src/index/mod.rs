@@ -7,6 +7,7 @@ mod entry;
 mod export;
 mod live;
 mod locate;
+mod managed;
 mod moves;
 mod normalise;
 mod put;
@@ -19,6 +20,7 @@ use std::collections::HashMap;
 
 pub(crate) use compare::{Compared, Doubt, Outcome};
 pub(crate) use entry::{Entry, Placement};
+pub(crate) use managed::is_declaration;
 pub(crate) use moves::Move;
 pub(crate) use normalise::{clean_asset, clean_schema, named_asset, named_schema};
 pub(crate) use put::{Put, blank};
@@ -38,7 +40,7 @@ pub(crate) const BUCKET: i32 = AssetKind::Bucket as i32;
 
 pub(crate) const JOB: i32 = AssetKind::Job as i32;
 
-/// The ingestion id of a claim that no run makes or ends: a person's, or a reporting job's.
+/// The ingestion id of a claim that no run makes or ends: a person's, a reporting job's, or a managed catalog's.
 pub(crate) const DECLARED: Id = 0;
 
 /// For `Object::native_key`.

@@ -11,7 +11,8 @@ use tarn_proto::{
 use tarn_store::{Id, MAX_KEYS, NameKey, Object, ObjectState, Position};
 
 use super::{
-    DECLARED, JOB, SCHEMA, kind_numbers, named_asset, named_schema, references::Target, refers_to_tables,
+    JOB, SCHEMA, is_declaration, kind_numbers, named_asset, named_schema, references::Target,
+    refers_to_tables,
 };
 use crate::{
     Caller, Code, Error, Result,
@@ -22,7 +23,11 @@ use crate::{
     paging::{Cursor, Pager},
 };
 
-fn not_indexed(kind: &str, name: &str) -> Error {
+/// What a managed catalog's index lacks does not exist.
+fn not_indexed(held: &Registration, kind: &str, name: &str) -> Error {
+    if held.is_managed() {
+        return Error::not_found(kind, name);
+    }
     Error::new(
         Code::NotFound,
         "NOT_INDEXED",
@@ -35,8 +40,8 @@ fn active(object: Option<Object>) -> Option<Object> {
 }
 
 /// The row, and the name as the source spells it.
-fn active_schema(row: Option<Object>, name: &SchemaName) -> Result<(Object, SchemaName)> {
-    let object = active(row).ok_or_else(|| not_indexed("schema", &name.full_name()))?;
+fn active_schema(held: &Registration, row: Option<Object>, name: &SchemaName) -> Result<(Object, SchemaName)> {
+    let object = active(row).ok_or_else(|| not_indexed(held, "schema", &name.full_name()))?;
     let path = tarn_proto::names::parse_full_name(&object.name)?;
     Ok((object, name.catalog.schema(path)))
 }
@@ -109,7 +114,7 @@ impl Db<'_> {
                 (IndexEntry { id: object.id.to_string(), ..IndexEntry::default() }, object.observe_time);
             for claim in claims.get(&object.id).copied().unwrap_or_default() {
                 let marks = IndexEntry::decode(claim.marks.as_slice())?;
-                entry.declared |= claim.ingestion_id == DECLARED && object.kind != JOB;
+                entry.declared |= is_declaration(claim) && object.kind != JOB;
                 add_new(&mut entry.external_links, marks.external_links);
                 let confirmed = confirmations
                     .iter()
@@ -198,7 +203,7 @@ impl Db<'_> {
         name: &CatalogName,
         pager: &Pager,
     ) -> Result<ListSchemasResponse> {
-        active(self.object(held.catalog.id)?).ok_or_else(|| not_indexed("catalog", &name.catalog))?;
+        active(self.object(held.catalog.id)?).ok_or_else(|| not_indexed(held, "catalog", &name.catalog))?;
         let is_shown = |schema: &Object| rights.sees(&Place::schema(schema.catalog_id, schema.key()));
         let (objects, next_page_token) =
             self.page_of_children(held.catalog.id, &[SCHEMA], pager, is_shown)?;
@@ -208,10 +213,14 @@ impl Db<'_> {
     pub fn indexed_schema(&mut self, caller: &Caller, name: &SchemaName) -> Result<Schema> {
         let (held, rights) = self.catalog_in_use(caller, &name.catalog)?;
         rights.require_sight(&held.schema_place(&name.path), &schema_words(name))?;
-        let (object, _) = active_schema(self.schema_object(&held, &name.path)?, name)?;
-        self.load_schemas(&name.catalog, &[object])?
-            .pop()
-            .ok_or_else(|| not_indexed("schema", &name.full_name()))
+        let (object, _) = active_schema(&held, self.schema_object(&held, &name.path)?, name)?;
+        self.load_schema(&name.catalog, object)
+    }
+
+    /// An active row's schema, whoever may see it.
+    pub fn load_schema(&mut self, catalog: &CatalogName, row: Object) -> Result<Schema> {
+        let loaded = self.load_schemas(catalog, std::slice::from_ref(&row))?.pop();
+        loaded.ok_or_else(|| Error::not_found("schema", &row.name))
     }
 
     /// Of a schema that the rights are known to show.
@@ -223,7 +232,7 @@ impl Db<'_> {
         kind: Option<AssetKind>,
         pager: &Pager,
     ) -> Result<ListAssetsResponse> {
-        let (schema, name) = active_schema(self.schema_object(held, &name.path)?, name)?;
+        let (schema, name) = active_schema(held, self.schema_object(held, &name.path)?, name)?;
         let kinds = kind.map_or_else(|| kind_numbers(&AssetKind::IN_SCHEMA), |kind| vec![kind.into()]);
         let is_shown = |row: &Object| {
             let kind = AssetKind::try_from(row.kind).unwrap_or_default();
@@ -245,9 +254,9 @@ impl Db<'_> {
             let place = held.place_by_name(name, object.as_ref());
             check_by_name(&rights, &place, &asset_words(name), Rights::require_sight)?;
         }
-        let (_, schema_name) = active_schema(schema, &name.schema)?;
+        let (_, schema_name) = active_schema(&held, schema, &name.schema)?;
         self.load_seen_assets(&rights, &schema_name, active(object).as_slice())?
             .pop()
-            .ok_or_else(|| not_indexed(name.kind.word(), &name.full_name()))
+            .ok_or_else(|| not_indexed(&held, name.kind.word(), &name.full_name()))
     }
 }

@@ -46,6 +46,12 @@ impl Finder {
         if catalog.is_empty() || own_name.eq_ignore_ascii_case(catalog) {
             return Some((home, path));
         }
+        if own.is_managed() {
+            // Its SQL runs in Tarn, so it knows every catalog by its name here.
+            let named = self.catalogs.values().map(|(other, ..)| &other.catalog);
+            let named: Vec<_> = named.filter(|other| other.name.eq_ignore_ascii_case(catalog)).collect();
+            return pick(named, |other| &other.name, catalog, false).map(|other| (other.id, path));
+        }
         if own.provider.nested_schemas {
             return Some((home, [vec![catalog.clone()], path].concat()));
         }
@@ -120,13 +126,20 @@ impl Db<'_> {
         let edges = self.unresolved_edges(metalake_id, &naming_tables, after, EDGES_A_READ as i64)?;
         let next =
             edges.last().filter(|_| edges.len() == EDGES_A_READ).map(|last| (last.owner_id, last.ordinal));
+        Ok(Resolutions { found: self.far_ends_of(metalake_id, edges)?, next })
+    }
+
+    /// Those of the loose edges that now have a better target, each with its id.
+    pub(super) fn far_ends_of(&mut self, metalake_id: Id, edges: Vec<EdgeRow>) -> Result<Vec<(EdgeRow, Id)>> {
         let mut found = Vec::new();
         if edges.is_empty() {
-            return Ok(Resolutions { found, next });
+            return Ok(found);
         }
-        let owner_ids: Vec<Id> = edges.iter().map(|edge| edge.owner_id).collect();
-        let owners: HashMap<Id, Object> =
-            self.objects(&owner_ids)?.into_iter().map(|object| (object.id, object)).collect();
+        let mut owners: HashMap<Id, Object> = HashMap::new();
+        for some in edges.chunks(MAX_KEYS) {
+            let ids: Vec<Id> = some.iter().map(|edge| edge.owner_id).collect();
+            owners.extend(self.objects(&ids)?.into_iter().map(|object| (object.id, object)));
+        }
         let described = |held: Registration| {
             let name = if held.provider.has_many_catalogs() {
                 held.reference().remote_name
@@ -149,6 +162,6 @@ impl Db<'_> {
                 found.push((edge, target.id));
             }
         }
-        Ok(Resolutions { found, next })
+        Ok(found)
     }
 }

@@ -93,7 +93,8 @@ impl Core {
         request: ListAssetsRequest,
     ) -> Result<ListAssetsResponse> {
         let name = SchemaName::parse(&request.parent)?;
-        if request.view() == View::Indexed {
+        let source = self.source_to_read(&caller, &name.catalog, request.view(), request.kind()).await?;
+        let Some(source) = source else {
             let page = self.read(move |db| {
                 let (held, rights) = db.catalog_in_use(&caller, &name.catalog)?;
                 rights.require_sight(&held.schema_place(&name.path), &schema_words(&name))?;
@@ -101,8 +102,7 @@ impl Core {
                 db.indexed_assets(&rights, &held, &name, kind, &pager)
             });
             return page.await;
-        }
-        let source = self.source(&caller, &name.catalog).await?;
+        };
         source.require_schema(&name)?;
         let (kind, pager) = query_of(&request)?;
         list_live(&source, &name, kind, pager).await
@@ -113,17 +113,18 @@ impl Core {
         let asset = if let Some(time) = request.as_of_time {
             self.read(move |db| db.asset_as_of(&caller, &request.name, tarn_proto::time::to_millis(&time)))
                 .await?
-        } else if request.view() == View::Indexed {
-            let name = name.clone();
-            self.read(move |db| db.indexed_asset(&caller, &name)).await?
-        } else {
-            let source = self.source(&caller, &name.schema.catalog).await?;
+        } else if let Some(source) =
+            self.source_to_read(&caller, &name.schema.catalog, request.view(), name.kind).await?
+        {
             let mut asset = source.permitted_asset(&name, Rights::require_sight).await?;
             if asset.kind() == AssetKind::Model {
                 let at = source.asset(&name);
                 asset = source.ask(discovery::with_versions(&source.connector, &at, asset)).await?;
             }
             present_one(&source, asset, &name.schema).await?
+        } else {
+            let name = name.clone();
+            self.read(move |db| db.indexed_asset(&caller, &name)).await?
         };
         if name.kind == AssetKind::View && asset.kind() != AssetKind::View {
             return Err(Error::not_found("view", &name.full_name()));
@@ -144,6 +145,11 @@ impl Core {
             )?;
         }
         source.check_writable()?;
+        if source.held.is_managed() {
+            let message = "a managed catalog's assets are made by `tarn table register`, `tarn table create`, \
+                           `tarn flow register` and the runs of flows";
+            return Err(tarn_connector::Error::unsupported(message).into());
+        }
         validate::new_asset(&asset)?;
         let name = schema.asset(asset.kind(), &asset.short_name);
         source.vacate(&name).await?;
@@ -156,6 +162,9 @@ impl Core {
     pub async fn alter_asset(&self, caller: Caller, request: AlterAssetRequest) -> Result<Asset> {
         let name = AssetName::parse(&request.name)?;
         let source = self.source(&caller, &name.schema.catalog).await?;
+        if source.keeps(name.kind) {
+            return self.write(move |db| db.alter_managed_asset(&caller, &name, request.changes)).await;
+        }
         source.permit(&name, may_alter).await?;
         source.check_writable()?;
         let changes = validate::alterations(request.changes)?;
@@ -172,6 +181,9 @@ impl Core {
     pub async fn delete_asset(&self, caller: Caller, request: DeleteAssetRequest) -> Result<()> {
         let name = AssetName::parse(&request.name)?;
         let source = self.source(&caller, &name.schema.catalog).await?;
+        if source.keeps(name.kind) {
+            return self.write(move |db| db.delete_managed_asset(&caller, &name, request.force)).await;
+        }
         source.permit(&name, is_owner).await?;
         source.check_writable()?;
         source.ask(source.connector.drop_asset(&source.asset(&name))).await?;

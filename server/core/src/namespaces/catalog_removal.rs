@@ -41,6 +41,9 @@ impl Core {
         }
         self.write(move |db| {
             let (held, _) = db.deletable_catalog(&caller, &request)?;
+            if held.is_managed() {
+                db.empty_managed_catalog(&caller, &held, request.force)?;
+            }
             db.core.connectors.forget(held.catalog.id);
             db.purge_catalog(held.catalog.id)?;
             db.log(&caller, &held.catalog, ChangeType::Removed)
@@ -76,7 +79,8 @@ impl Core {
 
     pub(super) async fn delete_managed_data(&self, held: &Registration) -> Result<()> {
         // Settings that no longer work must not keep a catalog that has no data from being deleted.
-        if held.provider.setting(common::LOCATION.key).is_none() {
+        // A managed catalog's own folders are discarded in the transaction that deletes it.
+        if held.is_managed() || held.provider.setting(common::LOCATION.key).is_none() {
             return Ok(());
         }
         let connector = self.read_connector_of(held).await??;

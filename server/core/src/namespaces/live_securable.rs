@@ -16,7 +16,7 @@ use crate::{
 struct Stored {
     found: Securable,
     rights: Arc<Rights>,
-    /// Set for a schema or an asset whose catalog exists.
+    /// Set for a schema or an asset whose catalog exists and has a source.
     held: Option<Registration>,
 }
 
@@ -94,6 +94,7 @@ impl Core {
                 Some(above) => db.catalog_unchecked(found.metalake.id, &above.catalog)?,
                 None => None,
             };
+            let held = held.filter(|held| !held.is_managed());
             Ok(Stored { rights: db.rights(&caller, found.metalake.id)?, found, held })
         })
         .await

@@ -242,6 +242,9 @@ impl Core {
         }
         self.write(move |db| {
             let metalake = db.deletable_metalake(&caller, &request)?;
+            for held in db.registrations(metalake.id)?.iter().filter(|held| held.is_managed()) {
+                db.empty_managed_catalog(&caller, held, request.force)?;
+            }
             db.core.connectors.forget_metalake(metalake.id);
             Ok(db.purge_metalake(metalake.id)?)
         })

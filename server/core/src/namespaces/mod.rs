@@ -20,8 +20,12 @@ mod source;
 mod validate;
 
 pub(crate) use edit::Edit;
-pub(crate) use permit::{asset_words, catalog_words, check_by_name, metalake_words, schema_words};
+pub(crate) use permit::{
+    asset_words, catalog_words, check_by_name, is_owner, may_alter, metalake_words, privilege_to_create,
+    schema_words,
+};
 pub(crate) use registration::{READ_ONLY, Registration};
+pub(crate) use schemas::edited_properties;
 pub(crate) use settings::{Unknown, carry_secrets, endpoint_of, masked};
 pub(crate) use source::{Connectors, Source, status_of};
-pub(crate) use validate::check_definition;
+pub(crate) use validate::{alterations, check_definition};

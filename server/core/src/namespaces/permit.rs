@@ -74,7 +74,7 @@ pub(crate) fn check_by_name(
     check(rights, place, what)
 }
 
-pub(super) fn privilege_to_create(kind: AssetKind) -> Option<Privilege> {
+pub(crate) fn privilege_to_create(kind: AssetKind) -> Option<Privilege> {
     match kind {
         AssetKind::Table => Some(Privilege::CreateTable),
         AssetKind::View => Some(Privilege::CreateView),
@@ -82,12 +82,14 @@ pub(super) fn privilege_to_create(kind: AssetKind) -> Option<Privilege> {
         AssetKind::Topic => Some(Privilege::CreateTopic),
         AssetKind::Function => Some(Privilege::RegisterFunction),
         AssetKind::Model => Some(Privilege::RegisterModel),
+        AssetKind::Flow => Some(Privilege::CreateFlow),
+        AssetKind::Artifact => Some(Privilege::PublishArtifact),
         AssetKind::Unspecified | AssetKind::Catalog | AssetKind::Bucket | AssetKind::Job => None,
     }
 }
 
 /// Sight comes first, here and below, since the words of its denial do not depend on the kind.
-pub(super) fn may_alter(rights: &Rights, place: &Place, what: &str) -> Result<()> {
+pub(crate) fn may_alter(rights: &Rights, place: &Place, what: &str) -> Result<()> {
     rights.require_sight(place, what)?;
     let privilege = match place {
         Place::Asset { kind: AssetKind::Table, .. } => Privilege::ModifyTable,
@@ -99,7 +101,7 @@ pub(super) fn may_alter(rights: &Rights, place: &Place, what: &str) -> Result<()
     rights.require(privilege, place, what)
 }
 
-pub(super) fn is_owner(rights: &Rights, place: &Place, what: &str) -> Result<()> {
+pub(crate) fn is_owner(rights: &Rights, place: &Place, what: &str) -> Result<()> {
     rights.require_sight(place, what)?;
     rights.require_owner(place, what)
 }
@@ -144,6 +146,10 @@ impl Source {
     pub(super) async fn permit(&self, name: &AssetName, check: Check) -> Result<()> {
         if self.rights.is_administrator {
             return Ok(());
+        }
+        if self.held.is_managed() {
+            let place = self.held.place_by_name(name, self.row_of(name).await?.as_ref());
+            return check_by_name(&self.rights, &place, &asset_words(name), check);
         }
         self.permitted_asset(name, check).await.map(drop)
     }

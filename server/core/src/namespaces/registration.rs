@@ -72,6 +72,17 @@ impl Registration {
         self.property(READ_ONLY) == "true"
     }
 
+    pub fn check_writable(&self) -> Result<()> {
+        if !self.is_read_only() {
+            return Ok(());
+        }
+        let name = &self.catalog.name;
+        let message = format!(
+            "catalog {name} is read-only; allow changes with `tarn catalog update {name} -p {READ_ONLY}=false`"
+        );
+        Err(Error::refused("CATALOG_READ_ONLY", message))
+    }
+
     pub fn check_in_use(&self) -> Result<()> {
         if self.catalog.body.in_use {
             return Ok(());

@@ -1,7 +1,7 @@
 use tarn_connector::{Connector, PropertyChanges};
 use tarn_proto::{
-    CreateSchemaRequest, DeleteSchemaRequest, GetSchemaRequest, ListSchemasRequest, ListSchemasResponse,
-    Privilege, Schema, UpdateSchemaRequest, View,
+    AssetKind, CreateSchemaRequest, DeleteSchemaRequest, GetSchemaRequest, ListSchemasRequest,
+    ListSchemasResponse, Privilege, Properties, Schema, UpdateSchemaRequest, View,
     names::{CatalogName, SchemaName},
 };
 
@@ -22,6 +22,19 @@ fn present(mut schema: Schema, catalog: &CatalogName) -> Schema {
 fn pager_of(request: &ListSchemasRequest) -> Result<Pager> {
     let query = ("schemas", &request.parent, request.view() == View::Indexed);
     Pager::new(query, request.page_size, &request.page_token)
+}
+
+/// The properties that an update leaves a schema with.
+pub(crate) fn edited_properties(current: &Schema, request: UpdateSchemaRequest) -> Result<Properties> {
+    let given = request.schema.unwrap_or_default();
+    let (mut comment, mut properties) = (current.comment.clone(), current.properties.clone());
+    Edit { comment: given.comment, properties: given.properties, mask: request.update_mask }
+        .apply_plain(&mut comment, &mut properties)?;
+    if comment != current.comment || !(given.path.is_empty() || given.path == current.path) {
+        let problem = "a schema's name and comment are fixed; only its properties can change";
+        return Err(Error::invalid("schema", problem));
+    }
+    Ok(properties)
 }
 
 async fn list_live(source: &Source, catalog: &CatalogName, pager: Pager) -> Result<ListSchemasResponse> {
@@ -57,29 +70,35 @@ impl Core {
         request: ListSchemasRequest,
     ) -> Result<ListSchemasResponse> {
         let name = CatalogName::parse(&request.parent)?;
-        if request.view() == View::Indexed {
+        let source = self.source_to_read(&caller, &name, request.view(), AssetKind::Unspecified).await?;
+        let Some(source) = source else {
             let page = self.read(move |db| {
                 let (held, rights) = db.catalog_in_use(&caller, &name)?;
                 db.indexed_schemas(&rights, &held, &name, &pager_of(&request)?)
             });
             return page.await;
-        }
-        let source = self.source(&caller, &name).await?;
+        };
         list_live(&source, &name, pager_of(&request)?).await
     }
 
     pub async fn get_schema(&self, caller: Caller, request: GetSchemaRequest) -> Result<Schema> {
         let name = SchemaName::parse(&request.name)?;
-        if request.view() == View::Indexed {
+        let source =
+            self.source_to_read(&caller, &name.catalog, request.view(), AssetKind::Unspecified).await?;
+        let Some(source) = source else {
             return self.read(move |db| db.indexed_schema(&caller, &name)).await;
-        }
-        let source = self.source(&caller, &name.catalog).await?;
+        };
         source.require_schema(&name)?;
         Ok(present(source.ask(source.connector.get_schema(&source.schema(&name))).await?, &name.catalog))
     }
 
     pub async fn create_schema(&self, caller: Caller, request: CreateSchemaRequest) -> Result<Schema> {
         let catalog = CatalogName::parse(&request.parent)?;
+        let (asker, asked) = (caller.clone(), catalog.clone());
+        if self.read(move |db| db.is_or_will_be_managed(&asker, &asked)).await? {
+            let schema = request.schema.unwrap_or_default();
+            return self.write(move |db| db.create_managed_schema(&caller, &catalog, schema)).await;
+        }
         let source = self.source(&caller, &catalog).await?;
         let Schema { path, comment, properties, storage_location, .. } = request.schema.unwrap_or_default();
         let (above, what) = match path.split_last() {
@@ -101,21 +120,15 @@ impl Core {
     }
 
     pub async fn update_schema(&self, caller: Caller, request: UpdateSchemaRequest) -> Result<Schema> {
-        let given = request.schema.unwrap_or_default();
-        let name = SchemaName::parse(&given.name)?;
+        let name = SchemaName::parse(request.schema.as_ref().map_or("", |given| given.name.as_str()))?;
         let source = self.source_of_owned(&caller, &name).await?;
+        if source.held.is_managed() {
+            return self.write(move |db| db.update_managed_schema(&caller, &name, request)).await;
+        }
         let at = source.schema(&name);
         let current = source.ask(source.connector.get_schema(&at)).await?;
 
-        let (mut comment, mut set) = (current.comment.clone(), current.properties.clone());
-        Edit { comment: given.comment, properties: given.properties, mask: request.update_mask }
-            .apply_plain(&mut comment, &mut set)?;
-        if comment != current.comment || !(given.path.is_empty() || given.path == current.path) {
-            return Err(Error::invalid(
-                "schema",
-                "a schema's name and comment are fixed; only its properties can change",
-            ));
-        }
+        let mut set = edited_properties(&current, request)?;
         let remove: Vec<String> =
             current.properties.keys().filter(|key| !set.contains_key(*key)).cloned().collect();
         set.retain(|key, value| current.properties.get(key) != Some(value));
@@ -130,6 +143,9 @@ impl Core {
     pub async fn delete_schema(&self, caller: Caller, request: DeleteSchemaRequest) -> Result<()> {
         let name = SchemaName::parse(&request.name)?;
         let source = self.source_of_owned(&caller, &name).await?;
+        if source.held.is_managed() {
+            return self.write(move |db| db.delete_managed_schema(&caller, &name, request.cascade)).await;
+        }
         source.ask(source.connector.drop_schema(&source.schema(&name), request.cascade)).await?;
         let author = Author::person(&caller, source.held.catalog.metalake_id);
         self.write(move |db| db.note_dropped_schema(&author, &source.held, &name.path)).await

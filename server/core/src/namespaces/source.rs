@@ -5,13 +5,13 @@ use std::{collections::HashMap, sync::Arc};
 use parking_lot::Mutex;
 use tarn_connector::{AssetRef, ErrorKind, Guarded, Provider, SchemaRef, Settings};
 use tarn_proto::{
-    ConnectionStatus, Properties,
+    AssetKind, ConnectionStatus, Properties, View,
     names::{AssetName, CatalogName, SchemaName},
     time,
 };
 use tarn_store::Id;
 
-use super::{READ_ONLY, Registration};
+use super::Registration;
 use crate::{Caller, Core, Error, Result, access::Rights, db::Db, record::Record};
 
 /// One connector for each connection, so that all its users share a pool and a rate budget.
@@ -105,6 +105,20 @@ impl Core {
         })
         .await
     }
+
+    /// The source to ask for assets of a kind, or for schemas. Nothing if the index answers.
+    pub(super) async fn source_to_read(
+        &self,
+        caller: &Caller,
+        name: &CatalogName,
+        view: View,
+        kind: AssetKind,
+    ) -> Result<Option<Source>> {
+        if view == View::Indexed {
+            return Ok(None);
+        }
+        Ok(Some(self.source(caller, name).await?).filter(|source| !source.keeps(kind)))
+    }
 }
 
 impl Source {
@@ -115,14 +129,12 @@ impl Source {
     }
 
     pub(super) fn check_writable(&self) -> Result<()> {
-        if !self.held.is_read_only() {
-            return Ok(());
-        }
-        let name = &self.held.catalog.name;
-        let message = format!(
-            "catalog {name} is read-only; allow changes with `tarn catalog update {name} -p {READ_ONLY}=false`"
-        );
-        Err(Error::refused("CATALOG_READ_ONLY", message))
+        self.held.check_writable()
+    }
+
+    /// Whether the store answers for assets of a kind. The connector refuses the other kinds.
+    pub(super) fn keeps(&self, kind: AssetKind) -> bool {
+        self.held.is_managed() && (kind == AssetKind::Unspecified || self.held.provider.holds(kind))
     }
 
     pub fn schema(&self, name: &SchemaName) -> SchemaRef {

@@ -79,7 +79,7 @@ pub(crate) fn check_definition(asset: &Asset) -> Result<()> {
     }
 }
 
-pub(super) fn alterations(changes: Vec<AssetChange>) -> Result<Vec<Alteration>> {
+pub(crate) fn alterations(changes: Vec<AssetChange>) -> Result<Vec<Alteration>> {
     if changes.is_empty() {
         return Err(Error::invalid("changes", "give at least one change"));
     }
