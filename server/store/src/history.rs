@@ -27,6 +27,9 @@ impl Pruned {
     }
 }
 
+/// A schedule's changes carry its item's id, and are no part of that object's history.
+const SCHEDULE: &str = "schedule";
+
 fn pruned_key(metalake_id: Id) -> String {
     format!("pruned_changes/{metalake_id}")
 }
@@ -34,8 +37,10 @@ fn pruned_key(metalake_id: Id) -> String {
 impl Tx {
     /// Newest first.
     pub fn changes_of_object(&mut self, object_id: Id, before: i64, limit: i64) -> Result<Vec<ChangeRow>> {
-        let earlier =
-            changes::table.filter(changes::object_id.eq(object_id)).filter(changes::sequence.lt(before));
+        let earlier = changes::table
+            .filter(changes::object_id.eq(object_id))
+            .filter(changes::kind.ne(SCHEDULE))
+            .filter(changes::sequence.lt(before));
         on_db!(self, |c| earlier.order(changes::sequence.desc()).limit(limit).load(c))
     }
 
@@ -49,6 +54,7 @@ impl Tx {
         on_db!(self, |c| changes::table
             .filter(changes::object_id.eq(object_id))
             .filter(changes::change_type.eq_any(types))
+            .filter(changes::kind.ne(SCHEDULE))
             .filter(changes::change_time.le(time))
             .order(changes::sequence.desc())
             .first(c)
@@ -59,6 +65,7 @@ impl Tx {
     pub fn next_change(&mut self, object_id: Id, types: &[i32], after: i64) -> Result<Option<ChangeRow>> {
         on_db!(self, |c| changes::table
             .filter(changes::object_id.eq(object_id))
+            .filter(changes::kind.ne(SCHEDULE))
             .filter(changes::sequence.gt(after))
             .filter(changes::change_type.eq_any(types))
             .order(changes::sequence)

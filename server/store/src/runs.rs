@@ -89,6 +89,19 @@ impl Tx {
         on_db!(self, |c| diesel::delete(runs::table.filter(runs::id.eq_any(&ids))).execute(c))
     }
 
+    /// Deletes all that these items have as items. Ids of other things do no harm.
+    pub fn purge_runs_and_schedules(&mut self, item_ids: &[Id]) -> Result<()> {
+        let active = runs::table.filter(runs::active_item_id.eq_any(item_ids)).select(runs::id);
+        let active: Vec<Id> = on_db!(self, |c| active.load(c))?;
+        active.into_iter().try_for_each(|run_id| self.unlock_catalogs(run_id))?;
+        let own = || runs::table.filter(runs::item_id.eq_any(item_ids));
+        let scopes = run_scopes::table.filter(run_scopes::run_id.eq_any(own().select(runs::id)));
+        on_db!(self, |c| diesel::delete(scopes).execute(c))?;
+        on_db!(self, |c| diesel::delete(own()).execute(c))?;
+        self.purge_run_totals(item_ids)?;
+        self.purge_schedules(item_ids)
+    }
+
     pub fn insert_scopes(&mut self, rows: &[ScopeRow]) -> Result<()> {
         insert_rows!(self, run_scopes::table, rows)
     }

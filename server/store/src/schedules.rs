@@ -46,12 +46,12 @@ impl Tx {
         on_db!(self, |c| page.load(c))
     }
 
-    /// The metalake and the item of each schedule whose slot has come, longest waiting first.
-    pub fn due_schedules(&mut self, now: i64) -> Result<Vec<(Id, Id)>> {
+    /// The item of each schedule whose slot has come, longest waiting first.
+    pub fn due_schedules(&mut self, now: i64) -> Result<Vec<Id>> {
         let due = schedules::table
             .filter(schedules::due_time.le(now))
             .order(schedules::due_time)
-            .select((schedules::metalake_id, schedules::item_id));
+            .select(schedules::item_id);
         on_db!(self, |c| due.load(c))
     }
 
@@ -62,10 +62,17 @@ impl Tx {
     }
 
     pub fn purge_schedule(&mut self, item_id: Id) -> Result<()> {
-        on_db!(self, |c| diesel::delete(schedules::table.find(item_id)).execute(c)).map(drop)
+        self.purge_schedules(&[item_id])
+    }
+
+    pub(crate) fn purge_schedules(&mut self, item_ids: &[Id]) -> Result<()> {
+        self.purge_triggers(item_ids)?;
+        let rows = schedules::table.filter(schedules::item_id.eq_any(item_ids));
+        on_db!(self, |c| diesel::delete(rows).execute(c)).map(drop)
     }
 
     pub fn purge_schedules_of_metalake(&mut self, id: Id) -> Result<()> {
+        self.purge_triggers_of_metalake(id)?;
         on_db!(self, |c| diesel::delete(schedules::table.filter(schedules::metalake_id.eq(id))).execute(c))
             .map(drop)
     }

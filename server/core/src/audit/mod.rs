@@ -8,7 +8,7 @@ mod strangers;
 pub(crate) use call::Unrecorded;
 pub use call::{Call, Target};
 pub(crate) use strangers::Strangers;
-use tarn_proto::{AuditOutcome, names::Collection, time};
+use tarn_proto::{AuditOutcome, time};
 use tarn_store::{Id, Tx, audit::AuditRow};
 
 use crate::{Result, db::Db};
@@ -27,7 +27,7 @@ fn append(tx: &mut Tx, row: AuditRow) -> tarn_store::Result<()> {
 }
 
 impl Db<'_> {
-    /// Records what the server does with an ingestion outside any call.
+    /// Records what the server does with an item outside any call.
     pub fn audit_item(
         &mut self,
         item_id: Id,
@@ -36,13 +36,12 @@ impl Db<'_> {
         outcome: AuditOutcome,
         detail: String,
     ) -> Result<()> {
-        let Some(item) = self.resource(item_id)? else { return Ok(()) };
-        let metalake = self.resource(item.metalake_id)?.map(|row| row.name).unwrap_or_default();
+        let Some(item) = self.item(item_id)? else { return Ok(()) };
         let row = AuditRow {
             metalake_id: item.metalake_id,
             actor: actor.into(),
             action: action.into(),
-            object: Collection::Ingestions.name(&metalake, &item.name),
+            object: item.name,
             outcome: outcome.into(),
             detail,
             ..AuditRow::default()

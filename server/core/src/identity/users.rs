@@ -126,6 +126,7 @@ impl Core {
             db.check_may_shut_out(&rights, &user)?;
             user.check_etag(&request.etag)?;
             db.remove_principal(&caller, &metalake, &user)?;
+            db.purge_favorites_of_user(metalake.id, &user.name)?;
             for key in db.keys_of_user(&user)? {
                 db.remove(&caller, &key)?;
             }

@@ -36,16 +36,6 @@ impl Db<'_> {
         Ok((metalake, found.ok_or_else(|| Error::not_found("ingestion", &name))?))
     }
 
-    pub fn runnable_ingestion(
-        &mut self,
-        caller: &Caller,
-        name: &str,
-    ) -> Result<(Record<Metalake>, Record<SavedIngestion>)> {
-        self.checked_ingestion(caller, name, |rights, at, what| {
-            rights.require(Privilege::RunIngestion, at, what)
-        })
-    }
-
     /// The saved ingestion if the caller owns it, or a new one if there is none and they may create it.
     pub fn owned_or_new_ingestion(
         &mut self,
@@ -90,17 +80,9 @@ impl Db<'_> {
         }
     }
 
-    pub(super) fn owner_id_of(&mut self, item_id: Id) -> Result<Id> {
-        Ok(self.ownerships(&[item_id])?.pop().map_or(0, |ownership| ownership.owner_id))
-    }
-
-    /// Whose rights a run has. Giving an ingestion away must not lend its author someone else's.
+    /// Whose rights a run has.
     pub fn runner_of(&mut self, item: &Record<SavedIngestion>) -> Result<Caller> {
-        if item.body.saved_for != 0 && item.body.saved_for != self.owner_id_of(item.id)? {
-            let message = "the ingestion has changed hands, and runs again once its new owner has saved it";
-            return Err(Error::refused("OWNER_CHANGED", message));
-        }
-        self.owner_as_caller(item.id)
+        self.runner(item.id, item.body.saved_for, SavedIngestion::KIND)
     }
 
     /// Gives something that was made for an ingestion to that ingestion's owner.

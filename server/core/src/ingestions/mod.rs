@@ -19,6 +19,7 @@ use crate::{
     access::{Place, Rights},
     db::Db,
     index::{Author, BUCKET, CATALOG},
+    items::Item,
     namespaces::masked,
     record::{Body, Record},
     runs::Veil,
@@ -46,10 +47,12 @@ impl Body for SavedIngestion {
 }
 
 impl Db<'_> {
-    /// The ingestion as it was given, with its secrets masked.
-    fn present_ingestion(&mut self, metalake: &str, record: Record<SavedIngestion>) -> Result<Ingestion> {
-        let schedule = self.schedule_of_item(metalake, &record)?;
-        let sources = self.saved_sources(&record)?.into_iter().map(
+    fn masked_sources(
+        &mut self,
+        metalake: &str,
+        record: &Record<SavedIngestion>,
+    ) -> Result<Vec<IngestionSource>> {
+        let sources = self.saved_sources(record)?.into_iter().map(
             |Bound { mut source, provider, connection, owns_connection }| {
                 match connection {
                     Some(own) if owns_connection => {
@@ -63,11 +66,22 @@ impl Db<'_> {
                 source
             },
         );
+        Ok(sources.collect())
+    }
+
+    /// The ingestion as it was given, with its secrets masked.
+    fn present_ingestion(
+        &mut self,
+        rights: &Rights,
+        metalake: &str,
+        record: Record<SavedIngestion>,
+    ) -> Result<Ingestion> {
+        let schedule = self.schedule_of_item(rights, &Item::of_ingestion(metalake, &record))?;
         Ok(Ingestion {
             name: Collection::Ingestions.name(metalake, &record.name),
             id: record.id.to_string(),
             etag: record.etag(),
-            sources: sources.collect(),
+            sources: self.masked_sources(metalake, &record)?,
             schedule,
             ..record.body.ingestion
         })
@@ -80,15 +94,15 @@ impl Db<'_> {
         record: Record<SavedIngestion>,
     ) -> Result<Ingestion> {
         let viewer = veil.viewer_of(record.id);
-        let mut ingestion = self.present_ingestion(metalake, record)?;
+        let mut ingestion = self.present_ingestion(&veil.rights, metalake, record)?;
         viewer.hide_in_sources(self, &mut ingestion.sources)?;
         Ok(ingestion)
     }
 
     /// An item's sources as they are now, with their secrets masked.
     pub fn sources_of_item(&mut self, metalake_id: Id, item_id: Id) -> Result<Vec<IngestionSource>> {
-        match self.record::<Metalake>(metalake_id)?.zip(self.record(item_id)?) {
-            Some((metalake, item)) => Ok(self.present_ingestion(&metalake.name, item)?.sources),
+        match self.record::<Metalake>(metalake_id)?.zip(self.record::<SavedIngestion>(item_id)?) {
+            Some((metalake, item)) => self.masked_sources(&metalake.name, &item),
             None => Ok(Vec::new()),
         }
     }
@@ -165,7 +179,7 @@ impl Core {
             let record = Record::new(metalake.id, request.ingestion_id, SavedIngestion::default());
             let record =
                 db.save_ingestion(&caller, &metalake, record, request.ingestion.unwrap_or_default())?;
-            db.present_ingestion(&metalake.name, record)
+            db.present_ingestion(&rights, &metalake.name, record)
         })
         .await
     }
@@ -187,7 +201,8 @@ impl Core {
             }
             record.check_etag(&given.etag)?;
             let record = db.save_ingestion(&caller, &metalake, record, given)?;
-            db.present_ingestion(&metalake.name, record)
+            let rights = db.rights(&caller, metalake.id)?;
+            db.present_ingestion(&rights, &metalake.name, record)
         })
         .await
     }
@@ -208,6 +223,7 @@ impl Core {
                 Some(record.id),
                 ObjectState::OutOfScope,
             )?;
+            db.forget_item(record.id)?;
             db.purge_item(record.id)?;
             db.log(&caller, &record, ChangeType::Removed)?;
             db.remove_unused_connections(&caller, metalake.id, &record.body.own_connections)

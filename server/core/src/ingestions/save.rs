@@ -4,7 +4,7 @@ use tarn_proto::{Catalog, Connection, Ingestion, IngestionSource, Metalake, Priv
 use tarn_store::Id;
 
 use super::{Bound, SavedIngestion};
-use crate::{Caller, Result, access::Place, db::Db, record::Record};
+use crate::{Caller, Result, access::Place, db::Db, items::Item, record::Record};
 
 impl Db<'_> {
     /// `record` has id 0 if it is new.
@@ -49,7 +49,7 @@ impl Db<'_> {
             let what = format!("ingestion {}", names::full_name([&record.name]));
             self.rights(caller, metalake.id)?.require(Privilege::RunIngestion, &record.place(), &what)?;
         }
-        self.set_schedule_of_item(caller, &record, given.schedule)?;
+        self.set_schedule_of_item(caller, &Item::of_ingestion(&metalake.name, &record), given.schedule)?;
         self.remove_unused_connections(caller, metalake.id, &old_connections)?;
         Ok(record)
     }

@@ -5,7 +5,7 @@ use tarn_proto::{
     names,
 };
 
-use super::viewer::Viewer;
+use super::{present::HIDDEN, viewer::Viewer};
 use crate::{
     Result,
     access::{NO_ROW, Place, Places},
@@ -14,7 +14,6 @@ use crate::{
     record::Body,
 };
 
-const HIDDEN: &str = "(hidden)";
 const WITHHELD: &str = "the cause is withheld, since it may name what you cannot see";
 
 fn hide_unless(is_seen: bool, name: &mut String) {

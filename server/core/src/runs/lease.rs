@@ -1,10 +1,11 @@
 //! One replica's hold on a run.
 
 use prost::Message;
-use tarn_proto::{AssetCounts, Run, RunState, Scope, ScopeLevel, ScopeOutcome, time};
+use tarn_proto::{Run, RunState, Scope, ScopeLevel, ScopeOutcome, time};
 use tarn_store::{Id, RunRow};
 
-use crate::{Code, Error, Result, db::Db, discovery::scope_rows};
+use super::cause_of;
+use crate::{Code, Error, Result, db::Db, discovery::scope_rows, items::ItemKind};
 
 /// A run that keeps losing its holder may be what kills them.
 const MOST_HOLDERS: i64 = 10;
@@ -20,6 +21,7 @@ pub(crate) struct Lease {
 }
 
 pub(super) struct Claimed {
+    pub kind: ItemKind,
     pub lease: Lease,
     pub run: Run,
     /// What earlier attempts finished.
@@ -34,35 +36,41 @@ impl Db<'_> {
     /// Takes the oldest run that is queued, or whose holder has gone silent.
     pub(super) fn claim_run(&mut self) -> Result<Option<Claimed>> {
         while let Some(mut row) = self.claimable_run(time::now_millis())? {
-            let run = Run::decode(row.body.as_slice())?;
+            let Some(item) = self.item(row.item_id)? else {
+                self.forget_item(row.item_id)?;
+                continue;
+            };
+            let mut run = Run::decode(row.body.as_slice())?;
             if row.cancel_requested {
                 self.end_run(&mut row, Run { state: RunState::Cancelled.into(), ..run })?;
             } else if row.fence >= MOST_HOLDERS {
                 let message = format!("given up: the server that ran it stopped {MOST_HOLDERS} times");
                 self.end_run(&mut row, Run { state: RunState::Failed.into(), message, ..run })?;
             } else {
-                return self.take_up(row, run).map(Some);
+                match item.prepare(self, &mut run) {
+                    Ok(keeps_scopes) => return self.take_up(item.kind, row, run, keeps_scopes).map(Some),
+                    // Left in the queue, it would hold up every later run.
+                    Err(error) => {
+                        tracing::warn!(%error, id = row.id, "cannot start a run");
+                        let message = cause_of(error);
+                        self.end_run(&mut row, Run { state: RunState::Failed.into(), message, ..run })?;
+                    }
+                }
             }
         }
         Ok(None)
     }
 
-    fn take_up(&mut self, row: RunRow, earlier: Run) -> Result<Claimed> {
-        // If the sources cannot be read, the run itself fails and says why.
-        let sources = self.sources_of_item(row.metalake_id, row.item_id).unwrap_or_default();
-        let completed = if sources == earlier.sources { self.completed_scopes(row.id)? } else { Vec::new() };
+    fn take_up(&mut self, kind: ItemKind, row: RunRow, earlier: Run, keeps_scopes: bool) -> Result<Claimed> {
+        let completed = if keeps_scopes { self.completed_scopes(row.id)? } else { Vec::new() };
         self.delete_scopes(row.id)?;
         self.insert_scopes(&scope_rows(row.id, &completed, 0))?;
 
-        let AssetCounts { removed, out_of_scope, .. } = earlier.counts.unwrap_or_default();
         let run = Run {
             state: RunState::Running.into(),
             message: String::new(),
             start_time: earlier.start_time.or(Some(time::now())),
             attempt: earlier.attempt + 1,
-            counts: Some(AssetCounts { removed, out_of_scope, ..AssetCounts::default() }),
-            scopes: None,
-            sources,
             ..earlier
         };
         let last_object_id = row.last_object_id.map_or_else(|| self.last_object_id(), Ok)?;
@@ -75,7 +83,8 @@ impl Db<'_> {
         };
         self.update_run(&row)?;
         let RunRow { id: run_id, metalake_id, item_id, fence, .. } = row;
-        Ok(Claimed { lease: Lease { run_id, metalake_id, item_id, last_object_id, fence }, run, completed })
+        let lease = Lease { run_id, metalake_id, item_id, last_object_id, fence };
+        Ok(Claimed { kind, lease, run, completed })
     }
 
     /// The listings of schemas that need not be read again. Those above them lead to the rest.

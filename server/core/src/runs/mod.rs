@@ -2,99 +2,94 @@
 
 mod hiding;
 mod lease;
+mod present;
 mod prune;
+mod report;
 mod runner;
 mod start;
+mod statistics;
 mod viewer;
 
 use std::time::Duration;
 
 use async_stream::try_stream;
 pub(crate) use lease::Lease;
+pub(crate) use present::{duration_between, stored_ids};
 use prost::Message;
+pub(crate) use prune::Pruning;
+pub(crate) use report::{Execution, Progress, Report};
 use tarn_proto::{
     AuditOutcome, CancelRunRequest, GetRunRequest, ListRunScopesRequest, ListRunScopesResponse,
-    ListRunsRequest, ListRunsResponse, Privilege, Run, RunState, Scope, WatchRunRequest,
+    ListRunsRequest, ListRunsResponse, Run, RunState, Scope, WatchRunRequest,
     names::{self, Collection},
     time,
 };
-use tarn_store::{Id, MAX_KEYS, RunRow};
+use tarn_store::{MAX_KEYS, RunRow, run_totals::RunTotals};
 pub(crate) use viewer::Veil;
 
 use crate::{
-    Caller, Core, Error, Replies, Result,
+    Caller, Code, Core, Error, Replies, Result,
     access::{NO_ROW, Place, Rights},
     db::Db,
-    ingestions::{SavedIngestion, place_of_item},
+    ingestions::place_of_item,
+    items::{Item, ItemKind, may_run},
     paging::{Cursor, Pager},
 };
 
 /// How soon a change that another replica made is noticed.
 const POLL_EVERY: Duration = Duration::from_millis(500);
 
-/// The stored body names only the item, since the metalake can be renamed.
-fn present(db: &mut Db<'_>, veil: &Veil, metalake: &str, row: &RunRow) -> Result<Run> {
-    let mut run = Run::decode(row.body.as_slice())?;
-    veil.viewer_of(row.item_id).hide_in_run(db, &mut run)?;
-    Ok(Run {
-        name: Collection::Runs.name(metalake, &row.id.to_string()),
-        item: Collection::Ingestions.name(metalake, &run.item),
-        approved_run: match run.approved_run.as_str() {
-            "" => String::new(),
-            id => Collection::Runs.name(metalake, id),
-        },
-        duration: run.start_time.zip(run.end_time).and_then(|(start, end)| {
-            let millis = time::to_millis(&end).saturating_sub(time::to_millis(&start));
-            Duration::from_millis(millis.max(0).unsigned_abs()).try_into().ok()
-        }),
-        counts: Some(run.counts.unwrap_or_default()),
-        scopes: Some(run.scopes.unwrap_or_default()),
-        ..run
-    })
+fn state_word(state: RunState) -> String {
+    state.as_str_name().trim_start_matches("RUN_STATE_").to_lowercase()
+}
+
+/// What a run that this error ended says of it.
+fn cause_of(error: Error) -> String {
+    if error.code == Code::Internal { "the server failed; its log has the cause".into() } else { error.message }
 }
 
 impl Db<'_> {
-    /// A run of an ingestion that the caller may see. Returns the metalake's name too.
+    /// A run of an item that the caller may see. Returns the metalake's name too.
     pub fn named_run(&mut self, caller: &Caller, name: &str) -> Result<(String, RunRow)> {
-        self.checked_run(caller, name, Rights::require_sight)
+        self.checked_run(caller, name, Rights::require_sight).map(|(item, row)| (item.metalake, row))
     }
 
-    fn run_for(&mut self, caller: &Caller, name: &str, privilege: Privilege) -> Result<(String, RunRow)> {
-        self.checked_run(caller, name, |rights, at, what| rights.require(privilege, at, what))
-    }
-
-    /// `check` is given the place of the run's ingestion, before it says whether the run exists.
+    /// `check` is given the place of the run's item, before it says whether the run exists.
     fn checked_run(
         &mut self,
         caller: &Caller,
         name: &str,
         check: impl FnOnce(&Rights, &Place, &str) -> Result<()>,
-    ) -> Result<(String, RunRow)> {
+    ) -> Result<(Item, RunRow)> {
         let (metalake, number) = Collection::Runs.parse(name)?;
         let metalake = self.metalake(caller, &metalake)?;
         let row = number.parse().ok().map(|id| self.run(id)).transpose()?.flatten();
         let row = row.filter(|row| row.metalake_id == metalake.id);
+        let item = row.as_ref().map(|row| self.item(row.item_id)).transpose()?.flatten();
         let rights = self.rights(caller, metalake.id)?;
-        check(
-            &rights,
-            &place_of_item(row.as_ref().map_or(NO_ROW, |row| row.item_id)),
-            &format!("run {number}"),
-        )?;
-        Ok((metalake.name, row.ok_or_else(|| Error::not_found("run", &number))?))
+        // A missing run is decided as an ingestion's. So is a hidden one, or its denial would differ.
+        let item = item.filter(|item| item.kind == ItemKind::Ingestion || rights.sees(&item.place));
+        let place = item.as_ref().map_or(place_of_item(NO_ROW), |item| item.place.clone());
+        check(&rights, &place, &format!("run {number}"))?;
+        item.zip(row).ok_or_else(|| Error::not_found("run", &number))
     }
 
-    fn present_run(&mut self, caller: &Caller, metalake: &str, row: &RunRow) -> Result<Run> {
-        let veil = Veil::new(self, caller, row.metalake_id)?;
-        present(self, &veil, metalake, row)
-    }
-
-    fn end_run(&mut self, row: &mut RunRow, run: Run) -> Result<()> {
-        let outcome =
-            if run.state() == RunState::Failed { AuditOutcome::Failed } else { AuditOutcome::Succeeded };
-        let state = run.state().as_str_name().trim_start_matches("RUN_STATE_").to_lowercase();
-        self.audit_item(row.item_id, &run.creator, "EndRun", outcome, format!("run {}: {state}", row.id))?;
+    fn end_run(&mut self, row: &mut RunRow, mut run: Run) -> Result<()> {
+        let state = run.state();
+        let outcome = if state == RunState::Failed { AuditOutcome::Failed } else { AuditOutcome::Succeeded };
+        let detail = format!("run {}: {}", row.id, state_word(state));
+        self.audit_item(row.item_id, &run.creator, "EndRun", outcome, detail)?;
+        self.add_run_totals(RunTotals {
+            item_id: row.item_id,
+            metalake_id: row.metalake_id,
+            total: 0,
+            succeeded: i64::from(state == RunState::Succeeded),
+            failed: i64::from(state == RunState::Failed),
+        })?;
+        run.end_time = Some(time::now());
+        ItemKind::halt(&mut run);
         (row.active_item_id, row.end_time) = (None, Some(time::now_millis()));
-        row.body = Run { end_time: Some(time::now()), ..run }.encode_to_vec();
+        row.body = run.encode_to_vec();
         self.unlock_catalogs(row.id)?;
         Ok(self.update_run(row)?)
     }
@@ -103,38 +98,24 @@ impl Db<'_> {
 impl Core {
     pub async fn list_runs(&self, caller: Caller, request: ListRunsRequest) -> Result<ListRunsResponse> {
         self.read(move |db| {
-            let (metalake, item_id) = match names::parse_metalake(&request.parent) {
-                Ok(name) => (db.metalake(&caller, &name)?, None),
+            let (metalake_id, item_id) = match names::parse_metalake(&request.parent) {
+                Ok(name) => (db.metalake(&caller, &name)?.id, None),
                 Err(_) => db
-                    .member::<SavedIngestion>(&caller, Collection::Ingestions, &request.parent)
-                    .map(|(metalake, item)| (metalake, Some(item.id)))?,
+                    .checked_item(&caller, &request.parent, Rights::require_sight)
+                    .map(|item| (item.metalake_id, Some(item.id)))?,
             };
-            let pager = Pager::new(("runs", metalake.id, item_id), request.page_size, &request.page_token)?;
-            let veil = Veil::new(db, &caller, metalake.id)?;
-            let first = Some(pager.after.number).filter(|id| *id > 0).unwrap_or(Id::MAX);
-            let (mut rows, mut position, mut limit) = (Vec::<RunRow>::new(), Some(first), pager.size + 1);
-            while let Some(before) = position.filter(|_| rows.len() <= pager.size) {
-                let read = db.runs(metalake.id, item_id, before, limit as i64)?;
-                position = read.last().filter(|_| read.len() == limit).map(|row| row.id);
-                rows.extend(read.into_iter().filter(|row| veil.rights.sees(&place_of_item(row.item_id))));
-                limit = MAX_KEYS;
-            }
-            let next_page_token = pager.cut(&mut rows, |row| Cursor::number(row.id));
-            Ok(ListRunsResponse {
-                runs: rows
-                    .iter()
-                    .map(|row| present(db, &veil, &metalake.name, row))
-                    .collect::<Result<_>>()?,
-                next_page_token,
-            })
+            let pager = Pager::new(("runs", metalake_id, item_id), request.page_size, &request.page_token)?;
+            let veil = Veil::new(db, &caller, metalake_id)?;
+            let (runs, next_page_token) = db.run_page(&veil, item_id, &pager)?;
+            Ok(ListRunsResponse { runs, next_page_token })
         })
         .await
     }
 
     pub async fn get_run(&self, caller: Caller, request: GetRunRequest) -> Result<Run> {
         self.read(move |db| {
-            let (metalake, row) = db.named_run(&caller, &request.name)?;
-            db.present_run(&caller, &metalake, &row)
+            let (item, row) = db.checked_run(&caller, &request.name, Rights::require_sight)?;
+            db.present_run(&caller, &item, &row)
         })
         .await
     }
@@ -159,7 +140,7 @@ impl Core {
 
     pub async fn cancel_run(&self, caller: Caller, request: CancelRunRequest) -> Result<Run> {
         let cancelled = self.write(move |db| {
-            let (metalake, mut row) = db.run_for(&caller, &request.name, Privilege::RunIngestion)?;
+            let (item, mut row) = db.checked_run(&caller, &request.name, may_run)?;
             if row.active_item_id.is_none() {
                 return Err(Error::refused("RUN_ENDED", format!("run {} has already ended", row.id)));
             }
@@ -174,7 +155,7 @@ impl Core {
             } else {
                 db.update_run(&row)?;
             }
-            db.present_run(&caller, &metalake, &row)
+            db.present_run(&caller, &item, &row)
         });
         cancelled.await.inspect(|_| self.run_changes.send_replace(()))
     }

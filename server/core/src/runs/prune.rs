@@ -1,28 +1,46 @@
-//! Deleting old runs.
+//! Deleting old runs, with a loop that serves whatever else is kept for a time.
 
 use std::time::Duration;
 
 use tarn_proto::time;
-use tarn_store::MAX_KEYS;
+use tarn_store::{MAX_KEYS, Tx};
 
 use crate::Core;
 
+pub(crate) struct Pruning {
+    /// For the log, such as `runs`.
+    pub what: &'static str,
+    pub retention: Duration,
+    /// How long to wait once nothing is left to delete, or after a failure.
+    pub pause: Duration,
+    pub rows_at_once: usize,
+    /// Given a time and a limit, it deletes up to that many older rows, and says how many.
+    pub delete: fn(&mut Tx, i64, i64) -> tarn_store::Result<usize>,
+}
+
 impl Core {
-    pub(crate) async fn prune_runs(self) {
-        let retention = self.options.run_retention;
-        let pause = retention.clamp(Duration::from_secs(1), Duration::from_secs(3600));
+    /// Until the server stops.
+    pub(crate) async fn keep_pruning(&self, pruning: Pruning) {
+        let Pruning { what, retention, pause, rows_at_once, delete } = pruning;
         let retention = i64::try_from(retention.as_millis()).unwrap_or(i64::MAX);
         let prune = async {
             loop {
                 let before = time::now_millis().saturating_sub(retention);
-                match self.write_batch(move |db| Ok(db.prune_runs(before, MAX_KEYS as i64)?)).await {
-                    Ok(MAX_KEYS) => continue,
+                match self.write_batch(move |db| Ok(delete(db, before, rows_at_once as i64)?)).await {
+                    Ok(deleted) if deleted >= rows_at_once => continue,
                     Ok(_) => {}
-                    Err(error) => tracing::warn!(%error, "cannot prune runs"),
+                    Err(error) => tracing::warn!(%error, "cannot prune {what}"),
                 }
                 tokio::time::sleep(pause).await;
             }
         };
         self.stopping.run_until_cancelled(prune).await;
+    }
+
+    pub(crate) async fn prune_runs(self) {
+        let retention = self.options.run_retention;
+        let pause = retention.clamp(Duration::from_secs(1), Duration::from_secs(3600));
+        let runs = Pruning { what: "runs", retention, pause, rows_at_once: MAX_KEYS, delete: Tx::prune_runs };
+        self.keep_pruning(runs).await;
     }
 }

@@ -1,18 +1,14 @@
 //! Claiming runs, and seeing each one to its end.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use prost::Message;
 use tarn_proto::{Run, RunState};
 use tarn_store::RunRow;
 use tracing::Instrument;
 
-use super::{Lease, POLL_EVERY, lease::Claimed};
-use crate::{
-    Code, Core, Error, Result,
-    db::Db,
-    discovery::{self, Progress, Report},
-};
+use super::{Execution, Lease, POLL_EVERY, Progress, cause_of, lease::Claimed};
+use crate::{Core, Error, Result, db::Db, items::ItemKind};
 
 /// How often progress is saved, which also renews the lease and notices a cancel.
 const SAVE_EVERY: Duration = Duration::from_millis(250);
@@ -25,7 +21,7 @@ impl Db<'_> {
             ..self.held_run(lease)?
         };
         self.update_run(&row)?;
-        self.insert_scopes(&progress.scope_rows(lease.run_id))?;
+        self.insert_scopes(&progress.scopes)?;
         Ok(row)
     }
 
@@ -38,16 +34,14 @@ impl Db<'_> {
         (state, run.message) = match outcome {
             Some(Ok(())) => (verdict, why),
             _ if row.cancel_requested => (RunState::Cancelled, String::new()),
-            Some(Err(error)) if error.code == Code::Internal => {
-                (RunState::Failed, "the server failed; its log has the cause".into())
-            }
-            Some(Err(error)) => (RunState::Failed, error.message),
+            Some(Err(error)) => (RunState::Failed, cause_of(error)),
             None => (RunState::Queued, "waiting for a server: the last one shut down".into()),
         };
         run.set_state(state);
         if state.has_ended() {
             self.end_run(&mut row, run.clone())?;
         } else {
+            ItemKind::halt(&mut run);
             self.unlock_catalogs(row.id)?;
             self.update_run(&RunRow { lease_expiry: 0, body: run.encode_to_vec(), ..row })?;
         }
@@ -78,20 +72,19 @@ impl Core {
         if is_any { self.write(|db| db.claim_run()).await } else { Ok(None) }
     }
 
-    async fn hold(self, Claimed { lease, run, completed }: Claimed) {
+    async fn hold(self, Claimed { kind, lease, run, completed }: Claimed) {
         tracing::info!("run started");
         self.run_changes.send_replace(());
-        let report = Arc::new(Report::new(run.clone(), completed));
+        let Execution { work, take_progress } = kind.execute(self.clone(), lease, run, completed);
         // A task of its own, so that a panic fails the run and does not strand it.
-        let mut work =
-            tokio::spawn(discovery::discover(self.clone(), lease, run, report.clone()).in_current_span());
+        let mut work = tokio::spawn(work.in_current_span());
         let outcome = loop {
             tokio::select! {
                 ended = &mut work => break Some(ended.map_err(Error::from).flatten()),
                 () = self.stopping.cancelled() => break None,
                 () = tokio::time::sleep(SAVE_EVERY) => {}
             }
-            let progress = report.take_progress();
+            let progress = take_progress();
             let saved = self.write_batch(move |db| db.save_progress(lease, progress)).await;
             self.run_changes.send_replace(());
             match saved {
@@ -104,7 +97,7 @@ impl Core {
         if let Some(Err(error)) = &outcome {
             tracing::warn!(%error, "run stopped");
         }
-        let progress = report.take_progress();
+        let progress = take_progress();
         match self.write(move |db| db.conclude(lease, progress, outcome)).await {
             Ok(run) => {
                 tracing::info!(state = run.state().as_str_name(), why = run.message, "run ended");

@@ -1,10 +1,8 @@
 //! Queueing runs.
 
 use prost::Message;
-use tarn_proto::{
-    ApproveRunRequest, Catalog, Metalake, Privilege, Run, RunState, StartRunRequest, Trigger, names, time,
-};
-use tarn_store::{Id, RunRow};
+use tarn_proto::{ApproveRunRequest, Catalog, Privilege, Run, RunState, StartRunRequest, Trigger, names, time};
+use tarn_store::{Id, RunRow, run_totals::RunTotals};
 
 use super::Veil;
 use crate::{
@@ -12,28 +10,32 @@ use crate::{
     access::{NO_ROW, denied},
     db::Db,
     index::DECLARED,
-    ingestions::{SavedIngestion, place_of_item},
-    record::Record,
+    ingestions::place_of_item,
+    items::{Item, may_run},
 };
 
 impl Db<'_> {
     /// `run` says how to run it. An item never overlaps itself.
-    pub fn queue_item(&mut self, caller: &Caller, item: &Record<SavedIngestion>, run: Run) -> Result<RunRow> {
+    pub fn queue_item(&mut self, caller: &Caller, item: &Item, run: Run) -> Result<RunRow> {
         if let Some(active) = self.active_run_of(item.id)? {
             let message = format!(
-                "ingestion {} is already in run {1}; follow it with `tarn run follow {1}`",
-                item.name, active.id
+                "{} is already in run {1}; follow it with `tarn run follow {1}`",
+                item.words(),
+                active.id
             );
             return Err(Error::new(Code::AlreadyExists, "RUN_ACTIVE", message));
         }
         let run = Run {
-            item: item.name.clone(),
+            item: item.full_name.clone(),
             state: RunState::Queued.into(),
             creator: caller.name().into(),
             create_time: Some(time::now()),
+            detail: item.detail(self)?,
             ..run
         };
         let row = self.queue_run(item.metalake_id, item.id, run.encode_to_vec())?;
+        let (item_id, metalake_id) = (item.id, item.metalake_id);
+        self.add_run_totals(RunTotals { item_id, metalake_id, total: 1, ..RunTotals::default() })?;
         self.audit_detail(format!("run {}", row.id));
         Ok(row)
     }
@@ -51,19 +53,19 @@ impl Db<'_> {
         Ok(Vec::new())
     }
 
+    /// `named` is the ingestion that the request chose, if it did.
     fn item_to_refresh(
         &mut self,
         caller: &Caller,
         request: &StartRunRequest,
-    ) -> Result<(Record<Metalake>, Record<SavedIngestion>)> {
-        let (metalake, named) = match names::parse_metalake(&request.item) {
-            Ok(name) => (self.metalake(caller, &name)?, None),
-            Err(_) => self
-                .runnable_ingestion(caller, &request.item)
-                .map(|(metalake, item)| (metalake, Some(item)))?,
+        named: Option<Item>,
+    ) -> Result<Item> {
+        let metalake_id = match &named {
+            Some(item) => item.metalake_id,
+            None => self.parent(caller, &request.item)?.id,
         };
         let parts = names::parse_full_name(&request.only)?;
-        let veil = Veil::new(self, caller, metalake.id)?;
+        let veil = Veil::new(self, caller, metalake_id)?;
         let rights = &veil.rights;
         let lacks =
             || denied(format!("{} lacks sight of {}, or RUN_INGESTION for it", rights.name, request.only));
@@ -71,51 +73,54 @@ impl Db<'_> {
         if !veil.viewer_of(NO_ROW).sees_name(self, &request.only)? {
             return Err(lacks());
         }
-        let catalog = self.get::<Catalog>(metalake.id, parts.first().map_or("", String::as_str))?;
+        let catalog = self.get::<Catalog>(metalake_id, parts.first().map_or("", String::as_str))?;
         self.registration(catalog)?.check_in_use()?;
         let covering =
-            self.ingestions_covering(metalake.id, &parts[..if named.is_some() { 1 } else { parts.len() }])?;
-        let may_run = |id: Id| rights.allows(Privilege::RunIngestion, &place_of_item(id));
-        let item = match (named, covering.iter().copied().find(|id| may_run(*id))) {
+            self.ingestions_covering(metalake_id, &parts[..if named.is_some() { 1 } else { parts.len() }])?;
+        let is_runnable = |id: Id| rights.allows(Privilege::RunIngestion, &place_of_item(id));
+        let item = match (named, covering.iter().copied().find(|id| is_runnable(*id))) {
             (Some(item), _) => Some(item).filter(|item| covering.contains(&item.id)),
-            (None, Some(id)) => self.record(id)?,
-            (None, None) if covering.is_empty() && may_run(NO_ROW) => None,
+            (None, Some(id)) => self.item(id)?,
+            (None, None) if covering.is_empty() && is_runnable(NO_ROW) => None,
             (None, None) => return Err(lacks()),
         };
         let message =
             format!("{} cannot be refreshed alone before a whole run has covered its catalog", request.only);
-        Ok((metalake, item.ok_or_else(|| Error::refused("NOT_COVERED", message))?))
+        item.ok_or_else(|| Error::refused("NOT_COVERED", message))
     }
 }
 
 impl Core {
     pub async fn start_run(&self, caller: Caller, request: StartRunRequest) -> Result<Run> {
         let started = self.write(move |db| {
-            let (metalake, item) = if request.only.is_empty() {
-                db.runnable_ingestion(&caller, &request.item)?
-            } else {
-                db.item_to_refresh(&caller, &request)?
-            };
             let run = Run {
                 full: request.full,
-                only: request.only,
+                only: request.only.clone(),
                 trigger: Trigger::Manual.into(),
                 ..Run::default()
             };
+            let item = if !run.only.is_empty() && names::parse_metalake(&request.item).is_ok() {
+                db.item_to_refresh(&caller, &request, None)?
+            } else {
+                let item = db.checked_item(&caller, &request.item, may_run)?;
+                item.kind.check_start(db.core, &run)?;
+                if run.only.is_empty() { item } else { db.item_to_refresh(&caller, &request, Some(item))? }
+            };
             let queued = db.queue_item(&caller, &item, run)?;
-            db.present_run(&caller, &metalake.name, &queued)
+            db.present_run(&caller, &item, &queued)
         });
         started.await.inspect(|_| self.run_changes.send_replace(()))
     }
 
     pub async fn approve_run(&self, caller: Caller, request: ApproveRunRequest) -> Result<Run> {
         let started = self.write(move |db| {
-            let (metalake, row) = db.run_for(&caller, &request.name, Privilege::ApproveRun)?;
+            let (item, row) = db.checked_run(&caller, &request.name, |rights, at, what| {
+                rights.require(Privilege::ApproveRun, at, what)
+            })?;
             let held = Run::decode(row.body.as_slice())?;
             if held.counts.unwrap_or_default().held == 0 {
                 return Err(Error::refused("NOTHING_HELD", format!("run {} holds no removals", row.id)));
             }
-            let item = db.record(row.item_id)?.ok_or_else(|| Error::not_found("ingestion", &held.item))?;
             let run = Run {
                 trigger: Trigger::Approval.into(),
                 approved_run: row.id.to_string(),
@@ -123,7 +128,7 @@ impl Core {
                 ..Run::default()
             };
             let queued = db.queue_item(&caller, &item, run)?;
-            db.present_run(&caller, &metalake, &queued)
+            db.present_run(&caller, &item, &queued)
         });
         started.await.inspect(|_| self.run_changes.send_replace(()))
     }

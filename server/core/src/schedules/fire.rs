@@ -1,38 +1,34 @@
 //! Turning slots into runs.
 
-use std::{
-    collections::{HashMap, hash_map::Entry},
-    time::Duration,
-};
+use std::time::Duration;
 
 use prost::Message;
-use tarn_proto::{AuditOutcome, Metalake, Run, Schedule, Trigger, time};
+use tarn_proto::{AuditOutcome, Run, Schedule, Trigger, time};
 use tarn_store::{Id, schedules::ScheduleRow};
 
-use super::timetable::Timetable;
-use crate::{Caller, Core, Result, db::Db, ingestions::SavedIngestion};
+use super::{timetable::Timetable, triggers::watched};
+use crate::{Caller, Core, Result, db::Db, items::Item};
 
 /// Well under the shortest interval, so that no slot is passed over for want of looking.
 const POLL_EVERY: Duration = Duration::from_millis(400);
 
 impl Db<'_> {
-    fn may_fire_in(&mut self, metalake_id: Id) -> Result<bool> {
-        Ok(self.record::<Metalake>(metalake_id)?.is_some_and(|metalake| metalake.body.in_use))
+    /// The item, if a run of it has nothing to wait for.
+    fn ready_item(&mut self, item_id: Id) -> Result<Option<Item>> {
+        if self.active_run_of(item_id)?.is_some() {
+            return Ok(None);
+        }
+        let Some(item) = self.item(item_id)? else { return Ok(None) };
+        Ok(self.is_item_in_use(&item)?.then_some(item))
     }
 
     /// The items whose slot has come and has nothing to wait for.
     fn items_to_fire(&mut self) -> Result<Vec<Id>> {
-        let (mut in_use, mut items) = (HashMap::<Id, bool>::new(), Vec::new());
-        for (metalake_id, item_id) in self.due_schedules(time::now_millis())? {
-            let may_fire = match in_use.entry(metalake_id) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(unknown) => *unknown.insert(self.may_fire_in(metalake_id)?),
-            };
-            if may_fire && self.active_run_of(item_id)?.is_none() {
-                items.push(item_id);
-            }
+        let mut ready = Vec::new();
+        for item_id in self.due_schedules(time::now_millis())? {
+            ready.extend(self.ready_item(item_id)?.map(|item| item.id));
         }
-        Ok(items)
+        Ok(ready)
     }
 
     /// Checks all again, since another replica may have come first. Writes are serialised and the
@@ -41,18 +37,15 @@ impl Db<'_> {
         let now = time::now_millis();
         let Some(row) = self.schedule_row(item_id)? else { return Ok(false) };
         let Some(slot) = row.due_time.filter(|slot| *slot <= now) else { return Ok(false) };
-        if !self.may_fire_in(row.metalake_id)? || self.active_run_of(item_id)?.is_some() {
-            return Ok(false);
-        }
-        let Some(item) = self.record::<SavedIngestion>(item_id)? else { return Ok(false) };
+        let Some(item) = self.ready_item(item_id)? else { return Ok(false) };
         let schedule = Schedule::decode(row.body.as_slice())?;
         let due_time = Timetable::of(&schedule)?.next(slot, now);
         self.put_schedule(&ScheduleRow { due_time, last_slot_time: Some(slot), ..row })?;
-        let run = Run {
-            trigger: Trigger::Schedule.into(),
-            slot_time: Some(time::from_millis(slot)),
-            ..Run::default()
+        let run = match watched(&schedule) {
+            Some(_) => self.take_updates(item_id)?,
+            None => Run { trigger: Trigger::Schedule.into(), ..Run::default() },
         };
+        let run = Run { slot_time: Some(time::from_millis(slot)), ..run };
         let creator = Caller::trusted(schedule.audit.unwrap_or_default().updater);
         let detail = format!("run {}, by its schedule", self.queue_item(&creator, &item, run)?.id);
         self.audit_item(item_id, creator.name(), "StartRun", AuditOutcome::Succeeded, detail)?;

@@ -3,6 +3,7 @@
 mod fire;
 mod save;
 mod timetable;
+mod triggers;
 
 use prost::Message;
 use prost_types::FieldMask;
@@ -10,35 +11,34 @@ use save::check_etag;
 pub(crate) use save::check_schedule;
 use tarn_proto::{
     DeleteScheduleRequest, GetScheduleRequest, ListSchedulesRequest, ListSchedulesResponse,
-    PauseScheduleRequest, ResumeScheduleRequest, Schedule, UpdateScheduleRequest, names::Collection,
-    schedule::Cadence, time,
+    PauseScheduleRequest, ResumeScheduleRequest, Schedule, UpdateScheduleRequest, schedule::Cadence, time,
 };
-use tarn_store::{MAX_KEYS, schedules::ScheduleRow};
+use tarn_store::{Id, MAX_KEYS, schedules::ScheduleRow};
 use timetable::Timetable;
 
 use crate::{
     Caller, Code, Core, Error, Result,
-    ingestions::{SavedIngestion, place_of_item},
+    access::Rights,
+    db::Db,
+    items::{Item, SeenItems, may_run},
     paging::{Cursor, Pager},
-    record::Record,
 };
 
 const NAME_SUFFIX: &str = "/schedule";
 const NEXT_TIMES_SHOWN: usize = 5;
 
-type Item = Record<SavedIngestion>;
-
 fn etag_of(row: &ScheduleRow) -> String {
     format!("{}-{}", row.item_id, row.version)
 }
 
-fn present(metalake: &str, item: &str, row: &ScheduleRow) -> Result<Schedule> {
-    let schedule = Schedule::decode(row.body.as_slice())?;
+fn present(db: &mut Db<'_>, rights: &Rights, item: &Item, row: &ScheduleRow) -> Result<Schedule> {
+    let mut schedule = Schedule::decode(row.body.as_slice())?;
+    db.name_watched(rights, item.id, &mut schedule)?;
     let timetable = Timetable::of(&schedule)?;
     let slots = timetable.upcoming(row.due_time, time::now_millis());
     let next_times = slots.take(NEXT_TIMES_SHOWN).map(time::from_millis).collect();
     Ok(Schedule {
-        name: Collection::Ingestions.name(metalake, item) + NAME_SUFFIX,
+        name: format!("{}{NAME_SUFFIX}", item.name),
         next_times,
         last_slot_time: row.last_slot_time.map(time::from_millis),
         etag: etag_of(row),
@@ -47,7 +47,7 @@ fn present(metalake: &str, item: &str, row: &ScheduleRow) -> Result<Schedule> {
 }
 
 fn no_schedule(item: &Item) -> Error {
-    let message = format!("ingestion {} has no schedule; give it one with `tarn schedule set`", item.name);
+    let message = format!("{} has no schedule; give it one with `tarn schedule set`", item.words());
     Error::new(Code::NotFound, "NOT_FOUND", message)
 }
 
@@ -58,6 +58,8 @@ fn apply_mask(mut schedule: Schedule, given: &Schedule, mask: Option<FieldMask>)
             Cadence::Interval(_) => "interval",
             Cadence::Cron(_) => "cron",
             Cadence::Preset(_) => "preset",
+            Cadence::OnUpdate(_) => "on_update",
+            Cadence::OnAll(_) => "on_all",
         })
     };
     let mask = mask.unwrap_or_default();
@@ -74,9 +76,10 @@ fn apply_mask(mut schedule: Schedule, given: &Schedule, mask: Option<FieldMask>)
             "paused" => schedule.paused = given.paused,
             _ if field_of(&given.cadence) == Some(path) => schedule.cadence.clone_from(&given.cadence),
             _ if field_of(&schedule.cadence) == Some(path) => schedule.cadence = None,
-            "interval" | "cron" | "preset" => {}
+            "interval" | "cron" | "preset" | "on_update" | "on_all" => {}
             _ => {
-                let problem = "only interval, cron, preset, time_zone and paused can be updated";
+                let problem =
+                    "only interval, cron, preset, on_update, on_all, time_zone and paused can be updated";
                 return Err(Error::invalid("update_mask", problem));
             }
         }
@@ -87,9 +90,34 @@ fn apply_mask(mut schedule: Schedule, given: &Schedule, mask: Option<FieldMask>)
 /// The name of the item that a schedule's name belongs to.
 fn item_name(name: &str) -> Result<&str> {
     name.strip_suffix(NAME_SUFFIX).ok_or_else(|| {
-        let message = "a schedule's name is metalakes/METALAKE/ingestions/INGESTION/schedule";
+        let message = "a schedule's name is its item's, followed by /schedule";
         Error::new(Code::InvalidArgument, "INVALID_NAME", message)
     })
+}
+
+impl Db<'_> {
+    /// In order of item id, and at most `most`.
+    pub fn seen_schedules(
+        &mut self,
+        metalake_id: Id,
+        items: &mut SeenItems<'_>,
+        after: Id,
+        most: usize,
+    ) -> Result<Vec<(Item, ScheduleRow)>> {
+        let (mut seen, mut position) = (Vec::new(), Some(after));
+        while let Some(after) = position.filter(|_| seen.len() < most) {
+            let rows = self.schedule_rows(metalake_id, after, MAX_KEYS as i64)?;
+            position = rows.last().filter(|_| rows.len() == MAX_KEYS).map(|row| row.item_id);
+            for row in rows {
+                if seen.len() < most
+                    && let Some(item) = items.get(self, row.item_id)?
+                {
+                    seen.push((item.clone(), row));
+                }
+            }
+        }
+        Ok(seen)
+    }
 }
 
 impl Core {
@@ -102,19 +130,11 @@ impl Core {
             let metalake = db.parent(&caller, &request.parent)?;
             let pager = Pager::new(("schedules", metalake.id), request.page_size, &request.page_token)?;
             let rights = db.rights(&caller, metalake.id)?;
-            let (mut rows, mut position) = (Vec::<ScheduleRow>::new(), Some(pager.after.number));
-            while let Some(after) = position.filter(|_| rows.len() <= pager.size) {
-                let read = db.schedule_rows(metalake.id, after, MAX_KEYS as i64)?;
-                position = read.last().filter(|_| read.len() == MAX_KEYS).map(|row| row.item_id);
-                rows.extend(read.into_iter().filter(|row| rights.sees(&place_of_item(row.item_id))));
-            }
-            let next_page_token = pager.cut(&mut rows, |row| Cursor::number(row.item_id));
-            let mut schedules = Vec::new();
-            for row in &rows {
-                if let Some(item) = db.resource(row.item_id)? {
-                    schedules.push(present(&metalake.name, &item.name, row)?);
-                }
-            }
+            let mut items = SeenItems::new(&rights);
+            let mut seen = db.seen_schedules(metalake.id, &mut items, pager.after.number, pager.size + 1)?;
+            let next_page_token = pager.cut(&mut seen, |(item, _)| Cursor::number(item.id));
+            let schedules =
+                seen.iter().map(|(item, row)| present(db, &rights, item, row)).collect::<Result<_>>()?;
             Ok(ListSchedulesResponse { schedules, next_page_token })
         })
         .await
@@ -122,10 +142,10 @@ impl Core {
 
     pub async fn get_schedule(&self, caller: Caller, request: GetScheduleRequest) -> Result<Schedule> {
         self.read(move |db| {
-            let (metalake, item) =
-                db.member::<SavedIngestion>(&caller, Collection::Ingestions, item_name(&request.name)?)?;
+            let item = db.checked_item(&caller, item_name(&request.name)?, Rights::require_sight)?;
             let row = db.schedule_row(item.id)?.ok_or_else(|| no_schedule(&item))?;
-            present(&metalake.name, &item.name, &row)
+            let rights = db.rights(&caller, item.metalake_id)?;
+            present(db, &rights, &item, &row)
         })
         .await
     }
@@ -134,16 +154,21 @@ impl Core {
         let UpdateScheduleRequest { schedule, update_mask, allow_missing } = request;
         let given = schedule.unwrap_or_default();
         self.write(move |db| {
-            let (metalake, item) = db.runnable_ingestion(&caller, item_name(&given.name)?)?;
+            let item = db.checked_item(&caller, item_name(&given.name)?, may_run)?;
             let old = db.schedule_row(item.id)?;
-            let schedule = match &old {
+            let mut schedule = match &old {
                 Some(row) => apply_mask(Schedule::decode(row.body.as_slice())?, &given, update_mask)?,
                 None if allow_missing => given.clone(),
                 None => return Err(no_schedule(&item)),
             };
             check_etag(&item, old.as_ref(), &given.etag)?;
+            // Otherwise the cadence is the stored one, which has ids already.
+            if schedule.cadence == given.cadence {
+                db.identify_watched(&caller, &item, &mut schedule)?;
+            }
             let row = db.save_schedule(&caller, &item, old, schedule, false)?;
-            present(&metalake.name, &item.name, &row)
+            let rights = db.rights(&caller, item.metalake_id)?;
+            present(db, &rights, &item, &row)
         })
         .await
     }
@@ -158,7 +183,7 @@ impl Core {
 
     pub async fn delete_schedule(&self, caller: Caller, request: DeleteScheduleRequest) -> Result<()> {
         self.write(move |db| {
-            let (_, item) = db.runnable_ingestion(&caller, item_name(&request.name)?)?;
+            let item = db.checked_item(&caller, item_name(&request.name)?, may_run)?;
             let row = db.schedule_row(item.id)?.ok_or_else(|| no_schedule(&item))?;
             check_etag(&item, Some(&row), &request.etag)?;
             db.remove_schedule(&caller, &item)

@@ -1,16 +1,17 @@
 //! Checking, storing and removing an item's schedule.
 
 use prost::Message;
-use tarn_proto::{Audit, ChangeType, Schedule, names, time};
+use tarn_proto::{Audit, ChangeType, Schedule, time};
 use tarn_store::{ChangeRow, schedules::ScheduleRow};
 
-use super::{Item, etag_of, present, timetable::Timetable};
-use crate::{Caller, Code, Error, Result, db::Db};
+use super::{etag_of, present, timetable::Timetable, triggers::check_tables};
+use crate::{Caller, Code, Error, Result, access::Rights, db::Db, items::Item};
 
 /// Its violations are under `schedule.`.
 pub(crate) fn check_schedule(schedule: &Schedule) -> Result<()> {
     let check = |timetable: Timetable| match timetable.first(time::now_millis()) {
         Some(_) => Ok(()),
+        None if matches!(timetable, Timetable::Untimed) => check_tables(schedule),
         None => Err(Error::invalid("cron", "the cron expression matches no time to come")),
     };
     Timetable::of(schedule).and_then(check).map_err(|error| error.within("schedule"))
@@ -21,15 +22,15 @@ pub(super) fn check_etag(item: &Item, row: Option<&ScheduleRow>, etag: &str) -> 
     if etag.is_empty() || row.is_some_and(|row| etag_of(row) == etag) {
         return Ok(());
     }
-    let message = format!("the schedule of {} has changed since it was read; read it again", item.name);
+    let message = format!("the schedule of {} has changed since it was read; read it again", item.full_name);
     Err(Error::new(Code::Aborted, "ETAG_MISMATCH", message))
 }
 
 impl Db<'_> {
     /// The schedule, if it was set through the item.
-    pub fn schedule_of_item(&mut self, metalake: &str, item: &Item) -> Result<Option<Schedule>> {
+    pub fn schedule_of_item(&mut self, rights: &Rights, item: &Item) -> Result<Option<Schedule>> {
         let row = self.schedule_row(item.id)?.filter(|row| row.is_from_item);
-        row.map(|row| present(metalake, &item.name, &row)).transpose()
+        row.map(|row| present(self, rights, item, &row)).transpose()
     }
 
     /// `None` removes a schedule only if it was set through the item, which must be saved already.
@@ -41,11 +42,12 @@ impl Db<'_> {
     ) -> Result<()> {
         let old = self.schedule_row(item.id)?;
         match given {
-            Some(given) => {
+            Some(mut given) => {
                 // A copy of another item brings that one's etag, and overwrites nothing.
                 if old.is_some() {
                     check_etag(item, old.as_ref(), &given.etag)?;
                 }
+                self.identify_watched(caller, item, &mut given)?;
                 self.save_schedule(caller, item, old, given, true).map(drop)
             }
             None if old.is_some_and(|row| row.is_from_item) => self.remove_schedule(caller, item),
@@ -54,7 +56,7 @@ impl Db<'_> {
     }
 
     /// Saving the same times again keeps the slot that is due, so that a file which is applied more
-    /// often than its interval still fires.
+    /// often than its interval still fires. `given` has the tables that it watches by id.
     pub(super) fn save_schedule(
         &mut self,
         caller: &Caller,
@@ -90,8 +92,9 @@ impl Db<'_> {
             let created = Audit { creator: by.into(), create_time: now, ..Audit::default() };
             let audit = before.audit.unwrap_or(created);
             schedule.audit = Some(Audit { updater: by.into(), update_time: now, ..audit });
-            row.due_time =
+            let first_slot =
                 if schedule.paused() { None } else { Timetable::of(&schedule)?.first(time::now_millis()) };
+            row.due_time = self.watch_tables(item, &schedule)?.or(first_slot);
             // An id, so that the etag of a deleted schedule never matches its successor.
             row.version = self.new_ids(1)?;
             row.body = schedule.encode_to_vec();
@@ -113,7 +116,7 @@ impl Db<'_> {
             change_type: change.into(),
             kind: "schedule".into(),
             object_id: item.id,
-            full_name: names::full_name([&item.name]),
+            full_name: item.full_name.clone(),
             actor: caller.name().into(),
             ..ChangeRow::default()
         }])?)

@@ -15,6 +15,8 @@ const LONGEST_CRON: usize = 1000;
 pub(super) enum Timetable {
     Every { millis: i64 },
     Calendar(Box<Cron>, TimeZone),
+    /// It watches tables, so no time makes it due.
+    Untimed,
 }
 
 impl Timetable {
@@ -24,8 +26,10 @@ impl Timetable {
             Some(Cadence::Interval(length)) => return Self::every(length),
             Some(Cadence::Cron(expression)) => expression.as_str(),
             Some(Cadence::Preset(preset)) => cron_of_preset(*preset)?,
+            Some(Cadence::OnUpdate(_) | Cadence::OnAll(_)) => return Ok(Self::Untimed),
             None => {
-                return Err(Error::invalid("cadence", "a schedule needs an interval, a cron or a preset"));
+                let problem = "a schedule needs an interval, a cron or a preset, or tables to watch";
+                return Err(Error::invalid("cadence", problem));
             }
         };
         let cron = parse_cron(expression).map_err(|problem| Error::invalid("cron", problem))?;
@@ -54,6 +58,7 @@ impl Timetable {
                 let now = Timestamp::from_second(now.div_euclid(1000)).ok()?.to_zoned_datetime(zone.clone());
                 Some(cron.find_next_occurrence(&now, false).ok()?.timestamp().as_millisecond())
             }
+            Self::Untimed => None,
         }
     }
 
