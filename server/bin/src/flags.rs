@@ -126,10 +126,10 @@ pub struct WorkerFlags {
     /// Run scripts even where the system cannot confine them. They can then read the server's keys
     #[arg(long)]
     pub allow_unconfined_scripts: bool,
-    /// The memory that a script may use
+    /// The memory that a script may use [default: 2048]
     #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..=MOST_MIB))]
     pub script_memory_mib: Option<u64>,
-    /// How much a script may write
+    /// What a script may write to files, and what it may print [default: 4096]
     #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..=MOST_MIB))]
     pub script_output_mib: Option<u64>,
 }

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// What a worker needs to find Python, install packages and reach storage. `*` stands for any ending.
-const NEEDED_VARIABLES: [&str; 19] = [
+const NEEDED_VARIABLES: [&str; 20] = [
     "PATH",
     "HOME",
     "TMPDIR",
@@ -27,6 +27,7 @@ const NEEDED_VARIABLES: [&str; 19] = [
     "XDG_CONFIG_*",
     "PYENV_*",
     "PIP_*",
+    "NETRC",
     "SSL_CERT_*",
     "REQUESTS_CA_BUNDLE",
     "CURL_CA_BUNDLE",

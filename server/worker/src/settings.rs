@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum, value_parser};
 
 use crate::script::ScriptOptions;
 
-/// Not `Debug`, because it holds the token.
+// Not `Debug`, because it holds the token.
 #[derive(Args)]
 pub struct Settings {
     /// The address to listen on. Port 0 picks a free port
