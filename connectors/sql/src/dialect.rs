@@ -13,6 +13,8 @@ pub enum Dialect {
     Postgres,
     MySql,
     Sqlite,
+    /// What Tarn's own worker runs.
+    DataFusion,
     /// Standard SQL, which serves for Trino and for dialects that have no grammar of their own.
     Generic,
 }
@@ -25,6 +27,7 @@ impl Dialect {
             "postgresql" | "postgres" => Self::Postgres,
             "mysql" | "mariadb" => Self::MySql,
             "sqlite" => Self::Sqlite,
+            "datafusion" => Self::DataFusion,
             _ => Self::Generic,
         }
     }
@@ -42,6 +45,7 @@ impl Dialect {
             Self::Postgres => &[&PostgreSqlDialect {}, &GenericDialect {}],
             Self::MySql => &[&MySqlDialect {}, &GenericDialect {}],
             Self::Sqlite => &[&SQLiteDialect {}, &GenericDialect {}],
+            Self::DataFusion => &[&GenericDialect {}],
             Self::Generic => &[&GenericDialect {}, &PostgreSqlDialect {}],
         }
     }
@@ -70,6 +74,6 @@ impl Dialect {
 
     /// Whether `a.b` can be the field `b` of the column `a`.
     pub(crate) fn has_dotted_fields(self) -> bool {
-        matches!(self, Self::Spark | Self::Hive | Self::Generic)
+        matches!(self, Self::Spark | Self::Hive | Self::DataFusion | Self::Generic)
     }
 }

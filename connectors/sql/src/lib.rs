@@ -3,15 +3,19 @@
 mod columns;
 mod dialect;
 mod reads;
+mod runnable;
 mod spelling;
+mod versions;
 
 pub use columns::{ColumnLineage, ColumnsOf, OutputColumn, SourceColumn, column_lineage};
 pub use dialect::Dialect;
+pub use runnable::{Runnable, runnable};
 use sqlparser::{
     ast::{Query, Statement, ViewColumnDef},
     parser::{Parser, ParserError},
     tokenizer::Tokenizer,
 };
+use versions::Versions;
 
 pub const MAX_SQL_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 128;
@@ -34,10 +38,19 @@ pub enum Error {
     Syntax(String),
 }
 
+/// A table that a query names.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TableRead {
+    pub parts: Vec<String>,
+    /// From `VERSION AS OF`.
+    pub version: Option<i64>,
+}
+
 /// The tables and views that a query, or a `CREATE VIEW`, reads: each once, as the parts of its
 /// name, in the case that the dialect would look it up in.
 pub fn tables_read(sql: &str, dialect: Dialect) -> Result<Vec<Vec<String>>, Error> {
-    with_query(sql, dialect, |query, _| reads::tables(query, dialect))
+    let tables = with_query(sql, dialect, |query, _| reads::tables(query, dialect, Versions::new()))?;
+    Ok(tables.into_iter().map(|table| table.parts).collect())
 }
 
 /// Gives `analyse` the query and, for a `CREATE VIEW`, its column list.
@@ -46,16 +59,27 @@ fn with_query<T>(
     dialect: Dialect,
     analyse: impl FnOnce(&Query, &[ViewColumnDef]) -> Result<T, Error>,
 ) -> Result<T, Error> {
+    with_statements(sql, dialect, |statements, _| match statements {
+        [Statement::Query(query)] => analyse(query, &[]),
+        [Statement::CreateView(view)] => analyse(&view.query, &view.columns),
+        _ => Err(Error::NotAQuery),
+    })
+}
+
+fn with_statements<T>(
+    sql: &str,
+    dialect: Dialect,
+    analyse: impl FnOnce(&[Statement], Versions) -> Result<T, Error>,
+) -> Result<T, Error> {
     if sql.len() > MAX_SQL_BYTES {
         return Err(Error::TooLong);
     }
     // `a + b + c + …` parses without recursion into a tree as deep as it is long, and dropping
     // that tree does recurse. Stack that is never touched costs no memory.
     let stack = 256 * 1024 + sql.len() * 256;
-    stacker::maybe_grow(stack, stack, || match parse(sql, dialect)?.as_slice() {
-        [Statement::Query(query)] => analyse(query, &[]),
-        [Statement::CreateView(view)] => analyse(&view.query, &view.columns),
-        _ => Err(Error::NotAQuery),
+    stacker::maybe_grow(stack, stack, || {
+        let (statements, versions) = parse(sql, dialect)?;
+        analyse(&statements, versions)
     })
 }
 
@@ -64,19 +88,22 @@ fn is_like_spark(dialect: Dialect) -> bool {
     matches!(dialect, Dialect::Spark | Dialect::Hive)
 }
 
-fn parse(sql: &str, dialect: Dialect) -> Result<Vec<Statement>, Error> {
+fn parse(sql: &str, dialect: Dialect) -> Result<(Vec<Statement>, Versions), Error> {
     let mut first_error = None;
     for grammar in dialect.grammars() {
         let tokens = Tokenizer::new(*grammar, sql).tokenize_with_location().map_err(ParserError::from);
+        let mut versions = Versions::new();
         let statements = tokens.and_then(|mut tokens| {
             if is_like_spark(dialect) {
                 tokens = spelling::plain_names(tokens, *grammar);
+            } else if dialect == Dialect::DataFusion {
+                tokens = versions::take(tokens, &mut versions)?;
             }
             let parser = Parser::new(*grammar).with_recursion_limit(MAX_NESTING);
             parser.with_tokens_with_locations(tokens).parse_statements()
         });
         match statements {
-            Ok(statements) => return Ok(statements),
+            Ok(statements) => return Ok((statements, versions)),
             Err(ParserError::RecursionLimitExceeded) => return Err(Error::TooDeep),
             Err(ParserError::ParserError(message) | ParserError::TokenizerError(message)) => {
                 first_error.get_or_insert(message);

@@ -4,13 +4,13 @@ use std::{collections::HashSet, ops::ControlFlow};
 
 use sqlparser::ast::{Expr, InTarget, Query, SetExpr, TableFactor, Visit, Visitor};
 
-use crate::{Dialect, Error, is_like_spark};
+use crate::{Dialect, Error, TableRead, is_like_spark, versions::Versions};
 
 const FILE_FORMATS: [&str; 11] =
     ["avro", "binaryfile", "csv", "delta", "hudi", "iceberg", "json", "orc", "parquet", "text", "xml"];
 
-pub fn tables(query: &Query, dialect: Dialect) -> Result<Vec<Vec<String>>, Error> {
-    let mut walker = Walker { dialect, scopes: Vec::new(), seen: HashSet::new(), tables: Vec::new() };
+pub fn tables(query: &Query, dialect: Dialect, versions: Versions) -> Result<Vec<TableRead>, Error> {
+    let mut walker = Walker { dialect, versions, scopes: Vec::new(), seen: HashSet::new(), tables: Vec::new() };
     match query.visit(&mut walker) {
         ControlFlow::Continue(()) => Ok(walker.tables),
         ControlFlow::Break(error) => Err(error),
@@ -27,9 +27,10 @@ struct Scope {
 
 struct Walker {
     dialect: Dialect,
+    versions: Versions,
     scopes: Vec<Scope>,
-    seen: HashSet<Vec<String>>,
-    tables: Vec<Vec<String>>,
+    seen: HashSet<TableRead>,
+    tables: Vec<TableRead>,
 }
 
 impl Walker {
@@ -51,11 +52,12 @@ impl Walker {
             && FILE_FORMATS.iter().any(|known| known.eq_ignore_ascii_case(format))
     }
 
-    fn read(&mut self, parts: Option<Vec<String>>) {
-        if let Some(parts) = parts.filter(|parts| !self.is_cte(parts) && !self.is_path(parts))
-            && self.seen.insert(parts.clone())
+    fn read(&mut self, parts: Option<Vec<String>>, version: Option<i64>) {
+        let parts = parts.filter(|parts| !self.is_cte(parts) && !self.is_path(parts));
+        if let Some(table) = parts.map(|parts| TableRead { parts, version })
+            && self.seen.insert(table.clone())
         {
-            self.tables.push(parts);
+            self.tables.push(table);
         }
     }
 
@@ -65,7 +67,7 @@ impl Walker {
         while let Some(body) = pending.pop() {
             match body {
                 SetExpr::SetOperation { left, right, .. } => pending.extend([&**right, &**left]),
-                SetExpr::Table(table) => self.read(Some(self.dialect.fold_table(table))),
+                SetExpr::Table(table) => self.read(Some(self.dialect.fold_table(table)), None),
                 _ => {}
             }
         }
@@ -106,7 +108,9 @@ impl Visitor for Walker {
         let TableFactor::Table { name, args, .. } = factor else { return ControlFlow::Continue(()) };
         // With arguments it is a call to a table function.
         if args.is_none() {
-            self.read(self.dialect.fold_name(name));
+            let last = name.0.last().and_then(|part| part.as_ident());
+            let version = last.and_then(|last| self.versions.get(&last.span.start)).copied();
+            self.read(self.dialect.fold_name(name), version);
         } else if name.to_string().eq_ignore_ascii_case("identifier") {
             return ControlFlow::Break(Error::ComputedName);
         }
@@ -115,7 +119,7 @@ impl Visitor for Walker {
 
     fn post_visit_expr(&mut self, expr: &Expr) -> ControlFlow<Error> {
         if let Expr::In { target: InTarget::Table { name, args: None }, .. } = expr {
-            self.read(self.dialect.fold_name(name));
+            self.read(self.dialect.fold_name(name), None);
         }
         ControlFlow::Continue(())
     }

@@ -157,7 +157,9 @@ impl Tracer<'_> {
                 continue;
             }
             let name = match self.dialect {
-                Dialect::Postgres | Dialect::Sqlite => format!("column{}", position + 1),
+                Dialect::Postgres | Dialect::Sqlite | Dialect::DataFusion => {
+                    format!("column{}", position + 1)
+                }
                 Dialect::Spark | Dialect::Hive => format!("col{}", position + 1),
                 Dialect::MySql => format!("column_{position}"),
                 Dialect::Generic => format!("_col{position}"),

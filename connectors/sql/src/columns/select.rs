@@ -186,7 +186,9 @@ impl Tracer<'_> {
             (None, Dialect::Postgres) => self.stored_name("?column?"),
             (None, Dialect::Hive) => self.stored_name(&format!("_c{position}")),
             (None, Dialect::Generic) => self.stored_name(&format!("_col{position}")),
-            (None, Dialect::Spark | Dialect::MySql | Dialect::Sqlite) => self.stored_name(&item.to_string()),
+            (None, Dialect::Spark | Dialect::MySql | Dialect::Sqlite | Dialect::DataFusion) => {
+                self.stored_name(&item.to_string())
+            }
         }
     }
 }

@@ -1,0 +1,154 @@
+//! Batches as the bytes of each format, and as text for people.
+
+use std::{fmt::Display, mem, sync::Arc};
+
+use deltalake::{
+    arrow::{
+        array::Array,
+        compute::cast,
+        datatypes::{DataType, Field, Schema, SchemaRef},
+        ipc::writer::StreamWriter,
+        json::{WriterBuilder, writer::LineDelimited},
+        record_batch::{RecordBatch, RecordBatchOptions},
+        util::display::{ArrayFormatter, FormatOptions},
+    },
+    parquet::{arrow::ArrowWriter, basic::Compression, file::properties::WriterProperties},
+};
+use tarn_proto::{Cell, ResultFormat, Row};
+
+use crate::error::{Error, Result};
+
+const ROW_GROUP_BYTES: usize = 32 << 20;
+
+/// Encoding writes to memory, so it fails only for a type or value that the format cannot hold.
+fn unfit(cause: impl Display) -> Error {
+    Error::invalid(format!("the result does not fit this format, so cast the column: {cause}"))
+}
+
+pub enum Encoder {
+    JsonLines,
+    /// Holds the header until it is sent.
+    Csv(Vec<u8>),
+    Parquet(SchemaRef, Box<ArrowWriter<Vec<u8>>>),
+    Arrow(SchemaRef, Box<StreamWriter<Vec<u8>>>),
+}
+
+impl Encoder {
+    /// None for the format that is not bytes.
+    pub fn new(format: ResultFormat, schema: &Schema) -> Result<Option<Self>> {
+        Ok(Some(match format {
+            ResultFormat::Rows => return Ok(None),
+            ResultFormat::Unspecified | ResultFormat::JsonLines => Self::JsonLines,
+            ResultFormat::Csv => {
+                let mut header = csv::Writer::from_writer(Vec::new());
+                header.write_record(schema.fields().iter().map(|field| field.name())).map_err(unfit)?;
+                Self::Csv(header.into_inner().map_err(unfit)?)
+            }
+            ResultFormat::Parquet => Self::parquet(schema)?,
+            ResultFormat::Arrow => {
+                let schema = plain_schema(schema);
+                let writer = StreamWriter::try_new(Vec::new(), &schema).map_err(unfit)?;
+                Self::Arrow(schema, Box::new(writer))
+            }
+        }))
+    }
+
+    pub fn parquet(schema: &Schema) -> Result<Self> {
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
+        let schema = plain_schema(schema);
+        let writer = ArrowWriter::try_new(Vec::new(), schema.clone(), Some(properties.build())).map_err(unfit)?;
+        Ok(Self::Parquet(schema, Box::new(writer)))
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::JsonLines | Self::Csv(_))
+    }
+
+    /// Returns the bytes that are ready, which may be none.
+    pub fn encode(&mut self, batch: &RecordBatch) -> Result<Vec<u8>> {
+        match self {
+            Self::JsonLines => {
+                let builder = WriterBuilder::new().with_explicit_nulls(true);
+                let mut writer = builder.build::<_, LineDelimited>(Vec::new());
+                writer.write(batch).map_err(unfit)?;
+                Ok(writer.into_inner())
+            }
+            // Arrow's own writer has no text for lists and structs.
+            Self::Csv(header) => {
+                let (mut writer, mut text) = (csv::Writer::from_writer(mem::take(header)), String::new());
+                let columns = formatters(batch)?;
+                for row in 0..batch.num_rows() {
+                    for column in &columns {
+                        text.clear();
+                        column.value(row).write(&mut text).map_err(unfit)?;
+                        writer.write_field(&text).map_err(unfit)?;
+                    }
+                    writer.write_record(None::<&[u8]>).map_err(unfit)?;
+                }
+                writer.into_inner().map_err(unfit)
+            }
+            Self::Parquet(schema, writer) => {
+                writer.write(&plain_batch(batch, schema)?).map_err(unfit)?;
+                Ok(mem::take(writer.inner_mut()))
+            }
+            Self::Arrow(schema, writer) => {
+                writer.write(&plain_batch(batch, schema)?).map_err(unfit)?;
+                Ok(mem::take(writer.get_mut()))
+            }
+        }
+    }
+
+    /// Returns the last bytes.
+    pub fn finish(self) -> Result<Vec<u8>> {
+        match self {
+            Self::JsonLines => Ok(Vec::new()),
+            Self::Csv(header) => Ok(header),
+            Self::Parquet(_, writer) => (*writer).into_inner().map_err(unfit),
+            Self::Arrow(_, writer) => (*writer).into_inner().map_err(unfit),
+        }
+    }
+}
+
+pub fn rows_of(batch: &RecordBatch) -> Result<Vec<Row>> {
+    let mut rows = vec![Row::default(); batch.num_rows()];
+    for (column, formatter) in batch.columns().iter().zip(formatters(batch)?) {
+        let nulls = column.logical_nulls();
+        for (index, row) in rows.iter_mut().enumerate() {
+            let has_value = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(index));
+            let text = has_value.then(|| formatter.value(index).try_to_string()).transpose().map_err(unfit)?;
+            row.cells.push(Cell { text });
+        }
+    }
+    Ok(rows)
+}
+
+fn formatters(batch: &RecordBatch) -> Result<Vec<ArrayFormatter<'_>>> {
+    let options = FormatOptions::new();
+    batch.columns().iter().map(|column| ArrayFormatter::try_new(column.as_ref(), &options).map_err(unfit)).collect()
+}
+
+/// Views and dictionaries are the engine's own affair, and not every reader knows them.
+fn plain_type(data_type: &DataType) -> DataType {
+    match data_type {
+        DataType::Utf8View => DataType::Utf8,
+        DataType::BinaryView => DataType::Binary,
+        DataType::Dictionary(_, values) => plain_type(values),
+        other => other.clone(),
+    }
+}
+
+fn plain_schema(schema: &Schema) -> SchemaRef {
+    let fields = schema.fields().iter().map(|it| Field::new(it.name(), plain_type(it.data_type()), true));
+    Arc::new(Schema::new(fields.collect::<Vec<_>>()))
+}
+
+fn plain_batch(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
+    let mut columns = Vec::new();
+    for (column, field) in batch.columns().iter().zip(schema.fields()) {
+        columns.push(cast(column.as_ref(), field.data_type())?);
+    }
+    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+    Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &options)?)
+}
