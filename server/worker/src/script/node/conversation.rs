@@ -134,7 +134,9 @@ impl<'a> Conversation<'a> {
             return Err(refused(format!("a node may load at most {MOST_ARTIFACTS} artifacts")));
         }
         let found = job.ask_for_artifact(ArtifactWanted { name, version }).await?;
-        let Some(location) = &found.location else { return Ok(json!({"error": found.error})) };
+        let Some(location) = &found.location else {
+            return Ok(json!({"error": found.error, "missing": found.missing}));
+        };
         let path = self.given.join(format!("artifact-{}", self.loads.len()));
         let copy = files::load(job, location, &found.sha256).await?;
         tokio::fs::rename(copy, &path).await?;

@@ -93,7 +93,7 @@ class Flow:
         self._published[name] = (encoding, path)
 
     def load(self, name: str, version: int | None = None) -> Any:
-        """Raises LookupError if there is no such artifact, or the flow may not read it."""
+        """Raises LookupError if there is no such artifact or version."""
         _check_name(name)
         if version is not None and (type(version) is not int or not 0 < version < 2**63):
             raise ValueError(f"a version is a whole number from 1, not {version!r}")
@@ -101,7 +101,7 @@ class Flow:
             return tarn_values.load(*self._published[name])
         answer = self._channel.ask("load", name=name, version=version)
         if "error" in answer:
-            raise LookupError(answer["error"])
+            raise (LookupError if answer["missing"] else RuntimeError)(answer["error"])
         return tarn_values.load(answer["format"], Path(answer["path"]))
 
 

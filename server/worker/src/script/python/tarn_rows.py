@@ -80,6 +80,12 @@ def _part(shape: Shape, kind: str) -> Any:
     return shape.get(kind) if isinstance(shape, dict) else None
 
 
+def _is_plain_numpy(value: Any) -> bool:
+    """Not its times, which may turn into bare numbers, nor floats that are wider than Python's."""
+    is_numpy = type(value).__module__ == "numpy" and hasattr(value, "dtype")
+    return is_numpy and value.dtype.char not in "mMgG"
+
+
 class _Column:
     """Encodes the values of a column, or of a part of one, and works out their type."""
 
@@ -121,11 +127,13 @@ class _Column:
             return None
         kind = KINDS.get(type(value))
         if kind is None:
-            if type(value).__module__ == "numpy" and type(value.tolist()) is not type(value):
+            if _is_plain_numpy(value):
                 return self.encode(value.tolist())
             kind = next((it for base, it in KINDS.items() if isinstance(value, base)), None)
         if kind is None:
             raise TypeError(f"column {self.name!r} has a {type(value).__name__}, which no table holds")
+        if kind == "timestamp" and value != value:
+            return None  # pandas' NaT
         if kind == "timestamp" and value.utcoffset() is None:
             kind = "local_timestamp"
         elif kind == "struct" and _part(self.hint, "map"):

@@ -56,6 +56,7 @@ impl Sandbox {
         let options = &job.settings.scripts;
         let mut protected = options.protect_path.clone();
         protected.extend(options.environments());
+        protected.extend(job.settings.tls_key.clone());
         protected.extend(job.folder().parent().map(Path::to_owned));
         let mut readable = python.installation.clone();
         for value in PATH_VARIABLES.into_iter().filter_map(env::var_os) {
