@@ -2,11 +2,13 @@
 
 mod connector;
 mod entries;
+mod managed;
 mod versions;
 
 use std::sync::Arc;
 
 pub use connector::Held;
+pub use managed::MANAGED;
 use tarn_connector::{Case, Provider, Reach};
 use tarn_proto::{
     AssetKind,

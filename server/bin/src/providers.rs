@@ -12,6 +12,7 @@ pub static ALL: &[&Provider] = &[
     &tarn_kafka::PROVIDER,
     &tarn_storage::FILESET,
     &tarn_held::MODEL,
+    &tarn_held::MANAGED,
     &tarn_storage::S3,
     &tarn_storage::GCS,
     &tarn_storage::AZURE_BLOB,

@@ -48,11 +48,7 @@ impl Tx {
 
     /// Deletes an item and its runs, none of which may be active.
     pub fn purge_item(&mut self, id: Id) -> Result<()> {
-        self.purge_schedule(id)?;
-        let own_runs = runs::table.filter(runs::item_id.eq(id));
-        let scopes = run_scopes::table.filter(run_scopes::run_id.eq_any(own_runs.select(runs::id)));
-        on_db!(self, |c| diesel::delete(scopes).execute(c))?;
-        on_db!(self, |c| diesel::delete(own_runs).execute(c))?;
+        self.purge_runs_and_schedules(&[id])?;
         on_db!(self, |c| diesel::delete(confirmations::table.filter(confirmations::ingestion_id.eq(id)))
             .execute(c))?;
         self.delete_resource(id)
@@ -66,6 +62,7 @@ impl Tx {
         self.purge_objects(&[id])?;
         self.purge_ownerships_of_metalake(id)?;
         self.purge_schedules_of_metalake(id)?;
+        self.purge_run_totals_of_metalake(id)?;
         self.purge_webhooks_of_metalake(id)?;
         on_db!(self, |c| diesel::delete(shelves).execute(c))?;
         on_db!(self, |c| diesel::delete(scopes).execute(c))?;

@@ -180,7 +180,7 @@ impl Bench {
         match capability {
             Capability::Create => self.create(&name.schema, samples::plain(name.kind, &name.name)).await?,
             Capability::Drop => {
-                client.assets().delete_asset(DeleteAssetRequest { name: parent }).await?;
+                client.assets().delete_asset(DeleteAssetRequest { name: parent, force: false }).await?;
             }
             Capability::ListPartitions => {
                 client.list_partitions(&parent).try_next().await?;

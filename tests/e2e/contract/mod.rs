@@ -72,5 +72,7 @@ async fn every_provider_has_a_subject() {
     let listed: BTreeSet<String> = providers.iter().map(|it| names::last_part(&it.name)).collect();
     let mut tested: BTreeSet<String> = PROVIDERS.iter().map(ToString::to_string).collect();
     tested.extend(buckets::SOURCES.map(|(provider, _)| provider.to_owned()));
+    // It has no source to follow, and its own services create its assets. `crate::managed` tests it.
+    tested.insert(names::MANAGED_PROVIDER.into());
     assert_eq!(listed, tested);
 }

@@ -6,11 +6,11 @@ use tarn_client::{Client, Code};
 use tarn_proto::{
     AlterAssetRequest, Asset, AssetKind, CatalogType, CreateAssetRequest, DeleteAssetRequest,
     GetAssetRequest, GetCatalogRequest, GetProviderRequest, View,
-    names::{AssetName, CatalogName},
+    names::{self, AssetName, CatalogName},
 };
 
 use super::{
-    args::{Freshness, asset_kind},
+    args::{Freshness, asset_kind, managed_name},
     asset_edits::{Alterations, Definition},
     declare,
     history::parse_time,
@@ -61,6 +61,9 @@ pub enum Verb {
     Delete {
         #[command(flatten)]
         target: Target,
+        /// Drop a managed table even though flows read it
+        #[arg(long)]
+        force: bool,
     },
     /// List a table's partitions
     Partitions {
@@ -78,7 +81,8 @@ pub enum Verb {
 
 #[derive(Args)]
 pub struct Target {
-    /// CATALOG.SCHEMA.NAME, with backticks around a part that holds a dot
+    /// CATALOG.SCHEMA.NAME, with backticks around a part that holds a dot. A bare NAME is in
+    /// General.default, and flow:NAME or artifact:NAME chooses the kind
     name: String,
     /// Without it, the kinds that the catalog can hold are tried; `create` takes the first
     #[arg(long, value_parser = asset_kind())]
@@ -99,7 +103,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Declare(given) => declare::declare(given, client, format).await,
         Verb::Undeclare(given) => declare::undeclare(given, client, format).await,
         Verb::Create { target, definition } => {
-            let name = target.parse(client)?;
+            let name = client.asset_name(target.kind.unwrap_or_default(), &target.name)?;
             let mut asset = definition.into_new_asset(target.kind, &name)?;
             if asset.kind() == AssetKind::Unspecified {
                 let kinds = kinds_held(client, &name.schema.catalog).await?;
@@ -116,10 +120,10 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             let altered = service.alter_asset(AlterAssetRequest { name, changes }).await?.into_inner();
             format.one(&altered)
         }
-        Verb::Delete { target } => {
+        Verb::Delete { target, force } => {
             let name = target.resolve(client).await?;
-            service.delete_asset(DeleteAssetRequest { name: name.to_string() }).await?;
-            format.deleted(name.kind.word(), &target.name)
+            service.delete_asset(DeleteAssetRequest { name: name.to_string(), force }).await?;
+            format.deleted(name.kind.word(), &name.full_name())
         }
         Verb::Partitions { table } => {
             let table = client.asset_name(AssetKind::Table, &table)?.to_string();
@@ -134,13 +138,15 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
 
 impl Target {
     fn parse(&self, client: &Client) -> Result<AssetName> {
-        Ok(client.asset_name(self.kind.unwrap_or_default(), &self.name)?)
+        let kind = self.kind.unwrap_or_default();
+        let may_be_managed = self.kind.is_none_or(|kind| AssetKind::MANAGED.contains(&kind));
+        if may_be_managed { managed_name(client, &self.name, kind) } else { Ok(client.asset_name(kind, &self.name)?) }
     }
 
     /// The asset to change. A table and a function may share a name, and then the caller must choose.
     async fn resolve(&self, client: &Client) -> Result<AssetName> {
         let name = self.parse(client)?;
-        if self.kind.is_some() {
+        if name.kind != AssetKind::Unspecified {
             return Ok(name);
         }
         let found = self.find(client, View::Live, None, usize::MAX).await?;
@@ -149,6 +155,15 @@ impl Target {
         }
         let kinds: Vec<&str> = found.iter().map(|asset| asset.kind().word()).collect();
         Err(Failure::Usage(format!("{} names a {}: choose with --kind", self.name, kinds.join(" and a "))))
+    }
+
+    /// Someone who left out a catalog by mistake must not hear only about one that they never named.
+    async fn kinds_to_try(&self, client: &Client, catalog: &CatalogName) -> Result<Vec<AssetKind>> {
+        let kinds = kinds_held(client, catalog).await;
+        if kinds.is_err() && catalog.catalog == names::GENERAL {
+            client.asset_name(AssetKind::Unspecified, &self.name)?;
+        }
+        kinds
     }
 
     /// At least one and at most `enough` assets of this name.
@@ -160,9 +175,15 @@ impl Target {
         enough: usize,
     ) -> Result<Vec<Asset>> {
         let mut name = self.parse(client)?;
-        let kinds = match self.kind {
-            Some(kind) => vec![kind],
-            None => kinds_held(client, &name.schema.catalog).await?,
+        let kinds = match name.kind {
+            AssetKind::Unspecified => self.kinds_to_try(client, &name.schema.catalog).await?,
+            kind => vec![kind],
+        };
+        // Its kinds take different privileges, and its table goes before a flow or artifact of that name.
+        let is_managed = kinds.contains(&AssetKind::Flow);
+        let is_miss = |code: Code| {
+            matches!(code, Code::NotFound | Code::Unimplemented)
+                || (is_managed && code == Code::PermissionDenied)
         };
         let (mut found, mut first_miss) = (Vec::new(), None);
         for kind in kinds {
@@ -173,12 +194,10 @@ impl Target {
                 .await
             {
                 Ok(reply) => found.push(reply.into_inner()),
-                Err(status) if matches!(status.code(), Code::NotFound | Code::Unimplemented) => {
-                    first_miss = first_miss.or(Some(status));
-                }
+                Err(status) if is_miss(status.code()) => first_miss = first_miss.or(Some(status)),
                 Err(status) => return Err(status.into()),
             }
-            if found.len() == enough {
+            if found.len() == enough || (is_managed && kind == AssetKind::Table && !found.is_empty()) {
                 break;
             }
         }

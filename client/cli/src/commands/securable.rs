@@ -6,6 +6,7 @@ use tarn_proto::{
     names::{self, Collection},
 };
 
+use super::args::managed_name;
 use crate::{
     Failure,
     failure::Result,
@@ -45,8 +46,10 @@ fn suggested_kinds(privilege: Privilege) -> &'static [Option<AssetKind>] {
         P::ConsumeTopic | P::ProduceTopic => &[Some(AssetKind::Topic)],
         P::UseModel | P::LinkModelVersion => &[Some(AssetKind::Model)],
         P::ExecuteFunction | P::ModifyFunction => &[Some(AssetKind::Function)],
+        P::RunFlow | P::ViewRuns => &[Some(AssetKind::Flow)],
+        P::ReadArtifact | P::PublishArtifact => &[Some(AssetKind::Artifact)],
         P::CreateSchema | P::CreateTable | P::CreateView | P::CreateFileset => &[None],
-        P::CreateTopic | P::RegisterModel | P::RegisterFunction => &[None],
+        P::CreateTopic | P::RegisterModel | P::RegisterFunction | P::CreateFlow => &[None],
         _ => &[],
     }
 }
@@ -64,7 +67,11 @@ async fn read_name(client: &Client, text: &str, asked: Option<Privilege>) -> Res
         return Ok(name);
     }
     match names::parse_full_name(text).map_err(|error| Failure::usage(error.to_string()))?.as_slice() {
-        [catalog] => Ok(client.catalog_name(catalog)),
+        // The name of a catalog, unless the index takes it for one in `General.default`.
+        [catalog] => match client.resolve(text, AssetKind::Unspecified).await {
+            Ok(found) if AssetKind::MANAGED.contains(&found.kind()) => Ok(found.name),
+            _ => Ok(client.catalog_name(catalog)),
+        },
         parts => of_unknown_kind(client, text, parts.len() > 2, asked).await,
     }
 }
@@ -78,7 +85,9 @@ fn of_kind(client: &Client, word: &str, name: &str) -> Result<Option<String>> {
         return Ok(Some(collection.name(metalake, unquoted)));
     }
     if let Some(kind) = AssetKind::IN_SCHEMA.into_iter().find(|kind| kind.word() == word) {
-        return Ok(Some(client.asset_name(kind, name)?.to_string()));
+        let is_managed = AssetKind::MANAGED.contains(&kind);
+        let name = if is_managed { managed_name(client, name, kind)? } else { client.asset_name(kind, name)? };
+        return Ok(Some(name.to_string()));
     }
     Ok(match word {
         "schema" => Some(client.schema_name(name)?.to_string()),
@@ -110,8 +119,8 @@ async fn of_unknown_kind(
         Err(error) if matches!(error.code, Code::NotFound | Code::PermissionDenied) => None,
         Err(error) => return Err(error.into()),
     };
-    // A name under `tables` also finds a view.
-    let kinds = AssetKind::IN_SCHEMA.into_iter().filter(|kind| may_be_asset && *kind != AssetKind::View);
+    // A name under `tables` also finds a view. The index has every flow and artifact.
+    let kinds = AssetKind::IN_SOURCE.into_iter().filter(|kind| may_be_asset && *kind != AssetKind::View);
     let suggested = asked.filter(|_| may_be_asset).map(suggested_kinds).unwrap_or_default();
     let mut in_order = suggested.to_vec();
     in_order.extend(kinds.map(Some).chain([None]).filter(|kind| !suggested.contains(kind)));
