@@ -57,7 +57,7 @@ async fn a_hidden_flow_is_like_a_missing_one_until_a_grant_shows_it() {
     assert_eq!(page["next_page_token"].as_str().unwrap_or_default(), "");
     ann.run("asset alter flow:open --comment mine").await.exits(1).saying("ownership");
 
-    tarn.run("schedule set flow:hush --every 1h").await.exits(0);
+    tarn.cli(&["schedule", "set", "flow:hush", "30 2 * * *"]).await.exits(0);
     ann.grant("RUN_INGESTION", "metalake").await;
     for line in ["search kind:flow", "change list", "export"] {
         let shown = ann.run(line).await.exits(0).stdout;

@@ -199,12 +199,11 @@ impl Db<'_> {
     ) -> Result<Found> {
         let lookup = self.look_up_managed(caller, name)?;
         if lookup.rows.is_some() {
-            let checked = lookup.check(name, check);
-            if checked.is_err() && !lookup.is_seen() {
+            if !lookup.is_seen() {
                 // Only someone who could have taken the name learns that it is not free.
                 lookup.require_creation(name)?;
             }
-            checked?;
+            lookup.check(name, check)?;
             let found = self.open_lookup(name, lookup)?;
             found.held.check_writable()?;
             return Ok(Found::Existing(found));
