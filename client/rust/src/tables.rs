@@ -1,0 +1,102 @@
+//! Uploading files to managed tables, and listing those and their versions.
+
+use std::{
+    fs::File,
+    io::{self, Read},
+    path::Path,
+    thread,
+};
+
+use async_stream::stream;
+use futures::{
+    SinkExt, StreamExt, TryStreamExt,
+    channel::{mpsc, oneshot},
+    executor::block_on,
+};
+use tarn_proto::{
+    ListTableVersionsRequest, ListTablesRequest, ManagedTable, TableVersion, WriteTableRequest,
+    WriteTableResponse,
+};
+
+use crate::{Client, Error, Items, Result, lists::paged};
+
+const CHUNK_BYTES: usize = 1 << 20;
+
+/// A part of a file.
+pub struct Chunk {
+    pub data: Vec<u8>,
+    /// The file ends here. An upload without such a chunk has been cut off.
+    pub last: bool,
+}
+
+fn read_chunk(file: &mut File) -> io::Result<Chunk> {
+    let mut data = Vec::with_capacity(CHUNK_BYTES);
+    file.take(CHUNK_BYTES as u64).read_to_end(&mut data)?;
+    Ok(Chunk { last: data.len() < CHUNK_BYTES, data })
+}
+
+/// A file or a pipe, as chunks up to the last. A thread reads a little ahead, until the stream is dropped.
+pub fn chunks_of(path: impl AsRef<Path>) -> Items<Chunk> {
+    let (path, (mut sender, chunks)) = (path.as_ref().to_owned(), mpsc::channel::<Result<Chunk>>(2));
+    thread::spawn(move || {
+        let sent = File::open(&path).and_then(|mut file| {
+            loop {
+                let chunk = read_chunk(&mut file)?;
+                let is_last = chunk.last;
+                if block_on(sender.send(Ok(chunk))).is_err() || is_last {
+                    return Ok(());
+                }
+            }
+        });
+        if let Err(error) = sent {
+            _ = block_on(sender.send(Err(Error::invalid(format!("cannot read {}: {error}", path.display())))));
+        }
+    });
+    chunks.boxed()
+}
+
+impl Client {
+    /// Writes a file to the table that `request` names, whose own `data` and `last` are not used.
+    /// If `chunks` fails, nothing is written and that error is returned.
+    pub async fn write_table(
+        &self,
+        request: WriteTableRequest,
+        mut chunks: Items<Chunk>,
+    ) -> Result<WriteTableResponse> {
+        let first = chunks.try_next().await?.ok_or_else(|| Error::invalid("an upload needs at least one chunk"))?;
+        let (report, mut failure) = oneshot::channel::<Error>();
+        let parts = stream! {
+            yield WriteTableRequest { data: first.data, last: first.last, ..request };
+            while let Some(chunk) = chunks.next().await {
+                match chunk {
+                    Ok(Chunk { data, last }) => {
+                        yield WriteTableRequest { data, last, ..WriteTableRequest::default() };
+                    }
+                    Err(error) => {
+                        _ = report.send(error);
+                        break;
+                    }
+                }
+            }
+        };
+        match self.tables().write_table(parts).await {
+            Ok(reply) => Ok(reply.into_inner()),
+            Err(status) => Err(failure.try_recv().ok().flatten().unwrap_or_else(|| status.into())),
+        }
+    }
+
+    /// `parent` is the resource name of a metalake or a schema.
+    pub fn list_tables(&self, parent: &str) -> Items<ManagedTable> {
+        paged!(self.tables(), list_tables, tables, ListTablesRequest { parent: parent.to_owned() })
+    }
+
+    /// The versions of the table with this resource name, newest first.
+    pub fn list_table_versions(&self, table: &str) -> Items<TableVersion> {
+        paged!(
+            self.tables(),
+            list_table_versions,
+            table_versions,
+            ListTableVersionsRequest { parent: table.to_owned() }
+        )
+    }
+}
