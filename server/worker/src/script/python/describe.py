@@ -37,7 +37,9 @@ def pip_paths() -> list[Path]:
         except (configparser.Error, UnicodeError):
             continue  # pip says what is wrong with it, if it is ever needed.
         for section in parser.values():
-            values += [text for key, text in section.items() if key.replace("_", "-") in PATH_SETTINGS]
+            values += [
+                text for key, text in section.items() if key.replace("_", "-") in PATH_SETTINGS
+            ]
 
     for word in " ".join(values).split():
         if word.startswith("file:"):

@@ -58,7 +58,9 @@ class Flow:
             (name,) = self._inputs
         if name is None or name not in self._inputs:
             names = ", ".join(map(repr, self._inputs))
-            raise LookupError(f"name one of the inputs: {names}" if names else "the node has no inputs")
+            raise LookupError(
+                f"name one of the inputs: {names}" if names else "the node has no inputs"
+            )
         return Input(self._channel, name, self._inputs[name])
 
     def output(self, rows: Any, columns: Mapping[str, type] | None = None) -> None:
@@ -76,7 +78,9 @@ class Flow:
             hints = [column for it in self._inputs.values() for column in it]
             shapes = tarn_rows.write(path, rows, columns or {}, hints)
             if not shapes and len(self._inputs) != 1:
-                raise ValueError("there are no rows to tell the columns from; pass columns={'id': int}")
+                raise ValueError(
+                    "there are no rows to tell the columns from; pass columns={'id': int}"
+                )
             self._channel.tell("output", file=number, columns=shapes or hints)
         self._has_output = True
 

@@ -131,7 +131,9 @@ class _Column:
                 return self.encode(value.tolist())
             kind = next((it for base, it in KINDS.items() if isinstance(value, base)), None)
         if kind is None:
-            raise TypeError(f"column {self.name!r} has a {type(value).__name__}, which no table holds")
+            raise TypeError(
+                f"column {self.name!r} has a {type(value).__name__}, which no table holds"
+            )
         if kind == "timestamp" and value != value:
             return None  # pandas' NaT
         if kind == "timestamp" and value.utcoffset() is None:
@@ -189,7 +191,9 @@ class _Column:
         if self.kind == "decimal" or (self.kind == "integer" and largest >= 2**63):
             whole_digits = max(self.whole_digits, len(str(largest).lstrip("0")))
             if whole_digits + self.scale > MOST_DIGITS:
-                raise ValueError(f"column {self.name!r} needs more than {MOST_DIGITS} digits; round it")
+                raise ValueError(
+                    f"column {self.name!r} needs more than {MOST_DIGITS} digits; round it"
+                )
             return {"decimal": self.scale}
         if self.kind in ("list", "map"):
             return {self.kind: self.items().shape()}
