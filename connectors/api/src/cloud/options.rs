@@ -17,7 +17,7 @@ pub const CA_CERT: &str = "tarn_ca_cert";
 pub const SKIP_TLS_CHECK: &str = "tarn_skip_tls_check";
 /// An OAuth access token for GCS.
 pub const BEARER_TOKEN: &str = "tarn_bearer_token";
-/// Tarn did not write what the folder holds.
+/// Others than Tarn may have written what the folder holds.
 pub const FOREIGN: &str = "tarn_foreign";
 
 const S3_SECRET: &str = "aws_secret_access_key";
