@@ -124,6 +124,8 @@ impl Csv {
     fn ragged(&self, row: &Record, first: &Record) -> Error {
         let advice = if row.width() < first.width() {
             "give --pad-short-rows if its last values are empty, or --skip-last-rows if it is a footer"
+        } else if first.width() == 1 {
+            "give --skip-lines if that is a title, or --delimiter or --decimal-comma if there is one column"
         } else {
             "put quotes around a value that holds the delimiter, or give --delimiter or --skip-lines"
         };

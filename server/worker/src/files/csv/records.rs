@@ -30,7 +30,7 @@ impl Record {
     }
 
     pub fn fields(&self) -> impl Iterator<Item = &str> {
-        self.ends.iter().scan(0, |start, &end| Some(&self.text[std::mem::replace(start, end)..end]))
+        self.ends.iter().scan(0, move |start, &end| Some(&self.text[std::mem::replace(start, end)..end]))
     }
 
     /// Its width without the empty fields at its end.

@@ -28,6 +28,9 @@ const NUMERIC: u16 = INTEGER | FRACTION | EXPONENT | NOT_FINITE;
 const ENOUGH_TEXTS: u64 = 100;
 const DECIMAL_DIGITS: u8 = 38;
 const FLOAT_DIGITS: usize = 7;
+const DOUBLE_DIGITS: usize = 17;
+/// A longer one could be too small for a double.
+const LONGEST_FRACTION: usize = 300;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Spelling {
@@ -55,7 +58,8 @@ pub struct Survey {
     text_count: u64,
     whole_digits: usize,
     scale: usize,
-    outgrows_double: bool,
+    /// Of the longest number that a double might not keep. 0 if there is none.
+    excess_digits: usize,
     /// A value such as `12.5` or `1,234,567` has shown that commas stand between thousands.
     has_decimal_points: bool,
     first_text: Option<Sighting>,
@@ -150,9 +154,11 @@ impl Survey {
     fn measure(&mut self, number: &Number<'_>, plain: &str) -> u16 {
         self.whole_digits = self.whole_digits.max(number.whole.len());
         self.scale = self.scale.max(number.fraction.len());
-        self.outgrows_double |= number.outgrows_double();
+        if number.outgrows_double() {
+            self.excess_digits = self.excess_digits.max(number.significant_digits());
+        }
         match number.exponent {
-            _ if number.is_code() => CODE,
+            _ if number.is_code() || number.fraction.len() > LONGEST_FRACTION => CODE,
             Some(_) => number::double(plain).map_or(CODE, |_| EXPONENT),
             None if !number.is_whole() => FRACTION,
             None if number.whole.len() < 19 || plain.parse::<i64>().is_ok() => INTEGER,
@@ -192,6 +198,7 @@ impl Survey {
     }
 
     fn inferred(&self) -> Scalar {
+        let were_doubles = self.seen & (EXPONENT | NOT_FINITE) != 0 && self.excess_digits <= DOUBLE_DIGITS;
         match self.seen {
             0 | NOT_FINITE => Scalar::Text,
             BOOLEAN => Scalar::Boolean,
@@ -199,7 +206,7 @@ impl Survey {
             DATE => Scalar::Date,
             INSTANT => Scalar::Timestamp { zoned: true },
             _ if self.has_only(DATE | LOCAL_TIME) => Scalar::Timestamp { zoned: false },
-            _ if self.has_only(NUMERIC) && !self.outgrows_double => Scalar::Double,
+            _ if self.has_only(NUMERIC) && (self.excess_digits == 0 || were_doubles) => Scalar::Double,
             _ if self.has_only(INTEGER | FRACTION) && self.whole_digits + self.scale <= usize::from(DECIMAL_DIGITS) => {
                 Scalar::Decimal { precision: DECIMAL_DIGITS, scale: self.scale as i8 }
             }
