@@ -4,6 +4,7 @@ mod assets;
 pub mod diffs;
 mod providers;
 mod registry;
+pub mod rows;
 pub mod runs;
 pub mod text;
 

@@ -4,7 +4,6 @@ use std::{fmt::Display, mem, sync::Arc};
 
 use deltalake::{
     arrow::{
-        array::Array,
         compute::cast,
         datatypes::{DataType, Field, Schema, SchemaRef},
         ipc::writer::StreamWriter,
@@ -16,34 +15,30 @@ use deltalake::{
 };
 use tarn_proto::{Cell, ResultFormat, Row};
 
+use super::csv_text::CsvText;
 use crate::error::{Error, Result};
 
 const ROW_GROUP_BYTES: usize = 32 << 20;
 
 /// Encoding writes to memory, so it fails only for a type or value that the format cannot hold.
-fn unfit(cause: impl Display) -> Error {
+pub fn unfit(cause: impl Display) -> Error {
     Error::invalid(format!("the result does not fit this format, so cast the column: {cause}"))
 }
 
 pub enum Encoder {
     JsonLines,
-    /// Holds the header until it is sent.
-    Csv(Vec<u8>),
+    Csv(CsvText),
     Parquet(SchemaRef, Box<ArrowWriter<Vec<u8>>>),
     Arrow(SchemaRef, Box<StreamWriter<Vec<u8>>>),
 }
 
 impl Encoder {
     /// None for the format that is not bytes.
-    pub fn new(format: ResultFormat, schema: &Schema) -> Result<Option<Self>> {
+    pub fn new(format: ResultFormat, schema: &Schema, is_verbatim: bool) -> Result<Option<Self>> {
         Ok(Some(match format {
             ResultFormat::Rows => return Ok(None),
             ResultFormat::Unspecified | ResultFormat::JsonLines => Self::JsonLines,
-            ResultFormat::Csv => {
-                let mut header = csv::Writer::from_writer(Vec::new());
-                header.write_record(schema.fields().iter().map(|field| field.name())).map_err(unfit)?;
-                Self::Csv(header.into_inner().map_err(unfit)?)
-            }
+            ResultFormat::Csv => Self::Csv(CsvText::new(schema, is_verbatim)?),
             ResultFormat::Parquet => Self::parquet(schema)?,
             ResultFormat::Arrow => {
                 let schema = plain_schema(schema);
@@ -66,6 +61,10 @@ impl Encoder {
         matches!(self, Self::JsonLines | Self::Csv(_))
     }
 
+    pub fn escaped_count(&self) -> u64 {
+        if let Self::Csv(text) = self { text.escaped_count } else { 0 }
+    }
+
     /// Returns the bytes that are ready, which may be none.
     pub fn encode(&mut self, batch: &RecordBatch) -> Result<Vec<u8>> {
         match self {
@@ -75,20 +74,7 @@ impl Encoder {
                 writer.write(batch).map_err(unfit)?;
                 Ok(writer.into_inner())
             }
-            // Arrow's own writer has no text for lists and structs.
-            Self::Csv(header) => {
-                let (mut writer, mut text) = (csv::Writer::from_writer(mem::take(header)), String::new());
-                let columns = formatters(batch)?;
-                for row in 0..batch.num_rows() {
-                    for column in &columns {
-                        text.clear();
-                        column.value(row).write(&mut text).map_err(unfit)?;
-                        writer.write_field(&text).map_err(unfit)?;
-                    }
-                    writer.write_record(None::<&[u8]>).map_err(unfit)?;
-                }
-                writer.into_inner().map_err(unfit)
-            }
+            Self::Csv(text) => text.encode(batch),
             Self::Parquet(schema, writer) => {
                 writer.write(&plain_batch(batch, schema)?).map_err(unfit)?;
                 Ok(mem::take(writer.inner_mut()))
@@ -104,7 +90,7 @@ impl Encoder {
     pub fn finish(self) -> Result<Vec<u8>> {
         match self {
             Self::JsonLines => Ok(Vec::new()),
-            Self::Csv(header) => Ok(header),
+            Self::Csv(text) => Ok(text.unsent),
             Self::Parquet(_, writer) => (*writer).into_inner().map_err(unfit),
             Self::Arrow(_, writer) => (*writer).into_inner().map_err(unfit),
         }
@@ -124,7 +110,7 @@ pub fn rows_of(batch: &RecordBatch) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-fn formatters(batch: &RecordBatch) -> Result<Vec<ArrayFormatter<'_>>> {
+pub fn formatters(batch: &RecordBatch) -> Result<Vec<ArrayFormatter<'_>>> {
     let options = FormatOptions::new();
     batch.columns().iter().map(|column| ArrayFormatter::try_new(column.as_ref(), &options).map_err(unfit)).collect()
 }

@@ -31,7 +31,7 @@ pub async fn fetch(job: &mut Job, command: Fetch) -> Result<Fetched> {
         frame = frame.limit(0, Some(max_rows as usize + 1))?;
     }
     let mut batches = frame.execute_stream().await?;
-    let mut encoder = Encoder::new(command.format(), &batches.schema())?;
+    let mut encoder = Encoder::new(command.format(), &batches.schema(), command.verbatim)?;
     let mut fetched = Fetched::default();
     while !fetched.truncated {
         let Some(batch) = batches.try_next().await? else { break };
@@ -49,6 +49,7 @@ pub async fn fetch(job: &mut Job, command: Fetch) -> Result<Fetched> {
     }
     drop(batches);
     if let Some(encoder) = encoder {
+        fetched.escaped_count = encoder.escaped_count();
         let bytes = encoder.finish()?;
         send_bytes(job, &bytes, false).await?;
     }

@@ -2,6 +2,7 @@
 
 mod case_adapter;
 mod catalog;
+mod csv_text;
 mod encode;
 mod fetch;
 mod limits;

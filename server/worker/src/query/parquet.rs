@@ -14,8 +14,8 @@ use deltalake::{
         logical_expr::Expr,
     },
 };
-use futures::{TryStreamExt, future};
-use object_store::{ObjectMeta, ObjectStore, path::Path};
+use futures::TryStreamExt;
+use object_store::{ObjectMeta, ObjectStoreExt, path::Path};
 use tarn_proto::Column;
 use tarn_worker_api::{FailureKind, OpenParquet, Partitions, Relation};
 
@@ -40,13 +40,19 @@ pub async fn open_parquet(job: &mut Job, command: OpenParquet) -> Result<Relatio
     let layout = Layout { folder, columns: partition_fields(&columns, &partition_columns)?, partitions };
 
     let mut files = Vec::new();
-    let listed = store.list(Some(layout.folder.prefix()));
-    let mut objects = listed.try_filter(|object| future::ready(object.size > 0));
+    let mut objects = store.list(Some(layout.folder.prefix()));
     while let Some(object) = objects.try_next().await? {
         files.extend(layout.file(object)?);
         if files.len() > MAX_FILES {
             return Err(Error::new(FailureKind::Exhausted, format!("it has more than {MAX_FILES} files")));
         }
+    }
+    // Spark lets a table be one file.
+    if files.is_empty()
+        && partition_columns.is_empty()
+        && let Ok(object) = store.head(layout.folder.prefix()).await
+    {
+        files.extend(layout.file(object)?);
     }
     let newest = files.iter().map(|file| &file.object_meta).max_by_key(|object| object.last_modified).cloned();
     let sample: SchemaRef = match newest {
@@ -101,6 +107,9 @@ struct Layout {
 
 impl Layout {
     fn file(&self, object: ObjectMeta) -> Result<Option<PartitionedFile>> {
+        if object.size == 0 {
+            return Ok(None);
+        }
         let Some(texts) = self.values(&object.location)? else { return Ok(None) };
         if texts.len() != self.columns.len() {
             return Err(Error::invalid("a partition does not have one value for each partition column"));
