@@ -30,8 +30,8 @@ pub struct Server {
     pub admin_token: Option<String>,
     /// Whether the CLI on this machine finds the token by itself.
     pub has_published_token: bool,
+    pub core: Core,
     port: u16,
-    core: Core,
     handle: Handle<SocketAddr>,
     serving: JoinHandle<std::io::Result<()>>,
     stop_signal: JoinHandle<()>,

@@ -2,13 +2,16 @@
 
 use std::fs;
 
-use tarn_test_support::{Export, Output, Tarn};
+use tarn_test_support::{Export, Output, Setup, Tarn};
 
 use crate::setup;
 
 /// The server, and what it printed.
 async fn demo() -> (Tarn, Vec<String>) {
-    let setup = setup().await;
+    demo_on(setup().await).await
+}
+
+async fn demo_on(setup: Setup) -> (Tarn, Vec<String>) {
     let mut tarn = setup.launch(setup.bare(&["demo", "--listen", "127.0.0.1:0"])).await;
     let printed = tarn.stdout.by_ref().take_while(|line| !line.starts_with("Serving on")).collect();
     (tarn, printed)
@@ -60,13 +63,32 @@ async fn every_command_that_the_demo_suggests_works() {
     let (tarn, printed) = demo().await;
     assert!(printed.contains(&format!("  export TARN_URL={}", tarn.url)), "{printed:#?}");
 
+    assert!(printed.iter().any(|line| line.contains("cargo install")), "{printed:#?}");
+    try_suggestions(&tarn, &printed).await;
+}
+
+async fn try_suggestions(tarn: &Tarn, printed: &[String]) {
     let commands: Vec<&str> =
         printed.iter().filter_map(|line| line.trim().strip_prefix(env!("CARGO_BIN_EXE_tarn"))).collect();
     assert!(commands.len() >= 3, "{printed:#?}");
     for line in commands {
-        let output = suggested(&tarn, &line.split_whitespace().collect::<Vec<_>>()).await;
+        let mut parts = line.split('\'');
+        let words = parts.next().unwrap().split_whitespace().chain(parts.next());
+        let output = suggested(tarn, &words.collect::<Vec<_>>()).await;
         assert!(!output.stdout.is_empty(), "{line}");
     }
+}
+
+#[tokio::test]
+#[ignore = "needs the worker"]
+async fn with_a_worker_the_demo_shows_a_flow_that_a_table_triggered() {
+    let (tarn, printed) = demo_on(setup().await.with_worker()).await;
+    for total in ["DE  165", "FR  140", "NO  210"] {
+        assert!(printed.iter().any(|line| line.trim() == total), "{total} is not in {printed:#?}");
+    }
+    let runs = suggested(&tarn, &["run", "list", "-o", "json"]).await.stdout;
+    assert!(runs.contains("TRIGGER_TABLE"), "{runs}");
+    try_suggestions(&tarn, &printed).await;
 }
 
 #[tokio::test]

@@ -1,5 +1,7 @@
 //! `tarn demo`: a server, two SQLite databases, and a real discovery run over them.
 
+mod flow;
+
 use std::{fmt::Write as _, io::Write as _, path::Path};
 
 use anyhow::{bail, ensure};
@@ -53,7 +55,12 @@ pub async fn run(mut flags: ServeFlags) -> anyhow::Result<()> {
     )
     .await?;
     ensure!(run.state() == RunState::Succeeded, "the demo's discovery did not succeed: {}", run.message);
-    _ = writeln!(std::io::stdout(), "\n{}\n{}", findings(&client).await?, next_steps(&server));
+    let found = findings(&client).await?;
+    let flow = match server.core.require_worker() {
+        Ok(()) => flow::show(&client).await?,
+        Err(missing) => format!("Tables, SQL and flows are left out: {missing}.\n\n"),
+    };
+    _ = writeln!(std::io::stdout(), "\n{found}\n{flow}{}", next_steps(&server));
     server.run().await
 }
 
@@ -125,7 +132,8 @@ fn next_steps(server: &Server) -> String {
         "export",
         "run start demo",
     ];
-    lines.extend(commands.map(|command| format!("{program} {command}")));
+    let with_worker = flow::COMMANDS.into_iter().filter(|_| server.core.require_worker().is_ok());
+    lines.extend(commands.into_iter().chain(with_worker).map(|command| format!("{program} {command}")));
     format!(
         "Try these in another terminal:\n\n  {}\n\nServing on {}. Ctrl-C stops it.",
         lines.join("\n  "),

@@ -78,7 +78,7 @@ impl Core {
         self.require_worker().is_ok()
     }
 
-    pub(crate) fn require_worker(&self) -> Result<()> {
+    pub fn require_worker(&self) -> Result<()> {
         self.options.workers.source().map(|_| ())
     }
 
