@@ -75,7 +75,11 @@ pub async fn run(given: Arguments, client: &Client, format: Format) -> Result {
             _ => format.message(&flow),
         };
     }
-    show(&given, sql, client, format).await
+    // Dying of the signal would leave the unfinished file behind.
+    tokio::select! {
+        shown = show(&given, sql, client, format) => shown,
+        Ok(()) = tokio::signal::ctrl_c(), if given.out.is_some() => Err(Failure::failed("the query was cancelled")),
+    }
 }
 
 async fn save_as_table(client: &Client, name: &str, sql: String, format: Format) -> Result {

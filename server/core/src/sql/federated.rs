@@ -1,7 +1,7 @@
 //! Other catalogs' tables, whose files the worker reads where the source says that they are.
 
-use tarn_connector::{Capability, Case};
-use tarn_proto::{Asset, AssetKind, GetAssetRequest, ListPartitionsRequest, Table, names::AssetName};
+use tarn_connector::Case;
+use tarn_proto::{Asset, AssetKind, Capability, GetAssetRequest, ListPartitionsRequest, Table, names::AssetName};
 use tarn_worker_api::{OpenParquet, PartitionValues, Partitions};
 
 use super::resolve::{Readable, Rows, may_select, no_versions};

@@ -41,7 +41,8 @@ impl Destination {
         let path = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
         // Made as any other file is, where a temporary one would be for its owner alone.
         let folder = path.parent().unwrap_or(&path);
-        let draft = Builder::new().prefix(".tarn-").make_in(folder, |draft| File::create_new(draft))?;
+        let create = |draft: &Path| File::options().write(true).create_new(true).open(draft);
+        let draft = Builder::new().prefix(".tarn-").make_in(folder, create)?;
         if let Some(existing) = existing {
             draft.as_file().set_permissions(existing.permissions())?;
         }
