@@ -21,7 +21,7 @@ COLUMNS = {"userid": "bigint", "home": "struct<zipcode:string>", "seen": "timest
 def storage(folder: Path) -> ttypes.StorageDescriptor:
     return ttypes.StorageDescriptor(
         cols=[ttypes.FieldSchema(name, kind) for name, kind in COLUMNS.items()],
-        location=folder.as_uri(),
+        location=f"file://{folder}",
         inputFormat=f"{PARQUET}.MapredParquetInputFormat",
         outputFormat=f"{PARQUET}.MapredParquetOutputFormat",
         serdeInfo=ttypes.SerDeInfo(
