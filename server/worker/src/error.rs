@@ -170,7 +170,7 @@ macro_rules! explained {
     )*};
 }
 
-explained!(DataFusionError, DeltaTableError, ArrowError, ParquetError, object_store::Error, io::Error, JoinError);
+explained!(DataFusionError, DeltaTableError, deltalake::kernel::Error, ArrowError, ParquetError, object_store::Error, io::Error, JoinError);
 
 impl From<Error> for DataFusionError {
     fn from(error: Error) -> Self {
