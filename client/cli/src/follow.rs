@@ -5,14 +5,14 @@ use std::time::Duration;
 use futures::{StreamExt, TryStreamExt};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tarn_client::{Client, Code, Status};
-use tarn_proto::{Run, RunState, Scope, StartRunRequest, names};
+use tarn_proto::{NodeState, Run, RunState, Scope, StartRunRequest, names};
 
 use crate::{
     Failure, Format,
     failure::{Result, ignore_closed_output},
     output::{
         note, print,
-        runs::{PROBLEMS_SHOWN, summary},
+        runs::{PROBLEMS_SHOWN, flow_of, summary, typed_name},
         text::{printable, word},
     },
 };
@@ -50,7 +50,7 @@ pub async fn start(client: &Client, request: StartRunRequest) -> Result<Run> {
     {
         return Err(Failure::Failed(format!(
             "{} is already running. Follow that run with {}, or stop it with {}",
-            names::last_part(&item),
+            typed_name(&item),
             command_for(client, "follow", &run),
             command_for(client, "cancel", &run),
         )));
@@ -89,7 +89,7 @@ pub async fn report(client: &Client, run: &Run, format: Format) -> Result {
         client.list_run_scopes(&run.name, true).take(PROBLEMS_SHOWN + 1).try_collect().await?;
     let has_more = problems.len() > PROBLEMS_SHOWN;
     problems.truncate(PROBLEMS_SHOWN);
-    let title = format!("Run {} of {}", names::last_part(&run.name), names::last_part(&run.item));
+    let title = format!("Run {} of {}", names::last_part(&run.name), typed_name(&run.item));
     print(summary(&title, run, &problems))?;
     if has_more {
         print(format!(
@@ -134,6 +134,12 @@ fn spinner() -> ProgressBar {
 }
 
 fn progress(run: &Run) -> String {
+    if let Some(flow) = flow_of(run) {
+        let running = flow.nodes.iter().find(|node| node.state() == NodeState::Running);
+        let doing = printable(running.map_or(&run.message, |node| &node.id));
+        let (done, total) = (flow.completed_nodes, flow.total_nodes);
+        return format!("{}: {done} of {total} nodes  {doing}", word(run.state()));
+    }
     let counts = run.counts.unwrap_or_default();
     format!(
         "{}: {} found, {} stored, {} filtered, {} failed  {}",

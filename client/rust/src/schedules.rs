@@ -7,7 +7,12 @@ use crate::{Client, Items, lists::paged};
 impl Client {
     /// The resource name of an ingestion's schedule.
     pub fn schedule_name(&self, ingestion: &str) -> String {
-        format!("{}/schedule", self.ingestion_name(ingestion))
+        self.schedule_name_of(&self.ingestion_name(ingestion))
+    }
+
+    /// The same for any item, given its resource name.
+    pub fn schedule_name_of(&self, item: &str) -> String {
+        format!("{item}/schedule")
     }
 
     pub fn list_schedules(&self) -> Items<Schedule> {

@@ -3,16 +3,17 @@
 use clap::Subcommand;
 use futures::StreamExt;
 use tarn_client::Client;
-use tarn_proto::{ApproveRunRequest, CancelRunRequest, GetRunRequest, Run, StartRunRequest};
+use tarn_proto::{ApproveRunRequest, AssetKind, CancelRunRequest, GetRunRequest, Run, StartRunRequest};
 
-use super::args::Limit;
+use super::args::{Limit, managed_name};
 use crate::{Failure, Format, failure::Result, follow, output::note};
 
 #[derive(Subcommand)]
 pub enum Verb {
-    /// Run a saved ingestion and follow it
+    /// Run a saved ingestion or a flow, and follow it
     Start {
-        ingestion: String,
+        /// An ingestion, or flow:NAME
+        item: String,
         /// Read every asset again, even where the source says that it has not changed
         #[arg(long)]
         full: bool,
@@ -42,12 +43,12 @@ pub enum Verb {
     Diff(super::run_diff::Arguments),
     /// List runs, newest first
     List {
-        /// Only this ingestion's
-        ingestion: Option<String>,
+        /// Only those of this ingestion, or of flow:NAME
+        item: Option<String>,
         #[command(flatten)]
         limit: Limit,
     },
-    /// Show a run's counts, warnings and problems
+    /// Show a run's counts, warnings and problems, or its nodes
     Get { run: String },
     /// Wait for a run to end, and exit as `tarn ingest` would
     Follow { run: String },
@@ -62,11 +63,20 @@ pub enum Verb {
     },
 }
 
+/// Reads `flow:NAME`, an ingestion's name with or without `ingestion:`, or a resource name.
+pub(super) fn item_name(client: &Client, text: &str) -> Result<String> {
+    Ok(match text.split_once(':') {
+        Some(("flow", name)) => managed_name(client, name, AssetKind::Flow)?.to_string(),
+        Some(("ingestion", name)) => client.ingestion_name(name),
+        _ if text.starts_with("metalakes/") => text.to_owned(),
+        _ => client.ingestion_name(text),
+    })
+}
+
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     match verb {
-        Verb::Start { ingestion, full, detach } => {
-            let request =
-                StartRunRequest { item: client.ingestion_name(&ingestion), full, only: String::new() };
+        Verb::Start { item, full, detach } => {
+            let request = StartRunRequest { item: item_name(client, &item)?, full, only: String::new() };
             attend(client, &follow::start(client, request).await?, detach, format).await
         }
         Verb::Refresh { name, ingestion, detach } => {
@@ -84,9 +94,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             attend(client, run.get_ref(), detach, format).await
         }
         Verb::Diff(given) => super::run_diff::run(given, client, format).await,
-        Verb::List { ingestion, limit } => {
-            let parent =
-                ingestion.map_or_else(|| client.metalake_name(), |name| client.ingestion_name(&name));
+        Verb::List { item, limit } => {
+            let parent = item.map_or_else(|| Ok(client.metalake_name()), |item| item_name(client, &item))?;
             let runs = client.list_runs(&parent).take(limit.count()).boxed();
             format.list(runs).await
         }

@@ -1,36 +1,85 @@
 //! `tarn schedule`.
 
-use clap::Subcommand;
+use clap::{Args, Subcommand};
 use jiff::{SignedDuration, Timestamp};
 use tarn_client::Client;
 use tarn_proto::{
-    DeleteScheduleRequest, GetScheduleRequest, PauseScheduleRequest, ResumeScheduleRequest, Schedule,
-    SchedulePreset, UpdateScheduleRequest, names::last_part, schedule::Cadence,
+    AssetKind, DeleteScheduleRequest, GetScheduleRequest, PauseScheduleRequest, ResumeScheduleRequest,
+    Schedule, SchedulePreset, TableSet, UpdateScheduleRequest, schedule::Cadence,
 };
 
-use super::args::Etag;
+use super::{
+    args::{Etag, managed_name},
+    run::item_name,
+};
 use crate::{
     Format,
     config::cadence,
     failure::Result,
     output::{
         Facts, Show,
+        runs::{typed_name, typed_names},
         text::{fact, time, word},
     },
 };
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct Occasion {
+    /// hourly, daily, weekdays or weekly; an interval such as 15m; or cron such as '30 2 * * *'
+    #[arg(value_parser = cadence::any)]
+    when: Option<Cadence>,
+    /// Run whenever one of these managed tables is updated. Commas separate them
+    #[arg(long, value_name = "TABLES")]
+    on_update: Vec<String>,
+    /// Run once all of these managed tables have been updated. Commas separate them
+    #[arg(long, value_name = "TABLES")]
+    on_all: Vec<String>,
+}
+
+impl Occasion {
+    fn into_cadence(self, client: &Client) -> Result<Cadence> {
+        Ok(match self.when {
+            Some(when) => when,
+            None if self.on_all.is_empty() => Cadence::OnUpdate(table_set(client, &self.on_update)?),
+            None => Cadence::OnAll(table_set(client, &self.on_all)?),
+        })
+    }
+}
+
+/// A comma between backticks is part of a name.
+fn split_names(list: &str) -> Vec<&str> {
+    let mut is_quoted = false;
+    let is_separator = |letter: char| {
+        is_quoted ^= letter == '`';
+        letter == ',' && !is_quoted
+    };
+    list.split(is_separator).map(str::trim).filter(|name| !name.is_empty()).collect()
+}
+
+fn table_set(client: &Client, lists: &[String]) -> Result<TableSet> {
+    let mut tables = Vec::new();
+    for name in lists.iter().flat_map(|list| split_names(list)) {
+        tables.push(managed_name(client, name, AssetKind::Table)?.to_string());
+    }
+    Ok(TableSet { tables })
+}
 
 #[derive(Subcommand)]
 pub enum Verb {
     /// List schedules
     List,
-    /// Show an ingestion's schedule and its next times
-    Get { ingestion: String },
-    /// Give an ingestion a schedule, or change the one that it has
+    /// Show a schedule and its next times
+    Get {
+        /// An ingestion, or flow:NAME
+        item: String,
+    },
+    /// Give an ingestion or a flow a schedule, or change the one that it has
     Set {
-        ingestion: String,
-        /// hourly, daily, weekdays or weekly; an interval such as 15m; or cron such as '30 2 * * *'
-        #[arg(value_parser = cadence::any)]
-        when: Cadence,
+        /// An ingestion, or flow:NAME
+        item: String,
+        #[command(flatten)]
+        occasion: Occasion,
         /// An IANA name such as Europe/Berlin [default: as it was, or UTC]
         #[arg(long, value_name = "ZONE")]
         time_zone: Option<String>,
@@ -42,35 +91,42 @@ pub enum Verb {
     },
     /// Stop starting runs. A run that has started goes on
     Pause {
-        ingestion: String,
+        /// An ingestion, or flow:NAME
+        item: String,
         #[command(flatten)]
         etag: Etag,
     },
-    /// Start runs again, from the next slot
+    /// Start runs again, from the next slot or update
     Resume {
-        ingestion: String,
+        /// An ingestion, or flow:NAME
+        item: String,
         #[command(flatten)]
         etag: Etag,
     },
-    /// Delete a schedule. The ingestion and its runs stay
+    /// Delete a schedule. Its item and its runs stay
     Delete {
-        ingestion: String,
+        /// An ingestion, or flow:NAME
+        item: String,
         #[command(flatten)]
         etag: Etag,
     },
+}
+
+fn schedule_name(client: &Client, item: &str) -> Result<String> {
+    Ok(client.schedule_name_of(&item_name(client, item)?))
 }
 
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     let mut service = client.schedules();
     let reply = match verb {
         Verb::List => return format.list(client.list_schedules()).await,
-        Verb::Get { ingestion } => {
-            service.get_schedule(GetScheduleRequest { name: client.schedule_name(&ingestion) }).await?
+        Verb::Get { item } => {
+            service.get_schedule(GetScheduleRequest { name: schedule_name(client, &item)? }).await?
         }
-        Verb::Set { ingestion, when, time_zone, paused, etag } => {
+        Verb::Set { item, occasion, time_zone, paused, etag } => {
             let schedule = Some(Schedule {
-                name: client.schedule_name(&ingestion),
-                cadence: Some(when),
+                name: schedule_name(client, &item)?,
+                cadence: Some(occasion.into_cadence(client)?),
                 time_zone: time_zone.unwrap_or_default(),
                 paused: paused.then_some(true),
                 etag: etag.text(),
@@ -79,18 +135,18 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             let request = UpdateScheduleRequest { schedule, update_mask: None, allow_missing: true };
             service.update_schedule(request).await?
         }
-        Verb::Pause { ingestion, etag } => {
-            let request = PauseScheduleRequest { name: client.schedule_name(&ingestion), etag: etag.text() };
+        Verb::Pause { item, etag } => {
+            let request = PauseScheduleRequest { name: schedule_name(client, &item)?, etag: etag.text() };
             service.pause_schedule(request).await?
         }
-        Verb::Resume { ingestion, etag } => {
-            let request = ResumeScheduleRequest { name: client.schedule_name(&ingestion), etag: etag.text() };
+        Verb::Resume { item, etag } => {
+            let request = ResumeScheduleRequest { name: schedule_name(client, &item)?, etag: etag.text() };
             service.resume_schedule(request).await?
         }
-        Verb::Delete { ingestion, etag } => {
-            let request = DeleteScheduleRequest { name: client.schedule_name(&ingestion), etag: etag.text() };
+        Verb::Delete { item, etag } => {
+            let request = DeleteScheduleRequest { name: schedule_name(client, &item)?, etag: etag.text() };
             service.delete_schedule(request).await?;
-            return format.deleted("schedule", &ingestion);
+            return format.deleted("schedule", &item);
         }
     };
     format.one(reply.get_ref())
@@ -118,15 +174,20 @@ impl Show for Schedule {
             }
             Some(Cadence::Cron(expression)) => expression.clone(),
             Some(Cadence::Preset(preset)) => word(SchedulePreset::try_from(*preset).unwrap_or_default()),
+            Some(Cadence::OnUpdate(set)) => format!("on update of {}", typed_names(&set.tables, " or ")),
+            Some(Cadence::OnAll(set)) => format!("on update of {}", typed_names(&set.tables, " and ")),
             None => String::new(),
         };
+        let watches_tables = matches!(self.cadence, Some(Cadence::OnUpdate(_) | Cadence::OnAll(_)));
         let next = match self.next_times.first() {
             Some(slot) => local_time(self, slot),
             None if self.paused() => "paused".to_owned(),
+            None if watches_tables && !self.deleted_tables.is_empty() => "a table is deleted".to_owned(),
+            None if watches_tables => "waiting".to_owned(),
             None => "never".to_owned(),
         };
         vec![
-            last_part(self.name.strip_suffix("/schedule").unwrap_or(&self.name)),
+            typed_name(self.name.strip_suffix("/schedule").unwrap_or(&self.name)),
             when,
             zone_of(self).to_owned(),
             self.last_slot_time.map(|slot| local_time(self, &slot)).unwrap_or_default(),
@@ -136,6 +197,21 @@ impl Show for Schedule {
 
     fn more_facts(&self) -> Facts {
         let later = self.next_times.iter().skip(1).map(|slot| fact("then", local_time(self, slot)));
-        later.chain([fact("etag", self.etag.as_str())]).collect()
+        let others = [
+            fact("updated", typed_names(&self.updated_tables, ", ")),
+            fact("deleted", typed_names(&self.deleted_tables, ", ")),
+            fact("etag", self.etag.as_str()),
+        ];
+        later.chain(others).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split_names;
+
+    #[test]
+    fn only_commas_outside_backticks_separate_names() {
+        assert_eq!(split_names("a, s.`b,``c`,d,"), ["a", "s.`b,``c`", "d"]);
     }
 }

@@ -1,10 +1,15 @@
-//! How runs and their scopes look.
+//! How runs, their scopes and their nodes look.
 
-use tarn_proto::{Run, Scope, ScopeOutcome, names::last_part, time::to_millis};
+use tarn_proto::{
+    AssetKind, FlowRun, NodeRun, Run, Scope, ScopeOutcome,
+    names::{AssetName, last_part},
+    run::Detail,
+    time::to_millis,
+};
 
 use super::{
     Show,
-    text::{printable, time, word},
+    text::{printable, table, time, word},
 };
 
 /// How many problem scopes a summary lists.
@@ -15,8 +20,24 @@ fn duration(run: &Run) -> Option<String> {
     Some(format!("{:.1}s", millis.max(0) as f64 / 1000.0))
 }
 
+/// The resource name of an item or a table, as commands take it.
+pub fn typed_name(name: &str) -> String {
+    match AssetName::parse(name) {
+        Ok(flow) if flow.kind == AssetKind::Flow => format!("flow:{}", flow.full_name()),
+        Ok(asset) => asset.full_name(),
+        Err(_) => last_part(name),
+    }
+}
+
+pub fn typed_names(names: &[String], separator: &str) -> String {
+    names.iter().map(|name| typed_name(name)).collect::<Vec<_>>().join(separator)
+}
+
+pub fn flow_of(run: &Run) -> Option<&FlowRun> {
+    run.detail.as_ref().map(|Detail::Flow(flow)| flow)
+}
+
 pub fn summary(title: &str, run: &Run, problems: &[Scope]) -> String {
-    let (counts, scopes) = (run.counts.unwrap_or_default(), run.scopes.unwrap_or_default());
     let took = duration(run).map(|duration| format!(" in {duration}")).unwrap_or_default();
     let mut lines = vec![format!("{title}: {}{took}", word(run.state()))];
     // The message quotes the first problem, and a hold is long enough to be said once.
@@ -27,10 +48,31 @@ pub fn summary(title: &str, run: &Run, problems: &[Scope]) -> String {
     if !run.message.is_empty() && !is_said_below {
         lines.push(format!("  {}", run.message));
     }
-    lines.push(format!(
+    lines.extend(flow_of(run).map_or_else(|| count_lines(run), node_lines));
+    lines.extend((!run.only.is_empty()).then(|| format!("  only     {}", run.only)));
+    for (label, names) in [("updated", &run.trigger_tables), ("after", &run.trigger_chain)] {
+        lines.extend((!names.is_empty()).then(|| format!("  {label:9}{}", typed_names(names, ", "))));
+    }
+    lines.extend((run.attempt > 1).then(|| format!("  resumed  attempt {}", run.attempt)));
+    if !run.warnings.is_empty() {
+        lines.push("Warnings:".to_owned());
+        lines.extend(run.warnings.iter().map(|warning| format!("  {warning}")));
+        let unlisted = run.warning_count.saturating_sub(run.warnings.len() as u64);
+        lines.extend((unlisted > 0).then(|| format!("  and {unlisted} more")));
+    }
+    if !problems.is_empty() {
+        lines.push("Problems:".to_owned());
+        lines.extend(problems.iter().map(problem));
+    }
+    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
+}
+
+fn count_lines(run: &Run) -> Vec<String> {
+    let (counts, scopes) = (run.counts.unwrap_or_default(), run.scopes.unwrap_or_default());
+    let mut lines = vec![format!(
         "  assets   {} found: {} stored, {} filtered, {} failed",
         counts.found, counts.stored, counts.filtered, counts.failed
-    ));
+    )];
     let if_any = |count: u64, what: &str| if count > 0 { format!(", {count} {what}") } else { String::new() };
     lines.push(format!(
         "  changes  {} added, {} updated{}{}, {} unchanged, {} removed{}, {} out of scope",
@@ -51,19 +93,32 @@ pub fn summary(title: &str, run: &Run, problems: &[Scope]) -> String {
         scopes.filtered,
         if_any(scopes.held, "held")
     ));
-    lines.extend((!run.only.is_empty()).then(|| format!("  only     {}", run.only)));
-    lines.extend((run.attempt > 1).then(|| format!("  resumed  attempt {}", run.attempt)));
-    if !run.warnings.is_empty() {
-        lines.push("Warnings:".to_owned());
-        lines.extend(run.warnings.iter().map(|warning| format!("  {warning}")));
-        let unlisted = run.warning_count.saturating_sub(run.warnings.len() as u64);
-        lines.extend((unlisted > 0).then(|| format!("  and {unlisted} more")));
+    lines
+}
+
+fn node_row(node: &NodeRun) -> Vec<String> {
+    let seconds = node.duration.map(|took| took.seconds as f64 + f64::from(took.nanos) / 1e9);
+    vec![
+        node.id.clone(),
+        word(node.kind()),
+        word(node.state()),
+        seconds.map(|seconds| format!("{seconds:.1}s")).unwrap_or_default(),
+        node.row_count.map(|count| count.to_string()).unwrap_or_default(),
+        node.table_version.map(|version| version.to_string()).unwrap_or_default(),
+    ]
+}
+
+fn node_lines(flow: &FlowRun) -> Vec<String> {
+    let mut lines = vec![format!("  nodes    {} of {} completed", flow.completed_nodes, flow.total_nodes)];
+    let nodes = table(&["NODE", "KIND", "STATE", "TOOK", "ROWS", "VERSION"], flow.nodes.iter().map(node_row));
+    lines.extend(nodes.lines().map(|line| format!("    {line}")));
+    for node in &flow.nodes {
+        for (label, text) in [("log", &node.log), ("error", &node.error)] {
+            lines.extend((!text.is_empty()).then(|| format!("  {label} of {}:", node.id)));
+            lines.extend(text.lines().map(|line| format!("    {line}")));
+        }
     }
-    if !problems.is_empty() {
-        lines.push("Problems:".to_owned());
-        lines.extend(problems.iter().map(problem));
-    }
-    lines.iter().map(|line| printable(line)).collect::<Vec<_>>().join("\n")
+    lines
 }
 
 fn problem(scope: &Scope) -> String {
@@ -75,22 +130,26 @@ fn problem(scope: &Scope) -> String {
 }
 
 impl Show for Run {
-    const HEADER: &'static [&'static str] =
-        &["RUN", "ITEM", "STATE", "TRIGGER", "CREATED", "TOOK", "FOUND", "STORED", "FAILED", "WARNINGS"];
+    const HEADER: &'static [&'static str] = &[
+        "RUN", "ITEM", "STATE", "TRIGGER", "CREATED", "TOOK", "FOUND", "STORED", "FAILED", "WARNINGS", "NODES",
+    ];
 
     fn row(&self) -> Vec<String> {
-        let counts = self.counts.unwrap_or_default();
+        let counts = self.counts.map(|it| [it.found, it.stored, it.failed].map(|count| count.to_string()));
+        let [found, stored, failed] = counts.unwrap_or_default();
+        let nodes = flow_of(self).map(|flow| format!("{}/{}", flow.completed_nodes, flow.total_nodes));
         vec![
             last_part(&self.name),
-            last_part(&self.item),
+            typed_name(&self.item),
             word(self.state()),
             word(self.trigger()),
             time(self.create_time),
             duration(self).unwrap_or_default(),
-            counts.found.to_string(),
-            counts.stored.to_string(),
-            counts.failed.to_string(),
+            found,
+            stored,
+            failed,
             self.warning_count.to_string(),
+            nodes.unwrap_or_default(),
         ]
     }
 }

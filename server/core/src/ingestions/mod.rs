@@ -223,7 +223,6 @@ impl Core {
                 Some(record.id),
                 ObjectState::OutOfScope,
             )?;
-            db.forget_item(record.id)?;
             db.purge_item(record.id)?;
             db.log(&caller, &record, ChangeType::Removed)?;
             db.remove_unused_connections(&caller, metalake.id, &record.body.own_connections)
