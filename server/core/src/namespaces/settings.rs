@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tarn_connector::{Context, Guarded, Provider, Settings, did_you_mean, near_miss, secrets};
+use tarn_connector::{Context, Guarded, Provider, Settings, cloud, did_you_mean, near_miss, secrets};
 use tarn_proto::{MASK, Properties};
 
 use crate::{Core, Error, Result, Violation, secrets::Reference};
@@ -77,24 +77,26 @@ pub(crate) fn carry_secrets(
             _ => {}
         }
     }
-    let destinations = |properties: &Properties| -> Properties {
+    let is_for_storage = |key: &str| cloud::SETTINGS.iter().any(|it| it.key == proper_key(provider, key));
+    // A source's own secret never goes to storage. The source says which files storage's secrets open.
+    let destinations = |properties: &Properties, secret: &str| -> Properties {
         let endpoints = properties
             .iter()
             .filter_map(|(key, value)| Some((provider.setting(key).filter(|it| it.endpoint)?.key, value)));
         endpoints
-            .filter(|(_, value)| !value.is_empty())
+            .filter(|(key, value)| !value.is_empty() && (is_for_storage(secret) || !is_for_storage(key)))
             .map(|(key, value)| (key.into(), value.trim_end_matches('/').into()))
             .collect()
     };
-    match carried.first() {
-        Some(key) if destinations(old) != destinations(new) => Err(Error {
+    match carried.iter().find(|key| destinations(old, key) != destinations(new, key)) {
+        Some(key) => Err(Error {
             reason: "SECRET_REQUIRED",
             ..Error::invalid(
                 format!("properties.{key}"),
                 format!("the endpoint changed, so `{key}` must be given again"),
             )
         }),
-        _ => Ok(()),
+        None => Ok(()),
     }
 }
 

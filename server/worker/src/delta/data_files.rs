@@ -12,14 +12,12 @@ use futures::TryStreamExt;
 use object_store::{ObjectStoreExt, path::Path};
 
 use super::fit::Fitter;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// As Arrow holds the rows. An upsert rewrites whole files, so they are kept fairly small.
 const FILE_BYTES: usize = 384 << 20;
 /// A row group is in memory until it is complete.
 const ROW_GROUP_BYTES: usize = 32 << 20;
-/// How many of the first columns have statistics in the log, as is usual for Delta.
-const INDEXED_COLUMNS: &str = "32";
 
 pub fn parquet_properties() -> WriterProperties {
     WriterProperties::builder()
@@ -44,9 +42,9 @@ impl DataFiles {
 
     /// Returns how many rows there were.
     pub async fn write(&mut self, rows: DataFrame, fitter: &mut Fitter) -> Result<u64> {
-        let indexed = INDEXED_COLUMNS.try_into().map_err(|_| Error::internal("not a number of columns"))?;
-        let config =
-            WriterConfig::new(fitter.schema(), Vec::new(), Some(parquet_properties()), None, None, indexed, None);
+        // No size for files: Delta would hold several in memory while it uploads them.
+        let (properties, statistics) = (Some(parquet_properties()), Default::default());
+        let config = WriterConfig::new(fitter.schema(), Vec::new(), properties, None, None, statistics, None);
         let mut batches = rows.execute_stream().await?;
         let mut count = 0;
         loop {

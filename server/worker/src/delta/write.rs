@@ -34,6 +34,11 @@ pub async fn write_delta(job: &mut Job, command: WriteDelta) -> Result<Written> 
     written
 }
 
+/// The server takes an invalid write to have changed nothing, which cannot be said once a commit is tried.
+fn in_doubt(error: Error) -> Error {
+    if error.kind == FailureKind::Invalid { Error { kind: FailureKind::Storage, ..error } } else { error }
+}
+
 struct Write {
     table: Table,
     rows: DataFrame,
@@ -62,9 +67,9 @@ impl Write {
             }
             // After an error nobody knows whether the commit is there, so its files must stay.
             let added = std::mem::take(&mut self.files.added);
-            if commit(&mut self.table, &self.command, &change, &added).await? {
+            if commit(&mut self.table, &self.command, &change, &added).await.map_err(in_doubt)? {
                 let Change { rows_added, rows_updated, rows_deleted, .. } = change;
-                let state = Some(self.table.describe().await?);
+                let state = Some(self.table.describe().await.map_err(in_doubt)?);
                 return Ok(Written { state, rows_added, rows_updated, rows_deleted, skipped: false });
             }
             self.files.added = added;
@@ -97,7 +102,7 @@ impl Write {
             key_positions(&stored, &self.command.key_columns, "the table")?;
         }
         match self.command.mode() {
-            WriteMode::Delete => storable(&keys.into_iter().map(|key| all[key].clone()).collect()),
+            WriteMode::Delete => storable(&keys.into_iter().map(|key| all[key].clone()).collect::<Fields>()),
             _ => storable(all),
         }
     }
@@ -113,8 +118,9 @@ impl Write {
         loop {
             self.files.discard().await;
             let (outcome, refused) = if self.is_keyed() {
-                let taken = fields.iter().filter(|field| position(&given, field.name()).is_some());
-                let mut fitter = Fitter::new(self.rows.schema().fields(), &taken.cloned().collect());
+                let taken: Fields =
+                    fields.iter().filter(|field| position(&given, field.name()).is_some()).cloned().collect();
+                let mut fitter = Fitter::new(self.rows.schema().fields(), &taken);
                 (self.write_by_key(&fields, &mut fitter).await, fitter.refused)
             } else {
                 let mut fitter = Fitter::new(self.rows.schema().fields(), &fields);
