@@ -3,6 +3,12 @@
 use std::time::Duration;
 
 use tarn_grpc::{
+    table_service_client::TableServiceClient,
+    sql_service_client::SqlServiceClient,
+    overview_service_client::OverviewServiceClient,
+    flow_service_client::FlowServiceClient,
+    favorite_service_client::FavoriteServiceClient,
+    artifact_service_client::ArtifactServiceClient,
     access_service_client::AccessServiceClient, annotation_service_client::AnnotationServiceClient,
     asset_service_client::AssetServiceClient, audit_service_client::AuditServiceClient,
     catalog_service_client::CatalogServiceClient, connection_service_client::ConnectionServiceClient,
@@ -137,6 +143,12 @@ impl Client {
         policies: PolicyServiceClient,
         secrets: SecretServiceClient,
         audit: AuditServiceClient,
+        tables: TableServiceClient,
+        sql: SqlServiceClient,
+        overviews: OverviewServiceClient,
+        flows: FlowServiceClient,
+        favorites: FavoriteServiceClient,
+        artifacts: ArtifactServiceClient,
     }
 }
 

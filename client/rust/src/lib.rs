@@ -1,19 +1,25 @@
 //! The Rust SDK for Tarn: a [`Client`] with every gRPC service, and streams that hide paging.
 
+mod artifacts;
 mod audit;
 mod client;
 mod error;
+mod favorites;
+mod flows;
 mod history;
 mod identity;
 mod lists;
 pub mod local;
 mod names;
+mod overview;
 mod policies;
 mod roles;
 mod schedules;
 mod search;
 mod secrets;
+mod sql;
 mod streams;
+pub mod tables;
 mod tags;
 mod webhooks;
 

@@ -277,6 +277,52 @@ services! {
     audit_service_server::{AuditService, AuditServiceServer} {
         list_audit_entries(ListAuditEntriesRequest) -> ListAuditEntriesResponse;
     }
+    artifact_service_server::{ArtifactService, ArtifactServiceServer} {
+        list_artifacts(ListArtifactsRequest) -> ListArtifactsResponse;
+        get_artifact(GetArtifactRequest) -> Artifact;
+        delete_artifact(DeleteArtifactRequest) -> ();
+        list_artifact_versions(ListArtifactVersionsRequest) -> ListArtifactVersionsResponse;
+        get_artifact_version(GetArtifactVersionRequest) -> ArtifactVersion;
+        delete_artifact_version(DeleteArtifactVersionRequest) -> ();
+    }
+    + streams {
+        download_artifact(DownloadArtifactRequest) -> DownloadArtifactStream<DownloadArtifactResponse>;
+    }
+    favorite_service_server::{FavoriteService, FavoriteServiceServer} {
+        list_favorites(ListFavoritesRequest) -> ListFavoritesResponse;
+        add_favorite(AddFavoriteRequest) -> Favorite;
+        remove_favorite(RemoveFavoriteRequest) -> ();
+    }
+    flow_service_server::{FlowService, FlowServiceServer} {
+        list_flows(ListFlowsRequest) -> ListFlowsResponse;
+        get_flow(GetFlowRequest) -> Flow;
+        create_flow(CreateFlowRequest) -> Flow;
+        update_flow(UpdateFlowRequest) -> Flow;
+        rename_flow(RenameFlowRequest) -> Flow;
+        delete_flow(DeleteFlowRequest) -> ();
+        restore_flow(RestoreFlowRequest) -> Flow;
+        check_flow(CheckFlowRequest) -> CheckFlowResponse;
+        report_flow_source(ReportFlowSourceRequest) -> Flow;
+    }
+    overview_service_server::{OverviewService, OverviewServiceServer} {
+        get_overview(GetOverviewRequest) -> Overview;
+    }
+    sql_service_server::{SqlService, SqlServiceServer} {
+    }
+    + streams {
+        query(QueryRequest) -> QueryStream<QueryResponse>;
+    }
+    table_service_server::{TableService, TableServiceServer} {
+        get_table(GetTableRequest) -> ManagedTable;
+        list_tables(ListTablesRequest) -> ListTablesResponse;
+        preview_table(PreviewTableRequest) -> PreviewTableResponse;
+        list_table_versions(ListTableVersionsRequest) -> ListTableVersionsResponse;
+        create_virtual_table(CreateVirtualTableRequest) -> ManagedTable;
+        update_virtual_table(UpdateVirtualTableRequest) -> ManagedTable;
+    }
+    + uploads {
+        write_table(WriteTableRequest) -> WriteTableResponse;
+    }
 }
 
 pub async fn router(core: Core) -> Result<Router> {

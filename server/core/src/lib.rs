@@ -117,6 +117,7 @@ impl Core {
         core.background.spawn(core.clone().tend_audit_log());
         core.background.spawn(core.clone().fire_schedules());
         core.background.spawn(core.clone().deliver_webhooks());
+        core.background.spawn(core.clone().settle_tables());
         Ok(core)
     }
 

@@ -24,6 +24,7 @@ macro_rules! insert_rows {
 }
 
 pub mod annotations;
+pub mod artifacts;
 pub mod attachments;
 pub mod audit;
 mod changes;
@@ -32,8 +33,10 @@ mod db;
 mod edges;
 mod error;
 mod explain;
+pub mod favorites;
 pub mod history;
 pub mod lineage;
+pub mod managed;
 mod meta;
 mod migrate;
 mod objects;
@@ -41,12 +44,14 @@ pub mod owners;
 mod pool;
 mod purge;
 mod resources;
+pub mod run_totals;
 mod runs;
 pub mod schedules;
 mod sealed;
 pub mod search;
 mod shelf;
 mod tables;
+pub mod triggers;
 pub mod webhooks;
 
 pub use changes::ChangeRow;

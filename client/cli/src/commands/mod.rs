@@ -3,6 +3,7 @@
 mod access;
 mod annotation;
 mod args;
+mod artifact;
 mod asset;
 mod asset_edits;
 mod audit;
@@ -14,6 +15,8 @@ mod declare;
 mod edge;
 mod explain;
 mod export;
+mod favorite;
+mod flow;
 mod group;
 mod history;
 mod impact;
@@ -24,6 +27,7 @@ mod lineage;
 mod login;
 mod metalake;
 mod model_version;
+mod overview;
 mod owner;
 mod policy;
 mod provider;
@@ -35,6 +39,8 @@ mod schema;
 mod search;
 mod secret;
 mod securable;
+mod sql;
+mod table;
 mod tag;
 mod user;
 mod webhook;
@@ -66,7 +72,23 @@ pub enum Command {
     /// Add and remove lineage by hand
     #[command(subcommand)]
     Edge(edge::Verb),
-    /// Make ingestions run by themselves
+    /// Query managed, virtual and federated tables
+    Sql(sql::Arguments),
+    /// Keep your own tables, in Delta
+    #[command(subcommand)]
+    Table(table::Verb),
+    /// Register and run graphs of SQL and Python
+    #[command(subcommand)]
+    Flow(flow::Verb),
+    /// Read and delete what flows have published
+    #[command(subcommand)]
+    Artifact(artifact::Verb),
+    /// Keep a list of your own assets
+    #[command(subcommand)]
+    Favorite(favorite::Verb),
+    /// Show counts, recent runs and your favorites
+    Overview,
+    /// Make items run by themselves
     #[command(subcommand)]
     Schedule(schedule::Verb),
     /// Send changes to other systems
@@ -154,6 +176,12 @@ impl Command {
             Self::Explain(given) => explain::run(given, &connect()?, format).await,
             Self::Annotation(given) => annotation::run(given, &connect()?, format).await,
             Self::Edge(given) => edge::run(given, &connect()?, format).await,
+            Self::Sql(given) => sql::run(given, &connect()?, format).await,
+            Self::Table(verb) => table::run(verb, &connect()?, format).await,
+            Self::Flow(verb) => flow::run(verb, &connect()?, format).await,
+            Self::Artifact(verb) => artifact::run(verb, &connect()?, format).await,
+            Self::Favorite(verb) => favorite::run(verb, &connect()?, format).await,
+            Self::Overview => overview::run(&connect()?, format).await,
             Self::Schedule(given) => schedule::run(given, &connect()?, format).await,
             Self::Webhook(given) => webhook::run(given, &connect()?, format).await,
             Self::Login(given) => login::run(given, options).await,

@@ -5,7 +5,8 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use tarn_client::{
-    Chunk, Client, Code,
+    Client, Code,
+    tables::Chunk,
     proto::{
         AssetKind, CreateFlowRequest, Flow, PreviewTableRequest, Run, RunState, Schedule, TableSet,
         UpdateScheduleRequest, WriteMode, WriteTableRequest, names::SchemaName, schedule::Cadence,

@@ -331,6 +331,8 @@ async fn decisions_match_a_plain_model_before_and_after_a_change() {
         change_retention: day,
         run_retention: day,
         audit_retention: day,
+        workers: crate::Workers::default(),
+        sql: crate::SqlLimits::default(),
     };
     let core = Core::start(store, options).await.unwrap();
 

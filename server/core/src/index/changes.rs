@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use tarn_proto::{ListChangesRequest, ListChangesResponse, time};
+use tarn_proto::{ListChangesRequest, ListChangesResponse};
+use tarn_store::Tx;
 
-use crate::{Caller, Core, Result, history::change_of, paging::Pager};
+use crate::{Caller, Core, Result, history::change_of, paging::Pager, runs::Pruning};
 
 const PRUNE_EVERY: Duration = Duration::from_secs(3600);
 const PRUNED_AT_ONCE: usize = 5000;
@@ -31,18 +32,13 @@ impl Core {
     }
 
     pub(crate) async fn prune_changes(self) {
-        let retention = i64::try_from(self.options.change_retention.as_millis()).unwrap_or(i64::MAX);
-        let prune = async {
-            loop {
-                let before = time::now_millis().saturating_sub(retention);
-                match self.write_batch(move |db| Ok(db.prune_changes(before, PRUNED_AT_ONCE as i64)?)).await {
-                    Ok(PRUNED_AT_ONCE) => continue,
-                    Ok(_) => {}
-                    Err(error) => tracing::warn!(%error, "cannot prune the change log"),
-                }
-                tokio::time::sleep(PRUNE_EVERY).await;
-            }
+        let changes = Pruning {
+            what: "the change log",
+            retention: self.options.change_retention,
+            pause: PRUNE_EVERY,
+            rows_at_once: PRUNED_AT_ONCE,
+            delete: Tx::prune_changes,
         };
-        self.stopping.run_until_cancelled(prune).await;
+        self.keep_pruning(changes).await;
     }
 }

@@ -175,7 +175,7 @@ impl Db<'_> {
     }
 
     /// Without the names of the hidden tables that they refer to.
-    fn load_seen_assets(
+    pub fn load_seen_assets(
         &mut self,
         rights: &Rights,
         schema: &SchemaName,

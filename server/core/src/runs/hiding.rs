@@ -78,7 +78,7 @@ impl Viewer<'_> {
             return self.may_read(&format!("{}: {}", scope.target, scope.reason)).then_some(scope);
         }
         let kinds: Vec<AssetKind> =
-            if scope.kinds.is_empty() { AssetKind::IN_SCHEMA.to_vec() } else { scope.kinds().collect() };
+            if scope.kinds.is_empty() { AssetKind::IN_SOURCE.to_vec() } else { scope.kinds().collect() };
         let (is_seen, is_all_seen) = self.sees_container(&scope.target, &kinds);
         if scope.reason == NOT_THE_OWNERS {
             hide_unless(is_seen, &mut scope.target);

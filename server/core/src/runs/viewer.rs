@@ -86,7 +86,7 @@ impl Veil {
             Place::Schema { catalog_id, .. } | Place::Asset { catalog_id, .. } => *catalog_id == id,
             _ => false,
         };
-        self.sees_all_in_schema(id, &NameKey::default(), &AssetKind::IN_SCHEMA)
+        self.sees_all_in_schema(id, &NameKey::default(), &AssetKind::IN_SOURCE)
             && !self.denials.iter().any(is_inside)
     }
 

@@ -139,7 +139,8 @@ impl Core {
     ) -> Result<PreviewTableResponse> {
         let mut job = self.job().await?;
         let relation = self.open_table(&mut job, caller, name, version, &Trail::default()).await?;
-        let fetch = Fetch { relation: relation.id, format: ResultFormat::Rows.into(), max_rows: max_rows.into() };
+        let format = ResultFormat::Rows.into();
+        let fetch = Fetch { relation: relation.id, format, max_rows: max_rows.into(), ..Fetch::default() };
         job.start(fetch).await?;
         let (mut rows, mut size) = (Vec::new(), 0);
         let truncated = loop {
