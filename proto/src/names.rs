@@ -176,6 +176,9 @@ pub enum Collection {
     Tags,
     Policies,
     Secrets,
+    Taps,
+    Pipelines,
+    Labels,
 }
 
 impl Collection {
@@ -194,6 +197,9 @@ impl Collection {
             Self::Tags => ("tags", "metalakes/METALAKE/tags/TAG"),
             Self::Policies => ("policies", "metalakes/METALAKE/policies/POLICY"),
             Self::Secrets => ("secrets", "metalakes/METALAKE/secrets/SECRET"),
+            Self::Taps => ("taps", "metalakes/METALAKE/taps/TAP"),
+            Self::Pipelines => ("pipelines", "metalakes/METALAKE/pipelines/PIPELINE"),
+            Self::Labels => ("labels", "metalakes/METALAKE/labels/LABEL"),
         }
     }
 
