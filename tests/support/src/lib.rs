@@ -4,6 +4,7 @@
 
 mod connect;
 mod export;
+mod model;
 mod person;
 mod reach;
 mod real;
@@ -14,6 +15,7 @@ mod worker;
 
 pub use connect::{all_assets, all_schemas, column, connect, schema_ref, serve, try_connect};
 pub use export::Export;
+pub use model::ScriptedModel;
 pub use person::Person;
 pub use real::{RealServer, python, run_sql, tool};
 pub use tarn::{Output, Refusal, Setup, TOKEN, Tarn};
