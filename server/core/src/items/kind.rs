@@ -4,56 +4,95 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use tarn_proto::{
-    AssetCounts, AssetKind, Privilege, Run, Scope,
-    names::{self, AssetName, Collection},
+    AssetCounts, PipelineRun, Privilege, Run, Scope, StartRunRequest, TapRun,
+    names::{self, Collection},
     run::Detail,
 };
-use tarn_store::{Id, ObjectState};
+use tarn_store::Id;
 
 use super::{Item, flow};
 use crate::{
-    Caller, Code, Core, Error, Result,
-    access::{Place, Places, Rights},
+    Caller, Core, Error, Result,
+    access::{Place, Rights},
     db::Db,
-    discovery, flows,
-    ingestions::{SavedIngestion, place_of_item},
-    record::{Body, Record},
+    discovery, enabling, flows,
+    ingestions::SavedIngestion,
+    pipelines,
+    record::Record,
     runs::{Execution, Lease, Progress, Report, Veil},
+    taps,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum ItemKind {
     Ingestion,
     Flow,
+    Tap,
+    Pipeline,
+    /// Only as what is being enabled. No request names it as an item, and it has no label.
+    Label,
 }
 
 /// Decides on starting, cancelling and scheduling the runs of the item at a place.
 pub(crate) fn may_run(rights: &Rights, place: &Place, what: &str) -> Result<()> {
-    let privilege = match place {
+    let privilege = match *place {
         Place::Asset { .. } => Privilege::RunFlow,
+        Place::Member("tap", _) => Privilege::RunTap,
+        Place::Member("pipeline", _) => Privilege::RunPipeline,
+        // Its taps decide the rest, in `Item::check_cancel`.
+        Place::Member("label", _) => return rights.require_sight(place, what),
         _ => Privilege::RunIngestion,
     };
     rights.require(privilege, place, what)
 }
 
+fn needs_records(item: &Item) -> Error {
+    let message = format!("{} runs when a tap feeds it, or with `tarn pipeline load`", item.words());
+    Error::refused("NEEDS_RECORDS", message)
+}
+
+fn reporting<F: Future<Output = Result<()>> + Send + 'static>(
+    run: Run,
+    execute: impl FnOnce(Run, Arc<Report>) -> F,
+) -> Execution {
+    let report = Arc::new(Report::new(run.clone()));
+    let work = execute(run, report.clone()).boxed();
+    Execution { work, take_progress: Box::new(move || report.progress()) }
+}
+
 impl ItemKind {
+    pub const ALL: [Self; 5] = [Self::Ingestion, Self::Flow, Self::Tap, Self::Pipeline, Self::Label];
+
+    /// For a resource, it is also its `Body::KIND`.
     pub fn word(self) -> &'static str {
         match self {
             Self::Ingestion => "ingestion",
             Self::Flow => "flow",
+            Self::Tap => "tap",
+            Self::Pipeline => "pipeline",
+            Self::Label => "label",
         }
     }
 
-    /// Refuses a run that someone asks for, if it could only fail or would ignore what they asked.
-    pub fn check_start(self, core: &Core, run: &Run) -> Result<()> {
+    /// A flow is in a schema.
+    pub fn collection(self) -> Option<Collection> {
         match self {
-            Self::Ingestion => Ok(()),
-            Self::Flow if run.full || !run.only.is_empty() => {
-                let field = if run.only.is_empty() { "full" } else { "only" };
-                Err(Error::invalid(field, format!("`{field}` is for ingestions; a flow always runs whole")))
-            }
-            Self::Flow => core.require_worker(),
+            Self::Ingestion => Some(Collection::Ingestions),
+            Self::Flow => None,
+            Self::Tap => Some(Collection::Taps),
+            Self::Pipeline => Some(Collection::Pipelines),
+            Self::Label => Some(Collection::Labels),
         }
+    }
+
+    /// Whether a cancel leaves the work going, to notice it through `check_lease` and return that error.
+    pub fn winds_down(self) -> bool {
+        self == Self::Label
+    }
+
+    /// Whether another server can go on with a run. A load's file is with the one that it was sent to.
+    pub fn can_resume(self) -> bool {
+        self != Self::Pipeline
     }
 
     /// `completed` are the scopes of earlier attempts that still stand.
@@ -69,11 +108,10 @@ impl ItemKind {
                 };
                 Execution { work, take_progress: Box::new(progress) }
             }
-            Self::Flow => {
-                let report = Arc::new(Report::new(run.clone()));
-                let work = flows::execute(core, lease, run, report.clone()).boxed();
-                Execution { work, take_progress: Box::new(move || report.progress()) }
-            }
+            Self::Flow => reporting(run, |run, report| flows::execute(core, lease, run, report)),
+            Self::Tap => reporting(run, |run, report| taps::execute(core, lease, run, report)),
+            Self::Pipeline => reporting(run, |run, report| pipelines::execute(core, lease, run, report)),
+            Self::Label => reporting(run, |run, report| enabling::execute(core, lease, run, report)),
         }
     }
 
@@ -83,41 +121,94 @@ impl ItemKind {
         match &mut run.detail {
             Some(Detail::Flow(detail)) if has_ended => flow::close(detail, end_time),
             Some(Detail::Flow(detail)) => flow::rewind(detail),
-            None => {}
+            Some(Detail::Enabling(detail)) if has_ended => enabling::close(detail),
+            _ => {}
         }
     }
 
     /// Takes out what is too large for a list.
     pub fn abridge(run: &mut Run) {
-        if let Some(Detail::Flow(detail)) = &mut run.detail {
-            detail.yaml = String::new();
-            flow::drop_logs(detail);
+        match &mut run.detail {
+            Some(Detail::Flow(detail)) => {
+                detail.yaml = String::new();
+                flow::drop_logs(detail);
+            }
+            Some(Detail::Tap(detail)) => detail.log = String::new(),
+            _ => {}
         }
     }
 }
 
 impl Item {
     pub fn of_ingestion(metalake: &str, record: &Record<SavedIngestion>) -> Self {
-        Self::ingestion(metalake, record.metalake_id, record.id, &record.name)
+        Self::of_record(ItemKind::Ingestion, metalake, record)
     }
 
-    fn ingestion(metalake: &str, metalake_id: Id, id: Id, name: &str) -> Self {
+    /// For any kind but a flow.
+    pub fn of_record<T>(kind: ItemKind, metalake: &str, record: &Record<T>) -> Self {
+        Self::of_resource(kind, metalake, record.metalake_id, record.id, &record.name)
+    }
+
+    pub(super) fn of_resource(kind: ItemKind, metalake: &str, metalake_id: Id, id: Id, name: &str) -> Self {
         Self {
             id,
             metalake_id,
-            kind: ItemKind::Ingestion,
-            place: place_of_item(id),
+            kind,
+            place: Place::Member(kind.word(), id),
             metalake: metalake.into(),
-            name: Collection::Ingestions.name(metalake, name),
+            name: kind.collection().map(|collection| collection.name(metalake, name)).unwrap_or_default(),
             full_name: names::full_name([name]),
         }
+    }
+
+    /// What a run that someone asks for starts with. It is refused if it could only fail, or would ignore
+    /// what they asked.
+    pub fn check_start(
+        &self,
+        db: &mut Db<'_>,
+        caller: &Caller,
+        request: &StartRunRequest,
+    ) -> Result<Option<Detail>> {
+        if self.kind != ItemKind::Ingestion && (request.full || !request.only.is_empty()) {
+            let field = if request.only.is_empty() { "full" } else { "only" };
+            let problem = format!("`{field}` is for ingestions; a {} always runs whole", self.kind.word());
+            return Err(Error::invalid(field, problem));
+        }
+        match self.kind {
+            ItemKind::Tap => Ok(Some(Detail::Tap(db.tap_run_at_start(caller, self.id, &request.parameters)?))),
+            _ if !request.parameters.is_empty() => Err(Error::invalid("parameters", "`parameters` is for taps")),
+            ItemKind::Ingestion => Ok(None),
+            ItemKind::Flow => db.core.require_worker().map(|()| None),
+            ItemKind::Pipeline | ItemKind::Label => Err(needs_records(self)),
+        }
+    }
+
+    /// Refuses to give it a new or changed schedule that it could not follow.
+    pub fn check_schedule(&self, db: &mut Db<'_>, is_active: bool) -> Result<()> {
+        match self.kind {
+            ItemKind::Tap if is_active => db.require_tap_test(self.id, "given an active schedule"),
+            ItemKind::Ingestion | ItemKind::Flow | ItemKind::Tap => Ok(()),
+            ItemKind::Pipeline | ItemKind::Label => Err(needs_records(self)),
+        }
+    }
+
+    /// Whether its schedule may start runs.
+    pub fn is_enabled(&self, db: &mut Db<'_>) -> Result<bool> {
+        if self.kind == ItemKind::Tap { db.is_tap_enabled(self.id) } else { Ok(true) }
+    }
+
+    /// What stopping a run takes beyond [`may_run`].
+    pub fn check_cancel(&self, db: &mut Db<'_>, caller: &Caller) -> Result<()> {
+        if self.kind == ItemKind::Label { db.check_may_enable(caller, self) } else { Ok(()) }
     }
 
     /// What a run records of the item as it is now.
     pub fn detail(&self, db: &mut Db<'_>) -> Result<Option<Detail>> {
         match self.kind {
-            ItemKind::Ingestion => Ok(None),
+            ItemKind::Ingestion | ItemKind::Label => Ok(None),
             ItemKind::Flow => Ok(Some(Detail::Flow(db.flow_run_at_start(self.id)?))),
+            ItemKind::Tap => Ok(Some(Detail::Tap(TapRun::default()))),
+            ItemKind::Pipeline => Ok(Some(Detail::Pipeline(PipelineRun::default()))),
         }
     }
 
@@ -141,6 +232,7 @@ impl Item {
                 }
                 Ok(false)
             }
+            ItemKind::Tap | ItemKind::Pipeline | ItemKind::Label => Ok(false),
         }
     }
 
@@ -152,64 +244,16 @@ impl Item {
                 run.scopes.get_or_insert_default();
                 veil.viewer_of(self.id).hide_in_run(db, run)
             }
-            ItemKind::Flow => {
+            ItemKind::Label => db.hide_in_enabling(&veil.rights, run),
+            ItemKind::Flow | ItemKind::Tap | ItemKind::Pipeline => {
                 // A script can print any row that its owner may read.
-                if let Some(Detail::Flow(detail)) = &mut run.detail
-                    && !veil.rights.owns(&self.place)
-                {
-                    flow::drop_logs(detail);
+                match run.detail.as_mut().filter(|_| !veil.rights.owns(&self.place)) {
+                    Some(Detail::Flow(detail)) => flow::drop_logs(detail),
+                    Some(Detail::Tap(detail)) => detail.log = String::new(),
+                    _ => {}
                 }
                 Ok(())
             }
         }
-    }
-}
-
-impl Db<'_> {
-    fn metalake_of_item(&mut self, metalake_id: Id) -> Result<String> {
-        Ok(self.resource(metalake_id)?.map(|row| row.name).unwrap_or_default())
-    }
-
-    /// Checks nothing.
-    pub fn item(&mut self, id: Id) -> Result<Option<Item>> {
-        if let Some(row) = self.resource(id)?.filter(|row| row.kind == SavedIngestion::KIND) {
-            let metalake = self.metalake_of_item(row.metalake_id)?;
-            return Ok(Some(Item::ingestion(&metalake, row.metalake_id, id, &row.name)));
-        }
-        let object = self.object(id)?.filter(|row| row.state == ObjectState::Active);
-        let Some(object) = object.filter(|row| row.kind == i32::from(AssetKind::Flow)) else {
-            return Ok(None);
-        };
-        let metalake = self.metalake_of_item(object.metalake_id)?;
-        let reference = self.references(&metalake, std::slice::from_ref(&object))?.pop().unwrap_or_default();
-        Ok(Some(Item {
-            id,
-            metalake_id: object.metalake_id,
-            kind: ItemKind::Flow,
-            place: Places::default().of(self, &object)?,
-            metalake,
-            name: reference.name,
-            full_name: reference.full_name,
-        }))
-    }
-
-    /// `check` comes before it says whether the item exists.
-    pub fn checked_item(
-        &mut self,
-        caller: &Caller,
-        resource_name: &str,
-        check: impl Fn(&Rights, &Place, &str) -> Result<()>,
-    ) -> Result<Item> {
-        if Collection::Ingestions.parse(resource_name).is_ok() {
-            let (metalake, record) = self.checked_ingestion(caller, resource_name, check)?;
-            return Ok(Item::of_ingestion(&metalake.name, &record));
-        }
-        let Some(name) = AssetName::parse(resource_name).ok().filter(|it| it.kind == AssetKind::Flow) else {
-            let message = "an item's name is metalakes/METALAKE/ingestions/INGESTION, or \
-                           metalakes/METALAKE/catalogs/CATALOG/schemas/SCHEMA/flows/FLOW";
-            return Err(Error::new(Code::InvalidArgument, "INVALID_NAME", message));
-        };
-        let id = self.managed(caller, &name, check)?.object.id;
-        self.item(id)?.ok_or_else(|| Error::not_found("flow", &name.full_name()))
     }
 }

@@ -1,5 +1,6 @@
 //! Anything that can run. Runs and schedules know it only as an [`Item`].
 
+mod find;
 mod flow;
 mod kind;
 mod owner;
@@ -11,7 +12,7 @@ use tarn_proto::{Catalog, Metalake};
 use tarn_store::Id;
 
 use crate::{
-    Result,
+    Error, Result,
     access::{Place, Rights},
     db::Db,
 };
@@ -70,8 +71,16 @@ impl Db<'_> {
         Ok(self.record::<Metalake>(item.metalake_id)?.is_some_and(|metalake| metalake.body.in_use))
     }
 
-    /// Deletes an item's runs, schedule and triggers. A run that is going finds its lease lost.
+    /// Fails while the item is in a run.
+    pub fn require_idle(&mut self, item_id: Id, words: &str) -> Result<()> {
+        let Some(run) = self.active_run_of(item_id)? else { return Ok(()) };
+        let message = format!("{words} is in run {0}; wait for it, or stop it with `tarn run cancel {0}`", run.id);
+        Err(Error::refused("RUN_ACTIVE", message))
+    }
+
+    /// Deletes an item's runs, schedule, triggers and place in a label. A run that is going finds its lease lost.
     pub fn forget_item(&mut self, id: Id) -> Result<()> {
+        self.forget_label_of(id)?;
         Ok(self.purge_runs_and_schedules(&[id])?)
     }
 }

@@ -61,7 +61,13 @@ impl Db<'_> {
         Ok(None)
     }
 
-    fn take_up(&mut self, kind: ItemKind, row: RunRow, earlier: Run, keeps_scopes: bool) -> Result<Claimed> {
+    pub(super) fn take_up(
+        &mut self,
+        kind: ItemKind,
+        row: RunRow,
+        earlier: Run,
+        keeps_scopes: bool,
+    ) -> Result<Claimed> {
         let completed = if keeps_scopes { self.completed_scopes(row.id)? } else { Vec::new() };
         self.delete_scopes(row.id)?;
         self.insert_scopes(&scope_rows(row.id, &completed, 0))?;

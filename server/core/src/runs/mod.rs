@@ -1,5 +1,6 @@
 //! Runs as callers see them.
 
+mod held;
 mod hiding;
 mod lease;
 mod present;
@@ -100,6 +101,9 @@ impl Core {
         self.read(move |db| {
             let (metalake_id, item_id) = match names::parse_metalake(&request.parent) {
                 Ok(name) => (db.metalake(&caller, &name)?.id, None),
+                Err(_) if Collection::Labels.parse(&request.parent).is_ok() => {
+                    db.named_label(&caller, &request.parent).map(|(metalake, label)| (metalake.id, Some(label.id)))?
+                }
                 Err(_) => db
                     .checked_item(&caller, &request.parent, Rights::require_sight)
                     .map(|item| (item.metalake_id, Some(item.id)))?,
@@ -141,6 +145,7 @@ impl Core {
     pub async fn cancel_run(&self, caller: Caller, request: CancelRunRequest) -> Result<Run> {
         let cancelled = self.write(move |db| {
             let (item, mut row) = db.checked_run(&caller, &request.name, may_run)?;
+            item.check_cancel(db, &caller)?;
             if row.active_item_id.is_none() {
                 return Err(Error::refused("RUN_ENDED", format!("run {} has already ended", row.id)));
             }

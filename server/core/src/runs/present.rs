@@ -67,9 +67,15 @@ impl Db<'_> {
         Ok(ids.iter().map(name_of).collect())
     }
 
-    pub(super) fn present_run(&mut self, caller: &Caller, item: &Item, row: &RunRow) -> Result<Run> {
+    pub fn present_run(&mut self, caller: &Caller, item: &Item, row: &RunRow) -> Result<Run> {
         let veil = Veil::new(self, caller, row.metalake_id)?;
         present(self, &veil, item, row)
+    }
+
+    /// The item's newest run, for a reader who sees the item.
+    pub fn last_run(&mut self, veil: &Veil, item: &Item) -> Result<Option<Run>> {
+        let row = self.runs(item.metalake_id, Some(item.id), Id::MAX, 1)?.pop();
+        row.map(|row| present(self, veil, item, &row)).transpose()
     }
 
     /// Newest first: the runs that the reader may see, of one item or of all. Gives the next token too.

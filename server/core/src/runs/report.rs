@@ -22,7 +22,7 @@ pub(crate) struct Progress {
     pub verdict: (RunState, String),
 }
 
-/// For an item that has no scopes, and succeeds or fails as a whole.
+/// For an item that has no scopes.
 pub(crate) struct Report(Mutex<Run>);
 
 impl Report {
@@ -30,13 +30,19 @@ impl Report {
         Self(Mutex::new(run))
     }
 
-    /// The change is saved with the next progress, or when the run ends.
+    /// The change is saved with the next progress, or when the run ends. Work that returns `Ok` succeeds,
+    /// unless it has set the state to partial or failed here, with a message.
     pub fn update(&self, change: impl FnOnce(&mut Run)) {
         change(&mut self.0.lock());
     }
 
     pub fn progress(&self) -> Progress {
-        let run = self.0.lock().clone();
-        Progress { run, scopes: Vec::new(), verdict: (RunState::Succeeded, String::new()) }
+        let mut run = self.0.lock().clone();
+        let mut verdict = (RunState::Succeeded, String::new());
+        if run.state().has_ended() {
+            verdict = (run.state(), std::mem::take(&mut run.message));
+            run.set_state(RunState::Running);
+        }
+        Progress { run, scopes: Vec::new(), verdict }
     }
 }

@@ -8,7 +8,7 @@ use tarn_store::RunRow;
 use tracing::Instrument;
 
 use super::{Execution, Lease, POLL_EVERY, Progress, cause_of, lease::Claimed};
-use crate::{Core, Error, Result, db::Db, items::ItemKind};
+use crate::{Code, Core, Error, Result, db::Db, items::ItemKind};
 
 /// How often progress is saved, which also renews the lease and notices a cancel.
 const SAVE_EVERY: Duration = Duration::from_millis(250);
@@ -73,22 +73,29 @@ impl Core {
     }
 
     async fn hold(self, Claimed { kind, lease, run, completed }: Claimed) {
+        let execution = kind.execute(self.clone(), lease, run, completed);
+        // The run's record and the log say how it went.
+        _ = self.see_through(kind, lease, execution).await;
+    }
+
+    /// Keeps the lease until the work ends or is stopped, and records that. Fails unless the work was done.
+    pub(super) async fn see_through(self, kind: ItemKind, lease: Lease, execution: Execution) -> Result<()> {
         tracing::info!("run started");
         self.run_changes.send_replace(());
-        let Execution { work, take_progress } = kind.execute(self.clone(), lease, run, completed);
+        let Execution { work, take_progress } = execution;
         // A task of its own, so that a panic fails the run and does not strand it.
         let mut work = tokio::spawn(work.in_current_span());
         let outcome = loop {
             tokio::select! {
                 ended = &mut work => break Some(ended.map_err(Error::from).flatten()),
-                () = self.stopping.cancelled() => break None,
+                () = self.stopping.cancelled() => break (!kind.can_resume()).then(|| Err(Error::stopping())),
                 () = tokio::time::sleep(SAVE_EVERY) => {}
             }
             let progress = take_progress();
             let saved = self.write_batch(move |db| db.save_progress(lease, progress)).await;
             self.run_changes.send_replace(());
             match saved {
-                Ok(row) if row.cancel_requested => break None,
+                Ok(row) if row.cancel_requested && !kind.winds_down() => break None,
                 Ok(_) => {}
                 Err(error) => break Some(Err(error)),
             }
@@ -98,6 +105,8 @@ impl Core {
             tracing::warn!(%error, "run stopped");
         }
         let progress = take_progress();
+        let cancelled = || Err(Error::new(Code::Aborted, "CANCELLED", "the run was cancelled"));
+        let ending = outcome.clone().unwrap_or_else(cancelled);
         match self.write(move |db| db.conclude(lease, progress, outcome)).await {
             Ok(run) => {
                 tracing::info!(state = run.state().as_str_name(), why = run.message, "run ended");
@@ -106,5 +115,6 @@ impl Core {
             Err(error) => tracing::warn!(%error, "cannot record the run's end"),
         }
         self.run_changes.send_replace(());
+        ending
     }
 }

@@ -15,7 +15,7 @@ use crate::{
 };
 
 impl Db<'_> {
-    /// `run` says how to run it. An item never overlaps itself.
+    /// `run` says how to run it, and may bring its own detail. An item never overlaps itself.
     pub fn queue_item(&mut self, caller: &Caller, item: &Item, run: Run) -> Result<RunRow> {
         if let Some(active) = self.active_run_of(item.id)? {
             let message = format!(
@@ -25,12 +25,13 @@ impl Db<'_> {
             );
             return Err(Error::new(Code::AlreadyExists, "RUN_ACTIVE", message));
         }
+        let detail = if run.detail.is_some() { run.detail.clone() } else { item.detail(self)? };
         let run = Run {
             item: item.full_name.clone(),
             state: RunState::Queued.into(),
             creator: caller.name().into(),
             create_time: Some(time::now()),
-            detail: item.detail(self)?,
+            detail,
             ..run
         };
         let row = self.queue_run(item.metalake_id, item.id, run.encode_to_vec())?;
@@ -93,7 +94,7 @@ impl Db<'_> {
 impl Core {
     pub async fn start_run(&self, caller: Caller, request: StartRunRequest) -> Result<Run> {
         let started = self.write(move |db| {
-            let run = Run {
+            let mut run = Run {
                 full: request.full,
                 only: request.only.clone(),
                 trigger: Trigger::Manual.into(),
@@ -103,7 +104,7 @@ impl Core {
                 db.item_to_refresh(&caller, &request, None)?
             } else {
                 let item = db.checked_item(&caller, &request.item, may_run)?;
-                item.kind.check_start(db.core, &run)?;
+                run.detail = item.check_start(db, &caller, &request)?;
                 if run.only.is_empty() { item } else { db.item_to_refresh(&caller, &request, Some(item))? }
             };
             let queued = db.queue_item(&caller, &item, run)?;

@@ -19,7 +19,7 @@ impl Db<'_> {
             return Ok(None);
         }
         let Some(item) = self.item(item_id)? else { return Ok(None) };
-        Ok(self.is_item_in_use(&item)?.then_some(item))
+        Ok((self.is_item_in_use(&item)? && item.is_enabled(self)?).then_some(item))
     }
 
     /// The items whose slot has come and has nothing to wait for.

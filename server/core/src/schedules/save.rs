@@ -33,6 +33,11 @@ impl Db<'_> {
         row.map(|row| present(self, rights, item, &row)).transpose()
     }
 
+    /// The schedule, however it was set.
+    pub fn any_schedule_of(&mut self, rights: &Rights, item: &Item) -> Result<Option<Schedule>> {
+        self.schedule_row(item.id)?.map(|row| present(self, rights, item, &row)).transpose()
+    }
+
     /// `None` removes a schedule only if it was set through the item, which must be saved already.
     pub fn set_schedule_of_item(
         &mut self,
@@ -53,6 +58,24 @@ impl Db<'_> {
             None if old.is_some_and(|row| row.is_from_item) => self.remove_schedule(caller, item),
             None => Ok(()),
         }
+    }
+
+    /// For an item that is disabled, or has just been enabled: the slots and updates in between do not count,
+    /// as in a pause.
+    pub fn rearm_schedule(&mut self, item: &Item) -> Result<()> {
+        let Some(row) = self.schedule_row(item.id)? else { return Ok(()) };
+        self.replace_triggers(item.id, &[])?;
+        let due_time = self.arm(item, &Schedule::decode(row.body.as_slice())?)?;
+        Ok(self.put_schedule(&ScheduleRow { due_time, ..row })?)
+    }
+
+    /// Watches a stored schedule's tables, and gives its next slot.
+    fn arm(&mut self, item: &Item, schedule: &Schedule) -> Result<Option<i64>> {
+        if schedule.paused() || !item.is_enabled(self)? {
+            self.replace_triggers(item.id, &[])?;
+            return Ok(None);
+        }
+        Ok(self.watch_tables(item, schedule)?.or(Timetable::of(schedule)?.first(time::now_millis())))
     }
 
     /// Saving the same times again keeps the slot that is due, so that a file which is applied more
@@ -85,6 +108,9 @@ impl Db<'_> {
         if has_new_times {
             check_schedule(&schedule)?;
         }
+        if has_new_times || schedule.paused != before.paused {
+            item.check_schedule(self, !schedule.paused())?;
+        }
         // A pause alone does not take a schedule away from its item.
         row.is_from_item = is_from_item || (row.is_from_item && !has_new_times);
         if schedule != before {
@@ -92,9 +118,7 @@ impl Db<'_> {
             let created = Audit { creator: by.into(), create_time: now, ..Audit::default() };
             let audit = before.audit.unwrap_or(created);
             schedule.audit = Some(Audit { updater: by.into(), update_time: now, ..audit });
-            let first_slot =
-                if schedule.paused() { None } else { Timetable::of(&schedule)?.first(time::now_millis()) };
-            row.due_time = self.watch_tables(item, &schedule)?.or(first_slot);
+            row.due_time = self.arm(item, &schedule)?;
             // An id, so that the etag of a deleted schedule never matches its successor.
             row.version = self.new_ids(1)?;
             row.body = schedule.encode_to_vec();
@@ -104,7 +128,7 @@ impl Db<'_> {
         Ok(row)
     }
 
-    pub(super) fn remove_schedule(&mut self, caller: &Caller, item: &Item) -> Result<()> {
+    pub fn remove_schedule(&mut self, caller: &Caller, item: &Item) -> Result<()> {
         self.purge_schedule(item.id)?;
         self.log_schedule(caller, item, ChangeType::Removed)
     }

@@ -137,14 +137,13 @@ impl Db<'_> {
     /// before keeps its waiting update.
     pub(super) fn watch_tables(&mut self, item: &Item, schedule: &Schedule) -> Result<Option<i64>> {
         let old = self.triggers_of(item.id)?;
-        let ids = if schedule.paused() { Vec::new() } else { watched_ids(schedule) };
         let row_of = |table_id: Id| match old.iter().find(|row| row.table_id == table_id) {
             Some(row) => row.clone(),
             None => {
                 TriggerRow { item_id: item.id, table_id, metalake_id: item.metalake_id, ..Default::default() }
             }
         };
-        let rows: Vec<TriggerRow> = ids.into_iter().map(row_of).collect();
+        let rows: Vec<TriggerRow> = watched_ids(schedule).into_iter().map(row_of).collect();
         self.replace_triggers(item.id, &rows)?;
         Ok(due_time(schedule, &rows))
     }
