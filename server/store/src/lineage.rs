@@ -1,4 +1,4 @@
-//! Edges that a person or a job stated, and what is stored at a location.
+//! Edges that a person, a job or a flow stated, and what is stored at a location.
 
 use diesel::{dsl::sql, prelude::*, sql_types::Bool, upsert::excluded};
 
@@ -21,10 +21,10 @@ pub type StatedKey = (Id, i32, i64);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Queryable, Insertable)]
 #[diesel(table_name = stated_edges, treat_none_as_default_value = false)]
 pub struct StatedEdge {
-    /// The job, or a manual edge's downstream end.
+    /// The job or flow, or a manual edge's downstream end.
     pub owner_id: Id,
     pub edge_type: i32,
-    /// A hash of the dataset's name. For a manual edge, the target's id.
+    /// A hash of the dataset's name. For a manual edge, and others that go by id, the target's id.
     pub edge_key: i64,
     pub metalake_id: Id,
     pub target_id: Id,
@@ -88,6 +88,22 @@ impl Tx {
             .order((stated_edges::owner_id, stated_edges::edge_type, stated_edges::edge_key))
             .limit(limit);
         on_db!(self, |c| page.load(c))
+    }
+
+    /// The edges of managed assets of one kind that name something which is not in the index, or has left it.
+    pub fn loose_stated_edges(&mut self, metalake_id: Id, owner_kind: i32) -> Result<Vec<StatedEdge>> {
+        let is_of_kind = sql::<Bool>(&format!(
+            "stated_edges.owner_id IN (SELECT object_id FROM managed_assets \
+             WHERE managed_assets.metalake_id = {metalake_id} AND managed_assets.kind = {owner_kind})"
+        ));
+        let has_no_active_target = sql::<Bool>(
+            "NOT EXISTS (SELECT 1 FROM objects WHERE objects.id = stated_edges.target_id AND objects.state = 1)",
+        );
+        let rows = stated_edges::table
+            .filter(is_of_kind)
+            .filter(stated_edges::edge_key.ne(stated_edges::target_id))
+            .filter(has_no_active_target);
+        on_db!(self, |c| rows.clone().load(c))
     }
 
     /// No two rows may have the same key.

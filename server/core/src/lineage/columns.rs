@@ -113,7 +113,8 @@ fn stated_columns(facts: &Facts, target: &Shape, owner: &Shape) -> Columns {
     let mut indirect: Vec<String> = facts.indirect.iter().map(|column| target.current_name(column)).collect();
     indirect.sort();
     indirect.dedup();
-    Columns { is_complete: !pairs.is_empty() || !indirect.is_empty(), pairs, indirect }
+    let has_any = !pairs.is_empty() || !indirect.is_empty();
+    Columns { is_complete: has_any && !facts.is_partial, pairs, indirect }
 }
 
 fn can_have_columns(link: &Link, facts: &Facts) -> bool {

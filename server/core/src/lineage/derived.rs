@@ -7,10 +7,11 @@ use tarn_store::{Id, Object};
 use super::{
     DEFAULT_ASSETS,
     graph::Graph,
+    is_job_or_flow,
     link::Way,
     walk::{Part, Plan, Walk},
 };
-use crate::{Result, access::Rights, db::Db, index::JOB};
+use crate::{Result, access::Rights, db::Db};
 
 /// In all the paths of one answer.
 const MOST_STEPS: usize = 100_000;
@@ -18,11 +19,11 @@ const MOST_STEPS: usize = 100_000;
 type Column = (Id, String);
 
 pub(crate) struct DerivedColumn {
-    /// Never a job.
+    /// Never a job or a flow.
     pub object: Object,
     pub column: String,
     /// The shortest way to it: from the column that was asked about, up to but not including this one.
-    /// It may pass through jobs.
+    /// It may pass through jobs and flows.
     pub path: Vec<(Object, String)>,
 }
 
@@ -75,7 +76,7 @@ impl Db<'_> {
             }
             place += 1;
         }
-        found.retain(|derived| !derived.path.is_empty() && derived.object.kind != JOB);
+        found.retain(|derived| !derived.path.is_empty() && !is_job_or_flow(&derived.object));
         Ok((found, graph.is_truncated || steps >= MOST_STEPS))
     }
 }

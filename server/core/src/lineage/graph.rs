@@ -166,6 +166,7 @@ impl<'a> Graph<'a> {
                 Entry::Occupied(mut same) => {
                     same.get_mut().pairs.extend(facts.pairs);
                     same.get_mut().indirect.extend(facts.indirect);
+                    same.get_mut().is_partial |= facts.is_partial;
                 }
             }
         }

@@ -1,4 +1,4 @@
-//! A job's columns are named after the datasets that it writes, and some of those may be hidden.
+//! A job's or flow's columns are named after the datasets that it writes, and some of those may be hidden.
 
 use std::collections::HashSet;
 
@@ -7,10 +7,11 @@ use tarn_store::Id;
 
 use super::{
     graph::{Graph, WRITES},
+    is_job_or_flow,
     link::{Columns, Link},
     statement::Statement,
 };
-use crate::{Result, db::Db, index::JOB};
+use crate::{Result, db::Db};
 
 impl Graph<'_> {
     /// Finds the job's columns that belong to datasets which the caller may see.
@@ -37,7 +38,7 @@ impl Graph<'_> {
             return Ok(());
         }
         for id in [link.target, link.owner] {
-            if self.objects.get(&id).is_some_and(|end| end.kind == JOB) {
+            if self.objects.get(&id).is_some_and(is_job_or_flow) {
                 self.load_job_columns(db, id)?;
                 let shown = &self.tracing.job_columns[&id];
                 columns

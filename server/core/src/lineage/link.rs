@@ -19,7 +19,7 @@ pub(super) enum Way {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Link {
-    /// The end that depends on the other, except that a job owns the edges to what it writes.
+    /// The end that depends on the other, except that a job or flow owns the edges to what it writes.
     pub owner: Id,
     pub edge_type: EdgeType,
     pub target: Id,
@@ -30,6 +30,8 @@ pub(super) struct Facts {
     pub evidence: Evidence,
     pub pairs: Vec<Pair>,
     pub indirect: Vec<ColumnRef>,
+    /// It may use other columns too.
+    pub is_partial: bool,
 }
 
 /// A link's columns, by the names that they have now.
@@ -45,7 +47,7 @@ pub(super) struct Columns {
 
 impl Facts {
     pub fn of(evidence: Evidence) -> Self {
-        Self { evidence, pairs: Vec::new(), indirect: Vec::new() }
+        Self { evidence, pairs: Vec::new(), indirect: Vec::new(), is_partial: false }
     }
 }
 
@@ -66,11 +68,15 @@ impl Link {
 
     pub fn stated(row: &StatedEdge) -> Result<(Self, Facts)> {
         let edge_type = EdgeType::try_from(row.edge_type).unwrap_or_default();
-        let evidence = if edge_type == EdgeType::SourceOf { Evidence::Manual } else { Evidence::Reported };
-        let Statement { pairs, indirect, .. } = Statement::decode(row.body.as_slice())?;
+        let Statement { pairs, indirect, is_of_flow, is_partial, .. } = Statement::decode(row.body.as_slice())?;
+        let evidence = match edge_type {
+            EdgeType::SourceOf => Evidence::Manual,
+            _ if is_of_flow => Evidence::Declared,
+            _ => Evidence::Reported,
+        };
         Ok((
             Self { owner: row.owner_id, edge_type, target: row.target_id },
-            Facts { evidence, pairs, indirect },
+            Facts { evidence, pairs, indirect, is_partial },
         ))
     }
 

@@ -6,6 +6,7 @@
 
 mod columns;
 mod derived;
+mod flows;
 mod graph;
 mod handover;
 mod impact;
@@ -20,18 +21,25 @@ mod twins;
 mod views;
 mod walk;
 
-use tarn_proto::Metalake;
+pub(crate) use flows::TableUse;
+use tarn_proto::{AssetKind, Metalake};
 use tarn_store::Object;
 
 use crate::{
     Caller, Error, Result,
     db::Db,
-    index::{CATALOG, SCHEMA, kind_word},
+    index::{CATALOG, JOB, SCHEMA, kind_word},
     record::Record,
 };
 
 const DEFAULT_ASSETS: usize = 1000;
 const MOST_ASSETS: usize = 10_000;
+const FLOW: i32 = AssetKind::Flow as i32;
+
+/// Whether data only passes through it. Its columns are named after what it writes.
+fn is_job_or_flow(object: &Object) -> bool {
+    matches!(object.kind, JOB | FLOW)
+}
 
 /// What a request's `max_assets` comes to.
 fn most_assets(requested: i32) -> Result<usize> {

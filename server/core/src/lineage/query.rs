@@ -9,11 +9,11 @@ use tarn_proto::{
 use tarn_store::{Id, MAX_KEYS, Object, UNRESOLVED};
 
 use super::{
-    MOST_ASSETS,
+    FLOW, MOST_ASSETS,
     graph::{Graph, Links, READS, VIEW_OF, WRITES},
     link::{Columns, Link, Way},
     most_assets,
-    statement::{Dataset, Statement},
+    statement::Statement,
     walk::{Part, Plan, Walk},
 };
 use crate::{
@@ -90,14 +90,14 @@ impl Graph<'_> {
         ids.iter().copied().filter(|id| self.objects.get(id).is_some_and(|it| it.kind == kind)).collect()
     }
 
-    /// What these views and jobs name that is not in the index, or has left it, if the caller could see it there.
+    /// What these views, jobs and flows name that is not in the index, or has left it, if the caller could see it there.
     fn unresolved_edges(&mut self, db: &mut Db<'_>, ids: &[Id]) -> Result<Vec<UnresolvedEdge>> {
         let (mut defined, mut stated) = (Vec::new(), Vec::new());
         for views in self.of_kind(ids, AssetKind::View.into()).chunks(MAX_KEYS) {
             defined.extend(db.edges_of(views)?.into_iter().filter(|row| row.edge_type == VIEW_OF));
         }
         self.rows_left = 10 * MOST_ASSETS;
-        for jobs in self.of_kind(ids, JOB).chunks(MAX_KEYS) {
+        for jobs in [self.of_kind(ids, JOB), self.of_kind(ids, FLOW)].concat().chunks(MAX_KEYS) {
             let rows = db.stated_edges_of(jobs, &[READS, WRITES], self.row_limit())?;
             stated.extend(self.afford(rows));
         }
@@ -127,8 +127,10 @@ impl Graph<'_> {
             }
         }
         for row in stated.iter().filter(|row| !self.shows(row.target_id) && !self.hides(row.target_id)) {
-            let reference = Statement::decode(row.body.as_slice())?.datasets.first().map(Dataset::joined);
-            found.insert((row.owner_id, row.edge_type, reference.unwrap_or_default()));
+            let reference = Statement::decode(row.body.as_slice())?.reference();
+            if !reference.is_empty() {
+                found.insert((row.owner_id, row.edge_type, reference));
+            }
         }
         self.is_truncated |= found.len() > MOST_ASSETS;
         let present = |(id, r#type, reference): (Id, i32, String)| UnresolvedEdge {

@@ -1,6 +1,7 @@
-//! What is stored with an edge that a person or a job stated.
+//! What is stored with an edge that a person, a job or a flow stated.
 
 use prost::Message;
+use tarn_proto::names;
 
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct Statement {
@@ -20,9 +21,22 @@ pub(super) struct Statement {
     /// The job's run that reported the columns.
     #[prost(string, tag = "6")]
     pub columns_run: String,
+    #[prost(bool, tag = "7")]
+    pub is_of_flow: bool,
+    /// How a flow names the target. Empty if the edge goes by the target's id.
+    #[prost(string, repeated, tag = "8")]
+    pub table: Vec<String>,
+    /// More columns may be used than the edge has.
+    #[prost(bool, tag = "9")]
+    pub is_partial: bool,
 }
 
 impl Statement {
+    /// The target, as the job or flow names it.
+    pub fn reference(&self) -> String {
+        self.datasets.first().map_or_else(|| names::full_name(&self.table), Dataset::joined)
+    }
+
     pub fn drop_repeats(&mut self) {
         self.pairs.sort();
         self.pairs.dedup();

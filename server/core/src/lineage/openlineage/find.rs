@@ -53,7 +53,12 @@ pub(super) struct Finder {
 }
 
 /// The one that is spelled exactly so, or else the only one that differs in case alone.
-fn active_child(db: &mut Db<'_>, parent_id: Id, family: i32, name: &str) -> Result<Option<Id>> {
+pub(in crate::lineage) fn active_child(
+    db: &mut Db<'_>,
+    parent_id: Id,
+    family: i32,
+    name: &str,
+) -> Result<Option<Id>> {
     let mut namesakes = db.children_named(parent_id, &[&name.to_lowercase()])?;
     namesakes.retain(|object| object.family == family && object.state == ObjectState::Active);
     let is_alone = namesakes.len() == 1;
@@ -163,8 +168,9 @@ impl Finder {
 }
 
 impl Db<'_> {
-    /// Joins jobs to the datasets that have been discovered since they were reported. It writes.
+    /// Joins jobs and flows to what has been discovered since they named it. It writes.
     pub fn resolve_reported_edges(&mut self, metalake_id: Id) -> Result<()> {
+        self.resolve_flow_edges(metalake_id)?;
         let mut waiting = self.unresolved_stated_edges(metalake_id, (0, 0, 0), EDGES_A_READ as i64)?;
         if waiting.is_empty() {
             return Ok(());

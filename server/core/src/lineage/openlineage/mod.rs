@@ -11,6 +11,7 @@ use prost::Message;
 use tarn_proto::{Asset, AssetKind, ChangeType, Privilege, time};
 use tarn_store::{ChangeRow, Claim, Definition, Id, NameKey, Object, ObjectState, lineage::StatedEdge};
 
+pub(super) use self::find::active_child;
 use self::{
     find::Finder,
     report::{EdgeKey, LARGEST_LINEAGE, MOST_DATASETS, Report, too_much_lineage},
