@@ -89,7 +89,8 @@ async fn interrupt(tarn: &Tarn, relay: &Relay, stall: Stall, table: &str, rows: 
     assert_ne!(output.status, 0, "{output:#?}");
 }
 
-#[tokio::test]
+// The relay must go on while a Python client blocks the test.
+#[tokio::test(flavor = "multi_thread", worker_threads = 1)]
 #[ignore = "needs the worker and a real server"]
 async fn the_catalog_follows_the_log_whichever_process_is_killed() {
     let (setup, [endpoint, ..]) = (setup().await.with_worker(), facts());
