@@ -50,6 +50,7 @@ pub mod schedules;
 mod sealed;
 pub mod search;
 mod shelf;
+pub mod storage;
 mod tables;
 pub mod triggers;
 pub mod webhooks;

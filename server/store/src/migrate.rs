@@ -25,6 +25,7 @@ const MIGRATIONS: &[Migration] = &[Migration {
         include_str!("../migrations/0001/favorites.sql"),
         include_str!("../migrations/0001/managed.sql"),
         include_str!("../migrations/0001/runs.sql"),
+        include_str!("../migrations/0001/storage.sql"),
         include_str!("../migrations/0001/webhooks.sql"),
     ],
     sqlite_only: include_str!("../migrations/0001/search_sqlite.sql"),
