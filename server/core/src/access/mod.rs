@@ -3,6 +3,7 @@
 mod authenticate;
 mod cache;
 mod caller;
+mod label_scope;
 #[cfg(test)]
 mod model_test;
 mod oidc;
@@ -16,6 +17,7 @@ pub(crate) use authenticate::{KeySecret, KnownKeys};
 pub(crate) use cache::{Moment, RightsCache};
 pub use caller::Caller;
 pub(crate) use caller::Credential;
+pub(crate) use label_scope::LabelScope;
 pub use oidc::{Oidc, OidcOptions};
 pub(crate) use place::{NO_ROW, Place, Places};
 pub(crate) use principals::{SavedGrant, SavedGroup, SavedKey, SavedRole, SavedUser};

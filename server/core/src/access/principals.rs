@@ -79,6 +79,9 @@ pub(crate) struct SavedKey {
     /// If there are any, the key is good for no other, nor for what only an owner may do.
     #[prost(enumeration = "Privilege", repeated, tag = "7")]
     pub privileges: Vec<i32>,
+    /// The name of the label that it is narrowed to, if any.
+    #[prost(string, tag = "8")]
+    pub label: String,
 }
 
 macro_rules! deciding_bodies {

@@ -1,12 +1,12 @@
 //! Deciding what one caller may do in one metalake. Nothing is read here.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use tarn_proto::{AssetKind, Privilege};
 use tarn_store::Id;
 
-use super::{Place, SavedGrant};
-use crate::{Code, Error, Result};
+use super::{LabelScope, Place, SavedGrant};
+use crate::{Code, Error, Result, labels::clean_name};
 
 /// What decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub(crate) enum Decision {
         role_id: Id,
         grant: SavedGrant,
     },
-    /// The caller's key is narrowed to other privileges.
+    /// The caller's key is narrowed to other privileges, or to a label that this is outside.
     Narrowed,
     NotGranted,
 }
@@ -47,6 +47,10 @@ pub(crate) struct Rights {
     pub role_ids: Vec<Id>,
     /// The privileges that the key is narrowed to. Empty means all.
     pub narrowed_to: Vec<i32>,
+    /// The label that the key is narrowed to.
+    pub label: Option<LabelScope>,
+    /// The labels that have an item which is seen.
+    pub seen_labels: HashSet<Id>,
     /// When the credential ends, in milliseconds.
     pub expiry: Option<i64>,
     /// Each grant with its role, by scope.
@@ -89,6 +93,9 @@ fn showing(place: &Place) -> &'static [Privilege] {
         Place::Member(kind, _) => match *kind {
             "connection" => &[P::UseConnection],
             "ingestion" => &[P::ViewRuns, P::RunIngestion, P::ApproveRun],
+            "tap" => &[P::ViewRuns, P::RunTap],
+            "pipeline" => &[P::ViewRuns, P::RunPipeline],
+            "label" => &[P::ManageLabels],
             "secret" => &[P::UseSecret],
             "tag" => &[P::ApplyTag],
             "policy" => &[P::ApplyPolicy],
@@ -163,7 +170,7 @@ impl Rights {
         };
         if let Some(&(role_id, grant)) = grant(true) {
             Decision::Denied { role_id, grant }
-        } else if !self.key_covers(privilege) {
+        } else if !self.key_covers(privilege) || self.label.as_ref().is_some_and(|it| !it.covers(privilege, place)) {
             Decision::Narrowed
         } else if let Some(owned) = self.ownership(&scopes).filter(|_| is_implied) {
             owned
@@ -201,7 +208,8 @@ impl Rights {
     /// Whether the caller may do what only the owner of the place, or of something above it, may.
     pub fn owns(&self, place: &Place) -> bool {
         let is_owner = || self.ownership(&self.scopes(place)).is_some() && self.key_covers(Privilege::All);
-        self.is_administrator || (is_owner() && self.missing_use(place).is_none())
+        let is_within_label = self.label.as_ref().is_none_or(|label| label.holds(place));
+        self.is_administrator || (is_within_label && is_owner() && self.missing_use(place).is_none())
     }
 
     /// Whether lists, searches and gets show it.
@@ -212,7 +220,7 @@ impl Rights {
         match (place, showing(place)) {
             _ if self.is_administrator => true,
             (Place::Metalake, _) => true,
-            (Place::Member(_, id), _) if is_own(id) => true,
+            (Place::Member(_, id), _) if is_own(id) || self.seen_labels.contains(id) => true,
             (_, []) => self.owns(place),
             (_, any) => {
                 self.missing_use(place).is_none() && any.iter().any(|it| self.decide(*it, place).allows())
@@ -221,7 +229,10 @@ impl Rights {
     }
 
     fn lacks(&self, needed: &str, what: &str) -> Error {
-        denied(format!("{} lacks {needed} for {what}; `tarn access explain` says why", self.name))
+        // The words do not say which it is, since that would tell what the label holds.
+        let outside = |label: &LabelScope| format!(", or this key, narrowed to label {}, is not good for it", label.name);
+        let or_outside = self.label.as_ref().map(outside).unwrap_or_default();
+        denied(format!("{} lacks {needed} for {what}{or_outside}; `tarn access explain` says why", self.name))
     }
 
     /// Fails unless the key is good for the way to a place, and for one of `any`, or for ownership if
@@ -246,6 +257,16 @@ impl Rights {
         }
         self.check_key(&[privilege], place)?;
         Err(self.lacks(word(self.missing_use(place).unwrap_or(privilege)), what))
+    }
+
+    /// Fails unless the key is good for putting an item in the label, which is empty for none.
+    pub fn require_label(&self, label: &str) -> Result<()> {
+        match &self.label {
+            Some(LabelScope { name, .. }) if !clean_name(label).is_ok_and(|given| given == *name) => {
+                Err(denied(format!("this key is narrowed to label {name}, and cannot put anything outside it")))
+            }
+            _ => Ok(()),
+        }
     }
 
     pub fn require_owner(&self, place: &Place, what: &str) -> Result<()> {

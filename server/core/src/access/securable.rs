@@ -17,9 +17,11 @@ use crate::{
 };
 
 /// The resources other than catalogs, each with its `Body::KIND`.
-const MEMBERS: [(Collection, &str); 9] = [
+const MEMBERS: [(Collection, &str); 11] = [
     (Collection::Connections, "connection"),
     (Collection::Ingestions, "ingestion"),
+    (Collection::Taps, "tap"),
+    (Collection::Pipelines, "pipeline"),
     (Collection::Webhooks, "webhook"),
     (Collection::Users, "user"),
     (Collection::Groups, "group"),

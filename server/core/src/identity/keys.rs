@@ -12,6 +12,7 @@ use crate::{
     Caller, Code, Core, Error, Result,
     access::{Credential, KeySecret, Place, Rights, SavedKey, SavedUser, denied},
     db::Db,
+    labels::clean_name,
     record::{Body, Record, check_name},
 };
 
@@ -45,13 +46,14 @@ fn present(metalake: &str, key: Record<SavedKey>) -> ApiKey {
         revoke_time: key.body.revoke_time.map(time::from_millis),
         comment: key.body.comment,
         privileges: key.body.privileges,
+        label: key.body.label,
         token: String::new(),
         audit: key.body.audit,
     }
 }
 
 fn checked(given: ApiKey) -> Result<SavedKey> {
-    let ApiKey { comment, mut privileges, expire_time, .. } = given;
+    let ApiKey { comment, mut privileges, expire_time, label, .. } = given;
     let is_known = |number: i32| Privilege::try_from(number).is_ok_and(|it| it != Privilege::Unspecified);
     if let Some(number) = privileges.iter().find(|number| !is_known(**number)) {
         return Err(Error::invalid("api_key.privileges", format!("{number} is not a privilege")));
@@ -69,14 +71,24 @@ fn checked(given: ApiKey) -> Result<SavedKey> {
         let problem = format!("a key's comment may be at most {LONGEST_COMMENT} bytes long");
         return Err(Error::invalid("api_key.comment", problem));
     }
-    Ok(SavedKey { comment, privileges, expiry, ..SavedKey::default() })
+    // Not even blanks or `Uncataloged` mean none here, since that would make a wider key than was meant.
+    let label = if label.is_empty() { label } else { clean_name(&label).map_err(|it| it.within("api_key"))? };
+    Ok(SavedKey { comment, privileges, expiry, label, ..SavedKey::default() })
 }
 
-/// Whether a key is good for a privilege that the caller's own key is not.
+/// Whether a key is good for something that the caller's own key is not.
 fn is_wider(key: &SavedKey, rights: &Rights) -> bool {
+    if rights.require_label(&key.label).is_err() {
+        return true;
+    }
     let own = &rights.narrowed_to;
     let is_narrowed = !own.is_empty() && !own.contains(&i32::from(Privilege::All));
     is_narrowed && (key.privileges.is_empty() || key.privileges.iter().any(|it| !own.contains(it)))
+}
+
+fn is_shown_to(key: &SavedKey, rights: &Rights) -> bool {
+    rights.principal_id == Some(key.user_id)
+        || rights.allows(Privilege::ManageUsers, &Place::Member(SavedUser::KIND, key.user_id))
 }
 
 fn require_within_own_key(caller: &Caller, rights: &Rights, key: &SavedKey) -> Result<()> {
@@ -99,6 +111,16 @@ impl Db<'_> {
         let mut keys = self.all::<SavedKey>(user.metalake_id)?;
         keys.retain(|key| key.body.user_id == user.id);
         Ok(keys)
+    }
+
+    /// The resource names of the keys for a label that have not ended, among those that the caller may see.
+    pub fn keys_narrowed_to(&mut self, rights: &Rights, metalake: &str, label: &str) -> Result<Vec<String>> {
+        let mut keys = self.all::<SavedKey>(rights.metalake_id)?;
+        keys.retain(|Record { body: key, .. }| {
+            let has_ended = key.revoke_time.is_some() || key.expiry.is_some_and(|at| at <= time::now_millis());
+            key.label == label && !has_ended && is_shown_to(key, rights)
+        });
+        Ok(keys.into_iter().map(|key| present(metalake, key).name).collect())
     }
 
     /// The caller's own user, or one that they manage.
@@ -164,11 +186,7 @@ impl Core {
             };
             let rights = db.rights(&caller, metalake.id)?;
             let is_shown = |key: &Record<SavedKey>| {
-                let user_id = key.body.user_id;
-                let is_managed =
-                    rights.allows(Privilege::ManageUsers, &Place::Member(SavedUser::KIND, user_id));
-                only.is_none_or(|only| only == user_id)
-                    && (is_managed || rights.principal_id == Some(user_id))
+                only.is_none_or(|only| only == key.body.user_id) && is_shown_to(&key.body, &rights)
             };
             let (page, next_page_token) =
                 db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;

@@ -125,6 +125,7 @@ impl Core {
                 groups: db.principal_names::<SavedGroup>(&rights, &rights.group_ids)?,
                 roles: db.principal_names::<SavedRole>(&rights, &rights.role_ids)?,
                 privileges: rights.narrowed_to.clone(),
+                label: rights.label.as_ref().map(|label| label.name.clone()).unwrap_or_default(),
                 expire_time: rights.expiry.and_then(time::reported),
             })
         })

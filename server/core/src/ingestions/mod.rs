@@ -10,7 +10,8 @@ use prost::Message;
 use tarn_proto::{
     Audit, Catalog, ChangeType, CreateIngestionRequest, DeleteIngestionRequest, GetIngestionRequest,
     Ingestion, IngestionSource, ListIngestionsRequest, ListIngestionsResponse, Metalake, Privilege,
-    UpdateIngestionRequest, names::Collection,
+    UpdateIngestionRequest,
+    names::{self, Collection},
 };
 use tarn_store::{Id, ObjectState};
 
@@ -83,6 +84,7 @@ impl Db<'_> {
             etag: record.etag(),
             sources: self.masked_sources(metalake, &record)?,
             schedule,
+            label: self.label_of(record.id)?,
             ..record.body.ingestion
         })
     }
@@ -134,6 +136,20 @@ impl Db<'_> {
             record.name, run.id
         );
         Err(Error::refused("RUN_ACTIVE", message))
+    }
+
+    /// Takes ownership. Its catalogs stay registered, and nothing in its sources is touched.
+    pub fn remove_ingestion(&mut self, caller: &Caller, record: &Record<SavedIngestion>) -> Result<()> {
+        let (metalake_id, what) = (record.metalake_id, format!("ingestion {}", names::full_name([&record.name])));
+        self.rights(caller, metalake_id)?.require_owner(&record.place(), &what)?;
+        self.check_idle(record)?;
+        let roots = self.known_children(metalake_id, &[CATALOG, BUCKET], record.id)?;
+        let roots: Vec<Id> = roots.iter().map(|root| root.id).collect();
+        self.release(&Author::person(caller, metalake_id), &roots, Some(record.id), ObjectState::OutOfScope)?;
+        self.forget_label_of(record.id)?;
+        self.purge_item(record.id)?;
+        self.log(caller, record, ChangeType::Removed)?;
+        self.remove_unused_connections(caller, metalake_id, &record.body.own_connections)
     }
 }
 
@@ -209,23 +225,9 @@ impl Core {
 
     pub async fn delete_ingestion(&self, caller: Caller, request: DeleteIngestionRequest) -> Result<()> {
         self.write(move |db| {
-            let (metalake, record) = db.checked_ingestion(&caller, &request.name, Rights::require_owner)?;
+            let (_, record) = db.checked_ingestion(&caller, &request.name, Rights::require_owner)?;
             record.check_etag(&request.etag)?;
-            db.check_idle(&record)?;
-            let roots: Vec<Id> = db
-                .known_children(metalake.id, &[CATALOG, BUCKET], record.id)?
-                .iter()
-                .map(|root| root.id)
-                .collect();
-            db.release(
-                &Author::person(&caller, metalake.id),
-                &roots,
-                Some(record.id),
-                ObjectState::OutOfScope,
-            )?;
-            db.purge_item(record.id)?;
-            db.log(&caller, &record, ChangeType::Removed)?;
-            db.remove_unused_connections(&caller, metalake.id, &record.body.own_connections)
+            db.remove_ingestion(&caller, &record)
         })
         .await
     }

@@ -15,6 +15,7 @@ impl Db<'_> {
         mut record: Record<SavedIngestion>,
         given: Ingestion,
     ) -> Result<Record<SavedIngestion>> {
+        self.rights(caller, metalake.id)?.require_label(&given.label)?;
         let bound = self.bind_sources(caller, metalake, &record, given.sources)?;
         let old_sources = std::mem::take(&mut record.body.ingestion.sources);
         let old_connections = std::mem::take(&mut record.body.own_connections);
@@ -44,6 +45,7 @@ impl Db<'_> {
         }
         record.body.saved_for = self.owner_id_of(record.id)?;
         self.save(caller, &mut record)?;
+        self.set_label(caller, metalake.id, record.id, &given.label)?;
         new_connections.into_iter().try_for_each(|id| self.own_like_item(record.id, id))?;
         if given.schedule.is_some() {
             let what = format!("ingestion {}", names::full_name([&record.name]));

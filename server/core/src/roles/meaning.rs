@@ -18,7 +18,7 @@ enum Reach {
     Schemas,
     /// And the schemas and catalogs above them.
     Assets(&'static [AssetKind]),
-    /// What can run: ingestions, and flows with the schemas and catalogs above them.
+    /// What can run: ingestions, taps, pipelines, and flows with the schemas and catalogs above them.
     Items,
     /// Catalogs, schemas, assets, buckets and jobs.
     Objects,
@@ -26,7 +26,8 @@ enum Reach {
     Member(&'static str),
 }
 
-const MEMBERS_WITH_GRANTS: [&str; 6] = ["connection", "ingestion", "secret", "tag", "policy", "role"];
+const MEMBERS_WITH_GRANTS: [&str; 8] =
+    ["connection", "ingestion", "tap", "pipeline", "secret", "tag", "policy", "role"];
 
 fn reach(privilege: Privilege) -> Reach {
     use AssetKind as K;
@@ -54,10 +55,13 @@ fn reach(privilege: Privilege) -> Reach {
         P::UseConnection => Reach::Member("connection"),
         P::UseSecret => Reach::Member("secret"),
         P::RunIngestion | P::ApproveRun => Reach::Member("ingestion"),
+        P::RunTap => Reach::Member("tap"),
+        P::RunPipeline => Reach::Member("pipeline"),
         P::Unspecified | P::ManageUsers | P::ManageGroups | P::ReadAudit => Reach::Nowhere,
         P::CreateCatalog | P::CreateTag | P::CreatePolicy | P::CreateRole => Reach::Nowhere,
         P::CreateConnection | P::CreateIngestion | P::CreateSecret | P::CreateWebhook => Reach::Nowhere,
-        P::WriteScript => Reach::Nowhere,
+        P::CreateTap | P::CreatePipeline | P::ManageLabels => Reach::Nowhere,
+        P::WriteScript | P::UseLanguageModel => Reach::Nowhere,
     }
 }
 
@@ -66,7 +70,7 @@ fn is_grantable(privilege: Privilege, place: &Place) -> bool {
         (_, Place::Metalake) => privilege != Privilege::Unspecified,
         (Reach::Anywhere, Place::Member(kind, _)) => MEMBERS_WITH_GRANTS.contains(kind),
         (Reach::Member(wanted), Place::Member(kind, _)) => wanted == *kind,
-        (Reach::Items, Place::Member(kind, _)) => *kind == "ingestion",
+        (Reach::Items, Place::Member(kind, _)) => ["ingestion", "tap", "pipeline"].contains(kind),
         (_, Place::Member(..)) => false,
         (Reach::Anywhere | Reach::Objects, _) | (Reach::Catalogs, Place::Catalog(_)) => true,
         (Reach::Schemas | Reach::Assets(_) | Reach::Items, Place::Catalog(_) | Place::Schema { .. }) => true,
