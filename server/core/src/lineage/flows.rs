@@ -132,7 +132,7 @@ impl Db<'_> {
             let target_id = match (found, &before) {
                 (Some(id), _) => id,
                 // What has left the index keeps its readers, so that its impact can be asked about.
-                (None, Some(before)) if self.has_left(before.target_id)? => before.target_id,
+                (None, Some(before)) if self.has_left_the_index(before.target_id)? => before.target_id,
                 (None, _) => UNRESOLVED,
             };
             let row = edge_of(flow, edge_type, key, target_id, &used.statement(table));
@@ -144,7 +144,7 @@ impl Db<'_> {
         Ok(self.put_stated_edges(&changed)?)
     }
 
-    fn has_left(&mut self, id: Id) -> Result<bool> {
+    fn has_left_the_index(&mut self, id: Id) -> Result<bool> {
         Ok(self.object(id)?.is_some_and(|object| !is_present(&object)))
     }
 
