@@ -117,9 +117,6 @@ fn file(entry: FileEntry) -> Result<Action, String> {
         date_format: entry.date_format.unwrap_or_default(),
         pad_short_rows: is_on(entry.pad_short_rows),
         skip_last_rows: entry.skip_last_rows,
-        date_format: entry.date_format.unwrap_or_default(),
-        pad_short_rows: is_on(entry.pad_short_rows),
-        skip_last_rows: entry.skip_last_rows,
     };
     let fileset = entry.fileset.as_deref().map(parts).transpose()?;
     if fileset.as_ref().is_some_and(|parts| parts.len() < 3) {

@@ -57,9 +57,6 @@ pub(super) struct FileEntry {
     pub date_format: Option<String>,
     pub pad_short_rows: Option<Flag>,
     pub skip_last_rows: Option<u32>,
-    pub date_format: Option<String>,
-    pub pad_short_rows: Option<Flag>,
-    pub skip_last_rows: Option<u32>,
 }
 
 #[derive(Default, Deserialize)]

@@ -89,6 +89,7 @@ impl Db<'_> {
         let id = self.write_managed(author, &slot, schema.id, asset, state)?;
         self.disown(&[id])?;
         self.own(&author.caller, held.catalog.metalake_id, id)?;
+        self.link_flows_to_new(held.catalog.metalake_id, id, name.kind)?;
         if name.kind.family() == AssetKind::Table {
             self.resolve_virtual_tables(held.catalog.metalake_id)?;
         }
@@ -127,6 +128,7 @@ impl Db<'_> {
             // SQL goes by name, so it no longer reads this table under the old one.
             self.unresolve_edges_to(&[id])?;
             self.resolve_virtual_tables(managed.object.metalake_id)?;
+            self.link_flows_to_renamed(managed.object.metalake_id, id)?;
         }
         managed.object = self.object(id)?.ok_or_else(|| missing(&name))?;
         managed.asset.name = name.to_string();
