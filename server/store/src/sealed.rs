@@ -6,6 +6,7 @@ use crate::{
     Error, Id, Result, Tx,
     managed::ManagedRow,
     tables::{resources, shelf},
+    taps::TapStateRow,
 };
 
 const FINGERPRINT: &str = "master_key_fingerprint";
@@ -49,6 +50,15 @@ impl Tx {
                 self.put_managed_row(&ManagedRow { body, ..row })?;
             }
             rows = self.managed_rows_after(last, ROWS_AT_ONCE)?;
+        }
+        let mut states = self.tap_state_rows_after(0, ROWS_AT_ONCE)?;
+        while let Some(last) = states.last().map(|row| row.tap_id) {
+            count += states.len();
+            for row in states {
+                let body = reseal(row.tap_id, row.body)?;
+                self.put_tap_state_row(&TapStateRow { body, ..row })?;
+            }
+            states = self.tap_state_rows_after(last, ROWS_AT_ONCE)?;
         }
         let mut folder = self.shelf_folder_after(0, "")?;
         while let Some((catalog_id, path)) = folder {
