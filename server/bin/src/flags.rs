@@ -3,7 +3,7 @@
 use std::{net::SocketAddr, path::PathBuf, time::Duration};
 
 use clap::{ArgAction, Args, Command, ValueEnum, builder::BoolishValueParser, value_parser};
-use tarn_core::SqlLimits;
+use tarn_core::{SqlLimits, TapOptions};
 
 #[derive(Args)]
 pub struct ServeFlags {
@@ -132,6 +132,17 @@ pub struct WorkerFlags {
     /// What a script may write to files, and what it may print [default: 4096]
     #[arg(long, value_name = "MIB", value_parser = value_parser!(u64).range(1..=MOST_MIB))]
     pub script_output_mib: Option<u64>,
+    /// Where taps' scripts reach this server, from their worker [default: the address that it listens on]
+    #[arg(long, value_name = "URL", value_parser = base_url)]
+    pub advertise_url: Option<String>,
+    /// How long a tap's test may take
+    #[arg(long, default_value_t = TapOptions::default().test_seconds, value_name = "SECONDS")]
+    #[arg(value_parser = value_parser!(u32).range(1..=86_400))]
+    pub tap_test_seconds: u32,
+    /// How long a tap's run may fetch
+    #[arg(long, default_value_t = TapOptions::default().run_seconds, value_name = "SECONDS")]
+    #[arg(value_parser = value_parser!(u32).range(1..=604_800))]
+    pub tap_run_seconds: u32,
 }
 
 const MOST_MIB: u64 = 1 << 24;
@@ -152,6 +163,18 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
     text.replace("localhost:", "127.0.0.1:")
         .parse()
         .map_err(|_| "expected an IP address and a port, such as 127.0.0.1:8090")
+}
+
+fn base_url(text: &str) -> Result<String, &'static str> {
+    let is_base = |uri: &axum::http::Uri| {
+        matches!(uri.scheme_str(), Some("http" | "https"))
+            && uri.authority().is_some_and(|authority| !authority.as_str().contains('@'))
+            && uri.query().is_none()
+    };
+    match text.parse::<axum::http::Uri>() {
+        Ok(uri) if is_base(&uri) => Ok(text.trim_end_matches('/').to_owned()),
+        _ => Err("expected a URL without a user or a query, such as https://tarn.example.com"),
+    }
 }
 
 /// `--dry-run` of `tarn ingest` is `TARN_DRY_RUN`. The flags of `tarn NOUN VERB` carry both words,

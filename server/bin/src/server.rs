@@ -2,7 +2,7 @@
 
 use std::{
     io::Write,
-    net::{SocketAddr, TcpListener},
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
     path::PathBuf,
     sync::Arc,
     time::Duration,
@@ -16,7 +16,7 @@ use axum_server::{
     tls_rustls::{RustlsAcceptor, RustlsConfig},
 };
 use tarn_connector::HostPolicy;
-use tarn_core::{Core, MasterKey, Oidc, OidcOptions};
+use tarn_core::{Core, MasterKey, Oidc, OidcOptions, TapOptions};
 use tarn_store::{Location, Store};
 use tokio::task::JoinHandle;
 
@@ -57,8 +57,22 @@ fn oidc(flags: &ServeFlags) -> Result<Option<Oidc>, Misconfigured> {
     Oidc::new(OidcOptions { issuer, audience, user_claim, groups_claim }).map(Some).map_err(misconfigured)
 }
 
+fn tap_options(flags: &ServeFlags, mut address: SocketAddr) -> TapOptions {
+    let listens_everywhere = address.ip().is_unspecified();
+    if listens_everywhere {
+        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+    }
+    let server_url = match &flags.worker.advertise_url {
+        Some(url) => url.clone(),
+        // To a pool, loopback is another machine.
+        None if listens_everywhere && !flags.worker.worker_url.is_empty() => String::new(),
+        None => format!("{}://{address}", if flags.tls_cert.is_some() { "https" } else { "http" }),
+    };
+    TapOptions { server_url, test_seconds: flags.worker.tap_test_seconds, run_seconds: flags.worker.tap_run_seconds }
+}
+
 /// Returns the token's file too, if it was generated.
-async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, Option<PathBuf>)> {
+async fn open_core(flags: &ServeFlags, address: SocketAddr) -> anyhow::Result<(Core, Option<String>, Option<PathBuf>)> {
     let data_dir = || DataDir::create(flags.data_dir.as_deref());
     let (location, master_key) = match (&flags.database_url, &flags.master_key) {
         (Some(url), Some(key)) => (Location::postgres(url).map_err(misconfigured)?, key.clone()),
@@ -106,7 +120,7 @@ async fn open_core(flags: &ServeFlags) -> anyhow::Result<(Core, Option<String>, 
         change_retention: flags.change_retention_days,
         run_retention: flags.run_retention_days,
         audit_retention: flags.audit_retention_days,
-        workers: worker::workers(flags, data_dir.as_ref().map(DataDir::path))?,
+        workers: worker::workers(flags, data_dir.as_ref().map(DataDir::path))?.with_taps(tap_options(flags, address)),
         sql: worker::sql_limits(&flags.worker),
     };
     match Core::start(Store::open(location).await?, options).await {
@@ -176,7 +190,7 @@ impl Server {
         let metrics_listener =
             flags.metrics_listen.map(|address| bind(address, "--metrics-listen")).transpose()?;
         let (address, metrics) = (listener.local_addr()?, tarn_api::install_metrics()?);
-        let (core, admin_token, token_file) = open_core(&flags).await?;
+        let (core, admin_token, token_file) = open_core(&flags, address).await?;
 
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
         let (handle, stop_signal) = (Handle::new(), stop_signal()?);

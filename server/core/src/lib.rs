@@ -54,7 +54,7 @@ use tarn_store::Store;
 use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use vault::MasterKey;
-pub use worker::{LocalWorker, SqlLimits, WorkerPool, Workers};
+pub use worker::{LocalWorker, SqlLimits, TapOptions, WorkerPool, Workers};
 
 /// The replies of a call that streams.
 pub type Replies<T> = futures::stream::BoxStream<'static, Result<T>>;
@@ -87,6 +87,7 @@ pub struct Shared {
     connectors: namespaces::Connectors,
     rights: access::RightsCache,
     known_keys: access::KnownKeys,
+    tap_passes: worker::TapPasses,
     strangers: audit::Strangers,
     /// Ticks when this replica changes a run, so that waiting for one needs no fast polling.
     run_changes: watch::Sender<()>,
@@ -112,6 +113,7 @@ impl Core {
             connectors: namespaces::Connectors::default(),
             rights: access::RightsCache::default(),
             known_keys: access::KnownKeys::default(),
+            tap_passes: worker::TapPasses::default(),
             strangers: audit::Strangers::default(),
             run_changes: watch::Sender::new(()),
             stopping: CancellationToken::new(),

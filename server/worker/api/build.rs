@@ -6,7 +6,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     tonic_prost_build::configure()
         .extern_path(".tarn.v1", "::tarn_proto")
         .btree_map(".")
-        .skip_debug([".tarn.worker.v1.Location"])
+        .skip_debug([".tarn.worker.v1.Database", ".tarn.worker.v1.Fetcher", ".tarn.worker.v1.Location"])
         .compile_fds(protox::compile(["tarn/worker/v1/worker.proto"], [".", PUBLIC_PROTOS])?)?;
     Ok(())
 }

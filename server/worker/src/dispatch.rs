@@ -8,11 +8,11 @@ use tarn_worker_api::{Command, Done, Failure, FailureKind, Location, PROTOCOL, R
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::{
-    Error, Job, Result, Settings, delta, files,
+    Error, Job, Result, Settings, delta, destinations, files,
     job::{Link, session},
-    query,
+    pipelines, query,
     scratch::Folder,
-    script,
+    script, taps,
 };
 
 /// A message can quote a whole query or value.
@@ -22,6 +22,7 @@ pub struct Worker {
     settings: Arc<Settings>,
     scratch: PathBuf,
     places: Semaphore,
+    places_for_taps_queries: Semaphore,
 }
 
 pub fn failure(error: Error) -> event::Kind {
@@ -32,7 +33,8 @@ pub fn failure(error: Error) -> event::Kind {
 
 impl Worker {
     pub fn new(settings: Settings, scratch: PathBuf) -> Self {
-        Self { places: Semaphore::new(settings.max_jobs.into()), settings: Arc::new(settings), scratch }
+        let places = || Semaphore::new(settings.max_jobs.into());
+        Self { places: places(), places_for_taps_queries: places(), settings: Arc::new(settings), scratch }
     }
 
     pub async fn run_job(self: Arc<Self>, mut link: Link) {
@@ -51,7 +53,7 @@ impl Worker {
         {
             outcome = match carry_out(&mut job, command).await {
                 Ok(done) => event::Kind::Done(done),
-                Err(error) => failure(Error { message: job.secrets.mask(&error.message), ..error }),
+                Err(error) => failure(Error { message: job.mask(&error.message), ..error }),
             };
         }
     }
@@ -70,7 +72,8 @@ impl Worker {
             return Err(Error::new(FailureKind::NotSetUp, message));
         }
         let wait = Duration::from_secs(begin.wait_seconds.into());
-        let Ok(Ok(place)) = tokio::time::timeout(wait, self.places.acquire()).await else {
+        let places = if begin.for_tap { &self.places_for_taps_queries } else { &self.places };
+        let Ok(Ok(place)) = tokio::time::timeout(wait, places.acquire()).await else {
             let message = format!("the worker is at its limit of jobs, which is {}", self.settings.max_jobs);
             return Err(Error::new(FailureKind::Exhausted, message));
         };
@@ -124,5 +127,17 @@ async fn carry_out(job: &mut Job, command: Command) -> Result<Done> {
         Kind::Materialize(command) => done(query::materialize(job, command).boxed()).await,
         Kind::Fetch(command) => done(query::fetch(job, command).boxed()).await,
         Kind::RunNode(command) => done(script::run_node(job, command).boxed()).await,
+        Kind::InstallPackages(command) => done(script::install_packages(job, command).boxed()).await,
+        Kind::TestTap(command) => done(taps::test_tap(job, command).boxed()).await,
+        Kind::OpenTap(command) => done(taps::open_tap(job, command).boxed()).await,
+        Kind::FinishTap(command) => done(taps::finish_tap(job, command).boxed()).await,
+        Kind::Refine(command) => done(pipelines::refine(job, command).boxed()).await,
+        Kind::ReadRejects(command) => done(pipelines::read_rejects(job, command).boxed()).await,
+        Kind::CheckSteps(command) => done(pipelines::check_steps(job, command).boxed()).await,
+        Kind::NoRows(command) => done(pipelines::no_rows(job, command).boxed()).await,
+        Kind::WritePostgres(command) => done(destinations::write_postgres(job, command).boxed()).await,
+        Kind::WriteMongo(command) => done(destinations::write_mongo(job, command).boxed()).await,
+        Kind::EmptyDestination(command) => done(destinations::empty_destination(job, command).boxed()).await,
+        Kind::DropDestination(command) => done(destinations::drop_destination(job, command).boxed()).await,
     }
 }

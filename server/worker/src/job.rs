@@ -20,7 +20,7 @@ use tarn_worker_api::{
 };
 use tokio::{io::AsyncWriteExt, sync::mpsc};
 
-use crate::{Error, Result, Settings, columns, redact::Secrets, scratch::Folder};
+use crate::{Error, Result, Settings, columns, redact::Secrets, scratch::Folder, taps::Fetch};
 
 /// A caller that reads nothing must not keep its job's place for ever.
 const LONGEST_STALL: Duration = Duration::from_secs(600);
@@ -52,6 +52,7 @@ pub struct Job {
     pub settings: Arc<Settings>,
     pub(crate) link: Link,
     pub(crate) secrets: Secrets,
+    pub(crate) fetch: Option<Fetch>,
     relations: Vec<DataFrame>,
     files: Vec<PathBuf>,
     paths_made: u64,
@@ -83,7 +84,16 @@ fn find<T: Clone>(list: &[T], id: u32, what: &str) -> Result<T> {
 impl Job {
     pub(crate) fn new(settings: Arc<Settings>, link: Link, folder: Folder, context: SessionContext) -> Self {
         let (relations, files, secrets) = (Vec::new(), Vec::new(), Secrets::default());
-        Self { context, settings, link, secrets, relations, files, paths_made: 0, folder }
+        Self { context, settings, link, secrets, fetch: None, relations, files, paths_made: 0, folder }
+    }
+
+    /// Takes the job's credentials, and its tap's secrets, out of a text.
+    pub fn mask(&self, text: &str) -> String {
+        let masked = self.secrets.mask(text);
+        match &self.fetch {
+            Some(fetch) => fetch.mask.text(&masked),
+            None => masked,
+        }
     }
 
     /// An absolute path without links.

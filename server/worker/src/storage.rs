@@ -3,7 +3,7 @@
 mod cloud;
 mod disk;
 mod folder;
-mod http;
+pub(crate) mod http;
 
 use std::{io, sync::Arc};
 

@@ -12,7 +12,7 @@ use tarn_proto::time;
 use tarn_store::Id;
 
 use super::{Credential, SavedKey, SavedUser};
-use crate::{Caller, Code, Core, Error, Result, db::Db, vault::random_bytes};
+use crate::{Caller, Code, Core, Error, Result, db::Db, vault::random_bytes, worker::TAP_TOKEN_PREFIX};
 
 const KEY_PREFIX: &str = "tarn_key_";
 /// How long a replica goes without asking whether a key still stands.
@@ -117,6 +117,10 @@ impl Db<'_> {
 
 impl Core {
     pub async fn authenticate(&self, token: Option<&str>) -> Result<Caller> {
+        // Even without authentication, so that a tap's queries have its owner's rights.
+        if let Some(token) = token.filter(|token| token.starts_with(TAP_TOKEN_PREFIX)) {
+            return self.holder_of_tap_token(token).await;
+        }
         let Some(admin_token) = &self.options.admin_token else { return Ok(Caller::trusted("admin")) };
         let Some(token) = token else {
             let message = "this call needs a token: send `authorization: Bearer TOKEN`";

@@ -45,6 +45,8 @@ impl Core {
     /// Sends all but the last reply, which it returns once the job has been let go.
     async fn run_query(&self, caller: Caller, request: QueryRequest, sender: &Sender) -> Result<QueryResponse> {
         let QueryRequest { parent, sql, default_schema, format, max_rows, verbatim } = request;
+        let is_taps = caller.metalake_of_tap().is_some();
+        let caller = caller.for_query(&parent)?;
         let asking = caller.clone();
         let metalake = self.read(move |db| Ok(db.parent(&asking, &parent)?.name)).await?;
         let (home, trail) = (home_of(metalake, &default_schema)?, Trail::default());
@@ -52,7 +54,7 @@ impl Core {
         if ResultFormat::try_from(format).is_err() {
             return Err(Error::invalid("format", format!("{format} is not a format")));
         }
-        let mut job = self.job().await?;
+        let mut job = self.job_for(is_taps).await?;
         let relation = self.plan_resolved(&mut job, &caller, &sql, names, &trail).await?;
 
         let limit = self.options.sql.max_rows;

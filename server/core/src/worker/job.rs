@@ -11,7 +11,7 @@ use tarn_worker_api::{
 use tokio::sync::mpsc;
 use tonic::Streaming;
 
-use super::address::root_cause;
+use super::{address::root_cause, token::TapPass};
 use crate::{Code, Error, Result};
 
 /// A caller that sends nothing must not keep its job's place for ever.
@@ -24,6 +24,8 @@ pub(crate) struct Job {
     /// A command has started and not ended. If it was abandoned, its reply must not pass for the next one's.
     is_busy: bool,
     log: String,
+    /// Keeps the token of the job's tap good.
+    pub(super) pass: Option<TapPass>,
 }
 
 /// What a command that has started does next.
@@ -54,13 +56,14 @@ fn error_of(kind: FailureKind, message: String) -> Error {
         FailureKind::Storage => (Code::Unavailable, "STORAGE_FAILED"),
         FailureKind::Script => (Code::FailedPrecondition, "SCRIPT_FAILED"),
         FailureKind::NotSetUp => (Code::FailedPrecondition, "WORKER_NOT_SET_UP"),
+        FailureKind::Endpoint => (Code::FailedPrecondition, "ENDPOINT_FAILED"),
     };
     Error::new(code, reason, message)
 }
 
 impl Job {
     pub(super) fn new(commands: mpsc::Sender<Command>, events: Streaming<Event>) -> Self {
-        Self { commands, events, is_busy: false, log: String::new() }
+        Self { commands, events, is_busy: false, log: String::new(), pass: None }
     }
 
     /// Carries out a command that has no events.

@@ -4,13 +4,18 @@ mod address;
 mod job;
 mod local;
 mod pool;
+mod tap;
+mod token;
 
 use std::time::Duration;
 
 pub(crate) use job::{Job, Step};
 pub use local::LocalWorker;
 pub use pool::WorkerPool;
+pub use tap::TapOptions;
+pub(crate) use tap::TapSource;
 use tarn_worker_api::{Begin, PROTOCOL};
+pub(crate) use token::{TAP_TOKEN_PREFIX, TapPasses};
 
 use crate::{Core, Error, Result};
 
@@ -36,6 +41,7 @@ pub struct Workers {
     source: Option<Source>,
     /// How long a job waits for a busy worker.
     wait_seconds: u32,
+    taps: TapOptions,
 }
 
 enum Source {
@@ -45,11 +51,16 @@ enum Source {
 
 impl Workers {
     pub fn local(worker: LocalWorker, wait_seconds: u32) -> Self {
-        Self { source: Some(Source::Local(Box::new(local::Supervisor::new(worker)))), wait_seconds }
+        let source = Source::Local(Box::new(local::Supervisor::new(worker)));
+        Self { source: Some(source), wait_seconds, taps: TapOptions::default() }
     }
 
     pub fn pool(pool: WorkerPool, wait_seconds: u32) -> Self {
-        Self { source: Some(Source::Pool(pool)), wait_seconds }
+        Self { source: Some(Source::Pool(pool)), wait_seconds, taps: TapOptions::default() }
+    }
+
+    pub fn with_taps(self, taps: TapOptions) -> Self {
+        Self { taps, ..self }
     }
 
     fn source(&self) -> Result<&Source> {
@@ -84,11 +95,17 @@ impl Core {
 
     /// Waits for a place on a worker. Dropping the job cancels whatever it is doing.
     pub(crate) async fn job(&self) -> Result<Job> {
+        self.job_for(false).await
+    }
+
+    /// A tap's query takes none of the places that taps hold, or it could wait for its own tap.
+    pub(crate) async fn job_for(&self, is_taps_query: bool) -> Result<Job> {
         let workers = &self.options.workers;
         let begin = Begin {
             protocol: PROTOCOL,
             memory_bytes: self.options.sql.memory_bytes,
             wait_seconds: workers.wait_seconds,
+            for_tap: is_taps_query,
         };
         let job = match workers.source()? {
             Source::Local(local) => Box::pin(local.job(begin)).await,

@@ -31,6 +31,18 @@ impl fmt::Debug for Location {
     }
 }
 
+impl fmt::Debug for Database {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Database").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Fetcher {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Fetcher").finish_non_exhaustive()
+    }
+}
+
 /// A message that a worker carries out.
 pub trait Order: Send {
     type Reply: Reply;
@@ -74,6 +86,18 @@ orders! {
     Materialize -> Relation;
     Fetch -> Fetched;
     RunNode -> NodeRan;
+    InstallPackages -> ();
+    TestTap -> TapTested;
+    OpenTap -> TapOpened;
+    FinishTap -> TapFinished;
+    Refine -> Relation;
+    ReadRejects -> Rejects;
+    CheckSteps -> Relation;
+    NoRows -> Relation;
+    WritePostgres -> Landed;
+    WriteMongo -> Landed;
+    EmptyDestination -> ();
+    DropDestination -> ();
 }
 
 macro_rules! replies {
@@ -103,4 +127,9 @@ replies! {
     Stored(Stored);
     Fetched(Fetched);
     NodeRan(NodeRan);
+    TapTested(TapTested);
+    TapOpened(TapOpened);
+    TapFinished(TapFinished);
+    Rejects(Rejects);
+    Landed(Landed);
 }

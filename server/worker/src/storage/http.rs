@@ -37,17 +37,20 @@ pub struct CheckedClient(reqwest::Client);
 
 impl CheckedClient {
     pub fn new(options: &Properties) -> Result<Self> {
+        let client = Self::builder(options)?.read_timeout(LONGEST_SILENCE).build();
+        client.map(Self).map_err(|error| misconfigured(describe_causes(&error)))
+    }
+
+    /// Each URL must also pass [`check_host`].
+    pub fn builder(options: &Properties) -> Result<reqwest::ClientBuilder> {
         let verify = if options.contains_key(SKIP_TLS_CHECK) { Verify::Nothing } else { Verify::Full };
         let roots = options.get(CA_CERT).map(String::as_str);
-        let client = reqwest::Client::builder()
+        Ok(reqwest::Client::builder()
             .user_agent(concat!("tarn/", env!("CARGO_PKG_VERSION")))
             .tls_backend_preconfigured(tarn_tls::client_config(verify, roots).map_err(misconfigured)?)
             .dns_resolver(Arc::new(CheckedDns))
             .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(LONGEST_SILENCE)
-            .build();
-        client.map(Self).map_err(|error| misconfigured(describe_causes(&error)))
+            .connect_timeout(CONNECT_TIMEOUT))
     }
 }
 
@@ -60,7 +63,7 @@ impl Resolve for CheckedDns {
 }
 
 /// An address never passes through the resolver.
-fn check_host(url: &Url) -> tarn_connector::Result<()> {
+pub fn check_host(url: &Url) -> tarn_connector::Result<()> {
     match url.host() {
         Some(Host::Ipv4(address)) => check_address(address.into()),
         Some(Host::Ipv6(address)) => check_address(address.into()),

@@ -2,7 +2,7 @@
 
 mod build;
 mod shape;
-mod value;
+pub mod value;
 
 use std::sync::Arc;
 

@@ -7,6 +7,7 @@ import sys
 import threading
 import traceback
 import types
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 LONGEST_FAILURE = 2000
@@ -24,28 +25,42 @@ class Channel:
         os.dup2(2, 1)
 
     def tell(self, kind: str, **fields: object) -> None:
-        line = json.dumps({kind: fields}, ensure_ascii=False).encode() + b"\n"
+        self._write(json.dumps({kind: fields}, ensure_ascii=False).encode() + b"\n")
+
+    def _write(self, *parts: bytes) -> None:
         with self._lock:
-            self._messages.write(line)
+            self._messages.writelines(parts)
             self._messages.flush()
+
+    def hear(self) -> Any:
+        return json.loads(self._answers.readline())
 
     def ask(self, kind: str, **fields: object) -> Any:
         with self._lock:
             self.tell(kind, **fields)
-            return json.loads(self._answers.readline())
+            return self.hear()
 
 
-def run(channel: Channel, name: str, code: str, given: dict[str, object]) -> None:
-    """Runs the code as `__main__`. If it fails, tells the worker why, and exits."""
+def run(
+    channel: Channel,
+    name: str,
+    code: str,
+    given: dict[str, object],
+    module_name: str = "__main__",
+    then: Callable[[dict[str, Any]], None] | None = None,
+) -> None:
+    """Runs the code, and `then` on its globals. If that fails, tells the worker why, and exits."""
     filename = f"<{name}>"
     code = code.removeprefix("\ufeff")
     linecache.cache[filename] = (len(code), None, [f"{it}\n" for it in code.split("\n")], filename)
     # pickle looks for the script's classes there.
-    module = sys.modules["__main__"] = types.ModuleType("__main__")
+    module = sys.modules[module_name] = types.ModuleType(module_name)
     vars(module).update(given)
     sys.argv = [name]
     try:
         exec(compile(code, filename, "exec", dont_inherit=True), vars(module))
+        if then:
+            then(vars(module))
     except SystemExit as error:
         if error.code not in (None, 0):
             _fail(channel, filename, error)

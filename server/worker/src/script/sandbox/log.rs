@@ -3,6 +3,8 @@
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 const KEPT_BYTES: usize = 16 << 10;
+/// Starts a log whose beginning is missing.
+pub const LOG_IS_CUT: &str = "[earlier output is left out]\n";
 
 pub struct Printed {
     pub tail: String,
@@ -18,6 +20,6 @@ pub async fn read(mut pipe: impl AsyncRead + Unpin, limit: u64) -> Printed {
         kept.extend_from_slice(&chunk[..count]);
         kept.drain(..kept.len().saturating_sub(KEPT_BYTES));
     }
-    let cut = if total > kept.len() as u64 { "[earlier output is left out]\n" } else { "" };
+    let cut = if total > kept.len() as u64 { LOG_IS_CUT } else { "" };
     Printed { tail: format!("{cut}{}", String::from_utf8_lossy(&kept)), is_too_much: total > limit }
 }

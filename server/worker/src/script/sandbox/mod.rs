@@ -23,6 +23,7 @@ use std::{
 };
 
 pub use keeper::Confine;
+pub use log::LOG_IS_CUT;
 pub use plan::Limits;
 use plan::Plan;
 pub use process::Process;
