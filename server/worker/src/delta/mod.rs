@@ -12,6 +12,11 @@ mod write;
 use tarn_worker_api::{DeleteFolder, DeltaState, InspectDelta, Location, OpenDelta, Relation};
 
 use self::table::Table;
+pub(crate) use self::{
+    fit::Fitter,
+    keyed::key_positions,
+    shape::{position, storable},
+};
 pub use self::{history::read_history, write::write_delta};
 use crate::{
     error::{Error, Result},

@@ -19,6 +19,7 @@ use tarn_worker_api::{ReadRows, Relation};
 use tokio_util::sync::CancellationToken;
 
 pub use self::transfer::{load, load_file, send_file, store_file};
+pub(crate) use self::types::{Notation, Scalar};
 use self::{lines::Source, scan::Checked, types::Wishes};
 use crate::{
     error::{Error, Result},

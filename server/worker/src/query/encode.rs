@@ -4,10 +4,14 @@ use std::{fmt::Display, mem, sync::Arc};
 
 use deltalake::{
     arrow::{
+        array::{Array, ArrayRef, StringArray, StringBuilder},
         compute::cast,
         datatypes::{DataType, Field, Schema, SchemaRef},
         ipc::writer::StreamWriter,
-        json::{WriterBuilder, writer::LineDelimited},
+        json::{
+            WriterBuilder,
+            writer::{EncoderOptions, LineDelimited, make_encoder},
+        },
         record_batch::{RecordBatch, RecordBatchOptions},
         util::display::{ArrayFormatter, FormatOptions},
     },
@@ -95,6 +99,24 @@ impl Encoder {
             Self::Arrow(_, writer) => (*writer).into_inner().map_err(unfit),
         }
     }
+}
+
+/// Each value as JSON. NULL stays NULL. Without `keeps_nulls`, an object lacks its members that are NULL.
+pub fn json_texts(values: &ArrayRef, keeps_nulls: bool) -> Result<StringArray> {
+    let field = Arc::new(Field::new("value", values.data_type().clone(), true));
+    let options = EncoderOptions::default().with_explicit_nulls(keeps_nulls);
+    let mut encoder = make_encoder(&field, values.as_ref(), &options).map_err(unfit)?;
+    let (nulls, mut texts, mut json) = (values.logical_nulls(), StringBuilder::new(), Vec::new());
+    for row in 0..values.len() {
+        if nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+            texts.append_null();
+        } else {
+            json.clear();
+            encoder.encode(row, &mut json);
+            texts.append_value(String::from_utf8_lossy(&json));
+        }
+    }
+    Ok(texts.finish())
 }
 
 pub fn rows_of(batch: &RecordBatch) -> Result<Vec<Row>> {

@@ -56,7 +56,7 @@ pub fn check_tokens(tokens: &[TokenWithSpan]) -> Result<()> {
 }
 
 /// Refuses, ahead of planning, what is sure to fail [`check_plan`].
-pub fn check_query(query: &Query, catalog: &Catalog<'_>) -> Result<()> {
+pub fn check_query(query: &impl Visit, catalog: &Catalog<'_>) -> Result<()> {
     let mut estimate = Estimate { catalog, open: Vec::new(), ctes: HashMap::new(), written: 0, depth: 0 };
     query.visit(&mut estimate).break_value().map_or(Ok(()), Err)
 }

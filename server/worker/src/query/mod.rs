@@ -2,6 +2,7 @@
 
 mod case_adapter;
 mod catalog;
+mod condition;
 mod csv_text;
 mod encode;
 mod fetch;
@@ -14,7 +15,9 @@ mod result_names;
 mod spelling;
 
 pub use self::{
+    condition::{Condition, check_condition, plan_condition},
+    encode::json_texts,
     fetch::{fetch, materialize, materialize_to},
     parquet::open_parquet,
-    plan::plan_sql,
+    plan::{check_select, plan_query, plan_sql},
 };

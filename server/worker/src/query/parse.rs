@@ -3,7 +3,7 @@
 use std::{collections::HashMap, ops::ControlFlow};
 
 use deltalake::datafusion::sql::sqlparser::{
-    ast::{Ident, ObjectName, Query, Statement, TableAlias, TableFactor, VisitMut, VisitorMut},
+    ast::{Expr, Ident, ObjectName, Query, Statement, TableAlias, TableFactor, VisitMut, VisitorMut},
     dialect::GenericDialect,
     keywords::Keyword,
     parser::{Parser, ParserError},
@@ -23,15 +23,9 @@ pub struct Parsed {
 }
 
 pub fn parse(text: &str, spelling: &mut Spelling) -> Result<Parsed> {
-    let grammar = GenericDialect {};
-    let tokens =
-        Tokenizer::new(&grammar, text).tokenize_with_location().map_err(|error| unreadable(error.into()))?;
-    limits::check_tokens(&tokens)?;
-    let (mut tokens, versions) = take_versions(tokens);
+    let (mut tokens, versions) = take_versions(tokenize(text)?);
     spelling.respell(&mut tokens);
-    let mut parser =
-        Parser::new(&grammar).with_recursion_limit(MAX_NESTING).with_tokens_with_locations(tokens);
-    let mut statements = parser.parse_statements().map_err(unreadable)?;
+    let mut statements = parser_of(tokens).parse_statements().map_err(unreadable)?;
     let (statement, is_explain) = match statements.pop().filter(|_| statements.is_empty()) {
         Some(Statement::Explain { statement, analyze: false, .. }) => (Some(*statement), true),
         other => (other, false),
@@ -48,6 +42,30 @@ pub fn parse(text: &str, spelling: &mut Spelling) -> Result<Parsed> {
         return Err(Error::invalid("VERSION AS OF goes right after a table's name, ahead of its alias"));
     }
     Ok(Parsed { query, is_explain })
+}
+
+/// One expression, with nothing after it but semicolons.
+pub fn parse_expression(text: &str, spelling: &mut Spelling) -> Result<Expr> {
+    let mut tokens = tokenize(text)?;
+    spelling.respell(&mut tokens);
+    let mut parser = parser_of(tokens);
+    let expression = parser.parse_expr().map_err(unreadable)?;
+    while parser.consume_token(&Token::SemiColon) {}
+    match parser.peek_token().token {
+        Token::EOF => Ok(expression),
+        rest => Err(Error::invalid(format!("it must be one condition, such as amount > 0, but {rest} follows"))),
+    }
+}
+
+fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
+    let tokens = Tokenizer::new(&GenericDialect {}, text).tokenize_with_location();
+    let tokens = tokens.map_err(|error| unreadable(error.into()))?;
+    limits::check_tokens(&tokens)?;
+    Ok(tokens)
+}
+
+fn parser_of(tokens: Vec<TokenWithSpan>) -> Parser<'static> {
+    Parser::new(&GenericDialect {}).with_recursion_limit(MAX_NESTING).with_tokens_with_locations(tokens)
 }
 
 fn unreadable(error: ParserError) -> Error {

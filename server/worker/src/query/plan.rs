@@ -1,6 +1,6 @@
 //! From a query's text to a relation.
 
-use std::{sync::Arc, thread};
+use std::{sync::Arc, thread, time::Duration};
 
 use deltalake::{
     arrow::{
@@ -10,7 +10,10 @@ use deltalake::{
     datafusion::{
         dataframe::DataFrame,
         error::DataFusionError,
-        execution::context::{SQLOptions, SessionContext},
+        execution::{
+            SessionState,
+            context::{SQLOptions, SessionContext},
+        },
         sql::{planner::SqlToRel, sqlparser::ast::Statement},
     },
 };
@@ -40,22 +43,55 @@ pub async fn plan_sql(job: &mut Job, command: PlanSql) -> Result<Relation> {
         let frame = job.relation(binding.relation)?;
         tables.push((binding, frame));
     }
-    let (context, (sender, planned)) = (job.context.clone(), oneshot::channel());
-    let stack = STACK_BYTES + text.len() * STACK_BYTES_PER_BYTE;
-    thread::Builder::new().name("plan".into()).stack_size(stack).spawn(move || {
-        _ = sender.send(plan(&context, &text, tables));
-    })?;
-    let frame = planned.await.map_err(|_| Error::internal("planning the query ended in a panic"))??;
+    let frame = plan_query(job.context.clone(), text, tables).await?;
     job.add_relation(frame)
 }
 
+pub async fn plan_query(context: SessionContext, text: String, tables: Vec<(Binding, DataFrame)>) -> Result<DataFrame> {
+    with_stack_for(text, move |text| plan(&context, text, tables)).await
+}
+
+/// Refuses what is not one query that gives rows of its tables. It looks up no name.
+pub async fn check_select(text: String) -> Result<()> {
+    with_stack_for(text, |text| {
+        if parse(text, &mut Spelling::default())?.is_explain {
+            return Err(Error::invalid("it must be a SELECT, without EXPLAIN"));
+        }
+        Ok(())
+    })
+    .await
+}
+
+/// Works on SQL in a thread whose stack is deep enough for it.
+pub(super) async fn with_stack_for<T: Send + 'static>(
+    text: String,
+    work: impl FnOnce(&str) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (sender, outcome) = oneshot::channel();
+    let stack = STACK_BYTES + text.len() * STACK_BYTES_PER_BYTE;
+    thread::Builder::new().name("plan".into()).stack_size(stack).spawn(move || {
+        _ = sender.send(work(&text));
+    })?;
+    outcome.await.map_err(|_| Error::internal("planning the query ended in a panic"))?
+}
+
+/// In it, `now()` is no finer than the microseconds that a table can hold.
+pub(super) fn state_of(context: &SessionContext) -> SessionState {
+    let mut state = context.state();
+    if let Some(start) = &mut state.execution_props_mut().query_execution_start_time {
+        let excess = Duration::from_nanos(u64::from(start.timestamp_subsec_nanos() % 1000));
+        *start -= excess;
+    }
+    state
+}
+
 /// Planning reads nothing, so only the query can be at fault.
-fn refused(error: DataFusionError) -> Error {
+pub(super) fn refused(error: DataFusionError) -> Error {
     Error::invalid(error.find_root().message().into_owned())
 }
 
 fn plan(context: &SessionContext, text: &str, tables: Vec<(Binding, DataFrame)>) -> Result<DataFrame> {
-    let state = context.state();
+    let state = state_of(context);
     let mut spelling = Spelling::of(tables.iter().map(|(_, frame)| frame.schema().as_arrow()));
     let catalog = Catalog::new(&state, tables, &spelling)?;
     let parsed = parse(text, &mut spelling)?;
