@@ -85,16 +85,6 @@ impl Tx {
         on_db!(self, |c| diesel::delete(holdings::table.find((metalake_id, target_key))).execute(c)).map(drop)
     }
 
-    pub fn has_holdings(&mut self, metalake_id: Id, pipeline_id: Id) -> Result<bool> {
-        let keys: Vec<i64> = on_db!(self, |c| holdings::table
-            .filter(holdings::metalake_id.eq(metalake_id))
-            .filter(holdings::pipeline_id.eq(pipeline_id))
-            .select(holdings::target_key)
-            .limit(1)
-            .load(c))?;
-        Ok(!keys.is_empty())
-    }
-
     pub fn purge_landings(&mut self, pipeline_id: Id) -> Result<()> {
         on_db!(self, |c| diesel::delete(holdings::table.filter(holdings::pipeline_id.eq(pipeline_id)))
             .execute(c))?;
@@ -113,8 +103,8 @@ impl Tx {
     /// left it. Only their names have no slash.
     pub fn loose_edges_of_items(&mut self, metalake_id: Id, job_kind: i32) -> Result<Vec<StatedEdge>> {
         let is_of_item = sql::<Bool>(&format!(
-            "owner_id IN (SELECT id FROM objects WHERE parent_id = {metalake_id} AND kind = {job_kind} \
-             AND name NOT LIKE '%/%')"
+            "stated_edges.owner_id IN (SELECT jobs.id FROM objects jobs WHERE jobs.parent_id = {metalake_id} \
+             AND jobs.kind = {job_kind} AND jobs.name NOT LIKE '%/%')"
         ));
         let has_no_active_target = sql::<Bool>(
             "NOT EXISTS (SELECT 1 FROM objects WHERE objects.id = stated_edges.target_id AND objects.state = 1)",

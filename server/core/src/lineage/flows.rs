@@ -219,6 +219,7 @@ impl Db<'_> {
     }
 
     pub(super) fn resolve_flow_edges(&mut self, metalake_id: Id) -> Result<()> {
+        self.resolve_item_edges(metalake_id)?;
         let (mut homes, mut resolved) = (HashMap::<Id, Option<SchemaName>>::new(), Vec::new());
         for row in self.loose_stated_edges(metalake_id, FLOW)? {
             let home = match homes.entry(row.owner_id) {

@@ -10,6 +10,7 @@ mod flows;
 mod graph;
 mod handover;
 mod impact;
+mod items;
 mod job_columns;
 mod link;
 mod manual;
@@ -22,6 +23,7 @@ mod views;
 mod walk;
 
 pub(crate) use flows::TableUse;
+pub(crate) use items::Product;
 use tarn_proto::{AssetKind, Metalake};
 use tarn_store::Object;
 

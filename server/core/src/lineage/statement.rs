@@ -21,6 +21,7 @@ pub(super) struct Statement {
     /// The job's run that reported the columns.
     #[prost(string, tag = "6")]
     pub columns_run: String,
+    /// Or of a tap or pipeline: it is declared, and not reported.
     #[prost(bool, tag = "7")]
     pub is_of_flow: bool,
     /// How a flow names the target. Empty if the edge goes by the target's id.
@@ -29,11 +30,17 @@ pub(super) struct Statement {
     /// More columns may be used than the edge has.
     #[prost(bool, tag = "9")]
     pub is_partial: bool,
+    /// The name of the job that is the target, as a tap's pipeline is.
+    #[prost(string, tag = "10")]
+    pub job: String,
 }
 
 impl Statement {
     /// The target, as the job or flow names it.
     pub fn reference(&self) -> String {
+        if !self.job.is_empty() {
+            return self.job.clone();
+        }
         self.datasets.first().map_or_else(|| names::full_name(&self.table), Dataset::joined)
     }
 

@@ -6,15 +6,19 @@ use tarn_proto::{
     destination::Kind,
     names::{self, AssetName, SchemaName},
 };
+use url::Url;
 
-use crate::{Error, Result, managed::complete_name, secrets::Reference};
+use crate::{Error, Result, lineage::Product, managed::complete_name, secrets::Reference};
 
 const POSTGRES_SCHEMES: &[&str] = &["postgres://", "postgresql://", "jdbc:postgresql://"];
 const MONGO_SCHEMES: &[&str] = &["mongodb://"];
+const POSTGRES_PORT: u16 = 5432;
+const MONGO_PORT: u16 = 27017;
 const LONGEST_PART: usize = 255;
 const LONGEST_URL: usize = 4096;
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
+#[allow(clippy::large_enum_variant)]
 pub(super) enum Aim {
     Delta { table: AssetName, unity: Option<AssetName> },
     /// A table of a registered PostgreSQL catalog.
@@ -24,7 +28,7 @@ pub(super) enum Aim {
 }
 
 /// It holds references to secrets, and no secret itself.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub(super) struct Login {
     pub url: String,
     pub password: String,
@@ -83,7 +87,7 @@ fn table_in_catalog(field: &str, text: &str, home: &SchemaName) -> Result<AssetN
     complete_name(parts, AssetKind::Table, home)
 }
 
-pub(super) fn parts_of_table(name: &AssetName) -> Vec<String> {
+fn parts_of_table(name: &AssetName) -> Vec<String> {
     name.schema.parts().chain([name.name.as_str()]).map(str::to_owned).collect()
 }
 
@@ -152,6 +156,24 @@ impl Aim {
                 [database, collection].into_iter().filter(|part| !part.is_empty()).cloned().collect()
             }
         }
+    }
+
+    /// For lineage. A URL that is a secret is in none.
+    pub fn written(&self) -> Option<Product> {
+        let Some(login) = self.login() else { return Some(Product::Table(self.parts())) };
+        let url = Url::parse(login.url.trim_start_matches("jdbc:")).ok()?;
+        let (host, in_url) = (url.host_str()?, url.path().trim_start_matches('/'));
+        let (namespace, name) = match self {
+            Self::Mongo { database, collection, .. } => (
+                format!("mongodb://{host}:{}", url.port().unwrap_or(MONGO_PORT)),
+                format!("{}.{collection}", if database.is_empty() { in_url } else { database.as_str() }),
+            ),
+            _ => (
+                format!("postgres://{host}:{}", url.port().unwrap_or(POSTGRES_PORT)),
+                format!("{}.{}", if in_url.is_empty() { url.username() } else { in_url }, self.parts().join(".")),
+            ),
+        };
+        Some(Product::Dataset { namespace, name })
     }
 
     /// For messages.

@@ -7,7 +7,7 @@ use tarn_proto::time;
 use tarn_store::storage::UnsettledWrite;
 use tarn_worker_api::{DeltaState, InspectDelta, Location, ReadHistory};
 
-use super::state::commit;
+use super::state::{Writer, commit};
 use crate::{
     Caller, Code, Core, Result,
     db::Db,
@@ -25,7 +25,8 @@ const GRACE_MILLIS: i64 = 1000;
 /// What the log of a table says of one write.
 struct Verdict {
     log: DeltaState,
-    has_landed: bool,
+    /// Set if it has landed.
+    writer: Option<Writer>,
 }
 
 impl Db<'_> {
@@ -78,8 +79,8 @@ impl Db<'_> {
         let Some((table, verdict)) = self.written_table(&note)?.zip(verdict) else { return Ok(()) };
         let caller = Caller::trusted(&note.actor);
         let author = Author { metalake_id: table.object.metalake_id, caller, run_id: note.run_id };
-        if verdict.has_landed {
-            let table = self.follow_log(&author, table, &verdict.log)?;
+        if let Some(writer) = verdict.writer {
+            let table = self.follow_log(&author, table, &verdict.log, writer)?;
             return self.announce_write(&author, &table);
         }
         if !note.was_missed {
@@ -144,11 +145,15 @@ impl Core {
         let log = job.call(InspectDelta { location: location.clone() }).await?;
         let limit = u32::try_from(log.version - note.known_version).unwrap_or_default();
         if limit == 0 {
-            return Ok(Some(Verdict { log, has_landed: false }));
+            return Ok(Some(Verdict { log, writer: None }));
         }
         let since = job.call(ReadHistory { location, before_version: Some(log.version + 1), limit }).await?;
         let id = note.id.to_string();
-        let has_landed = since.versions.iter().any(|version| version.metadata.get(commit::WRITE_ID) == Some(&id));
-        Ok(Some(Verdict { log, has_landed }))
+        let own = since.versions.iter().find(|version| version.metadata.get(commit::WRITE_ID) == Some(&id));
+        let writer = own.map(|version| Writer {
+            pipeline_id: version.metadata.get(commit::PIPELINE_ID).and_then(|id| id.parse().ok()).unwrap_or_default(),
+            replaces_rows: false,
+        });
+        Ok(Some(Verdict { log, writer }))
     }
 }

@@ -17,6 +17,7 @@ pub(super) mod commit {
     pub const USER: &str = "userName";
     pub const WRITE_ID: &str = "tarnWriteId";
     pub const ITEM_ID: &str = "tarnItemId";
+    pub const PIPELINE_ID: &str = "tarnPipelineId";
     pub const RUN_ID: &str = "tarnRunId";
 }
 
@@ -39,6 +40,20 @@ pub(crate) struct TableState {
     pub producer_flow_id: Id,
     #[prost(string, tag = "7")]
     pub producer_node: String,
+    /// The pipeline that wrote all the rows that it has.
+    #[prost(int64, tag = "8")]
+    pub pipeline_id: Id,
+    /// That pipeline made it, and nothing else has ever written it.
+    #[prost(bool, tag = "9")]
+    pub is_made_by_pipeline: bool,
+}
+
+/// What a write means for whose rows a table has.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Writer {
+    /// 0 if it is no pipeline's.
+    pub pipeline_id: Id,
+    pub replaces_rows: bool,
 }
 
 impl TableState {
@@ -72,6 +87,7 @@ impl Db<'_> {
         url: &str,
         comment: &str,
         log: &DeltaState,
+        pipeline_id: Id,
     ) -> Result<Managed> {
         self.keep_folder(url)?;
         let details = Table { table_type: "MANAGED".into(), data_source_format: "DELTA".into(), ..Table::default() };
@@ -82,15 +98,30 @@ impl Db<'_> {
             detail: Some(Detail::Table(details)),
             ..Asset::new(AssetKind::Table, &slot.name.name)
         };
-        self.create_managed(author, slot, asset, TableState::from_log(log).encode_to_vec())
+        let state = TableState { pipeline_id, is_made_by_pipeline: pipeline_id != 0, ..TableState::from_log(log) };
+        self.create_managed(author, slot, asset, state.encode_to_vec())
     }
 
     /// Saves the table with what the log says, unless a later version has been saved already.
-    pub(super) fn follow_log(&mut self, author: &Author, mut table: Managed, log: &DeltaState) -> Result<Managed> {
-        if log.version > TableState::of(&table)?.version {
+    pub(super) fn follow_log(
+        &mut self,
+        author: &Author,
+        mut table: Managed,
+        log: &DeltaState,
+        writer: Writer,
+    ) -> Result<Managed> {
+        let mut state = TableState::of(&table)?;
+        let is_newer = log.version > state.version;
+        let (pipeline_id, is_made_by_pipeline) = if writer.pipeline_id == state.pipeline_id {
+            (state.pipeline_id, state.is_made_by_pipeline)
+        } else {
+            (if is_newer && writer.replaces_rows { writer.pipeline_id } else { 0 }, false)
+        };
+        if is_newer {
             table.asset.columns.clone_from(&log.columns);
-            table.state = TableState::from_log(log).encode_to_vec();
+            state = TableState::from_log(log);
         }
+        table.state = TableState { pipeline_id, is_made_by_pipeline, ..state }.encode_to_vec();
         self.save_managed(author, &table)?;
         Ok(self.managed_by_id(table.object.id)?.unwrap_or(table))
     }

@@ -4,7 +4,10 @@ use tarn_proto::{AssetKind, Column, Privilege, Properties, WriteMode, names::Ass
 use tarn_store::{Id, storage::UnsettledWrite};
 use tarn_worker_api::{Location, WriteDelta, Written};
 
-use super::{TableState, state::commit};
+use super::{
+    TableState,
+    state::{Writer, commit},
+};
 use crate::{
     Caller, Code, Core, Error, Result,
     db::{Db, Work},
@@ -46,6 +49,7 @@ struct Begun {
     location: Location,
     metalake_id: Id,
     catalog_id: Id,
+    pipeline_id: Id,
 }
 
 impl TableWrite {
@@ -110,6 +114,9 @@ impl TableWrite {
             must_exist: begun.note.table_id.is_some(),
             ..WriteDelta::default()
         };
+        if begun.pipeline_id != 0 {
+            command.metadata.insert(commit::PIPELINE_ID.into(), begun.pipeline_id.to_string());
+        }
         if let Some(Origin { lease, step }) = &self.origin {
             command.metadata.insert(commit::ITEM_ID.into(), lease.item_id.to_string());
             command.metadata.insert(commit::RUN_ID.into(), lease.run_id.to_string());
@@ -140,7 +147,7 @@ impl Db<'_> {
         Ok(found)
     }
 
-    fn begin_write(&mut self, caller: &Caller, write: &TableWrite) -> Result<Begun> {
+    fn begin_write(&mut self, caller: &Caller, write: &TableWrite, pipeline_id: Id) -> Result<Begun> {
         let mut note = UnsettledWrite {
             actor: caller.name().into(),
             run_id: write.lease().map(|lease| lease.run_id),
@@ -161,7 +168,7 @@ impl Db<'_> {
         let location = self.location(&held, &note.url, Purpose::Managed)?;
         note.id = self.new_ids(1)?;
         self.insert_unsettled_write(&note)?;
-        Ok(Begun { note, location, metalake_id: held.catalog.metalake_id, catalog_id: held.catalog.id })
+        Ok(Begun { note, location, metalake_id: held.catalog.metalake_id, catalog_id: held.catalog.id, pipeline_id })
     }
 
     /// Until when a writer that says nothing is taken to be alive.
@@ -182,11 +189,12 @@ impl Db<'_> {
             if !write.comment.is_empty() {
                 table.asset.comment.clone_from(&write.comment);
             }
-            self.follow_log(&author, table, log)?
+            let writer = Writer { pipeline_id: begun.pipeline_id, replaces_rows: write.mode == WriteMode::Overwrite };
+            self.follow_log(&author, table, log, writer)?
         } else {
             match self.write_target(&author.caller, write)? {
                 Found::Free(slot) if slot.held.catalog.id == begun.catalog_id => {
-                    self.create_physical_table(&author, slot, &note.url, &write.comment, log)?
+                    self.create_physical_table(&author, slot, &note.url, &write.comment, log, begun.pipeline_id)?
                 }
                 _ => {
                     let message = format!("table {name} was made by another write meanwhile; try again");
@@ -226,10 +234,22 @@ impl Core {
         write: TableWrite,
         relation: u32,
     ) -> Result<(Managed, Written)> {
+        self.write_for_pipeline(job, caller, write, relation, 0).await
+    }
+
+    /// The same, and the table keeps track of whether all its rows are that pipeline's.
+    pub(crate) async fn write_for_pipeline(
+        &self,
+        job: &mut Job,
+        caller: &Caller,
+        write: TableWrite,
+        relation: u32,
+        pipeline_id: Id,
+    ) -> Result<(Managed, Written)> {
         let mut attempt = 1;
         loop {
             let (writer, wanted) = (caller.clone(), write.clone());
-            let begun = self.write_aside(move |db| db.begin_write(&writer, &wanted)).await?;
+            let begun = self.write_aside(move |db| db.begin_write(&writer, &wanted, pipeline_id)).await?;
             let (error, was_refused) = match self.commit_write(job, &write, &begun, relation).await {
                 Ok(written) => {
                     let (writer, wanted, begun) = (caller.clone(), write.clone(), begun.clone());

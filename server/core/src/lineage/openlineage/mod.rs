@@ -61,31 +61,41 @@ fn merged_statement(held: Statement, mut reported: Statement, has_columns: bool)
     reported
 }
 
+pub(super) fn new_job(db: &mut Db<'_>, metalake_id: Id, name: &str) -> Result<Object> {
+    let key = NameKey::new(name, true);
+    let object = Object {
+        id: db.new_ids(1)?,
+        metalake_id,
+        parent_id: metalake_id,
+        family: JOB,
+        kind: JOB,
+        name: name.into(),
+        name_key: key.folded,
+        case_key: key.case,
+        ..Object::default()
+    };
+    db.insert_objects(std::slice::from_ref(&object))?;
+    Ok(object)
+}
+
 fn put_job(db: &mut Db<'_>, author: &Author, reported: Asset) -> Result<Id> {
     let (metalake_id, key) = (author.metalake_id, NameKey::new(&reported.short_name, true));
-    let mut object = match db.child(metalake_id, JOB, &key)? {
+    let object = match db.child(metalake_id, JOB, &key)? {
         Some(held) => {
             let (place, what) = (Place::Root(AssetKind::Job, held.id), format!("job {}", held.name));
             db.rights(&author.caller, metalake_id)?.require(Privilege::ReportLineage, &place, &what)?;
             held
         }
         None => {
-            let object = Object {
-                id: db.new_ids(1)?,
-                metalake_id,
-                parent_id: metalake_id,
-                family: JOB,
-                kind: JOB,
-                name: reported.short_name.clone(),
-                name_key: key.folded,
-                case_key: key.case,
-                ..Object::default()
-            };
-            db.insert_objects(std::slice::from_ref(&object))?;
+            let object = new_job(db, metalake_id, &reported.short_name)?;
             db.own(&author.caller, metalake_id, object.id)?;
             object
         }
     };
+    save_job(db, author, object, reported)
+}
+
+pub(super) fn save_job(db: &mut Db<'_>, author: &Author, mut object: Object, reported: Asset) -> Result<Id> {
     let (id, was_active) = (object.id, object.state == ObjectState::Active);
     (object.state, object.observe_time) = (ObjectState::Active, time::now_millis());
     db.update_object(&object)?;
@@ -161,6 +171,9 @@ impl Db<'_> {
         }
         if job.state != ObjectState::Active {
             return Err(Error::refused("NOT_DECLARED", format!("{what} is already removed")));
+        }
+        if !job.name.contains('/') {
+            return Err(Error::refused("NOT_DECLARED", format!("{what} goes when its tap or pipeline is deleted")));
         }
         for edge in self.stated_edges_of(&[job.id], &[READS, WRITES], i64::MAX)? {
             self.delete_stated_edge(edge.key())?;
