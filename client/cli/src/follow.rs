@@ -5,14 +5,14 @@ use std::time::Duration;
 use futures::{StreamExt, TryStreamExt};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tarn_client::{Client, Code, Status};
-use tarn_proto::{NodeState, Run, RunState, Scope, StartRunRequest, names};
+use tarn_proto::{NodeState, Run, RunState, Scope, StartRunRequest, names, run::Detail};
 
 use crate::{
     Failure, Format,
     failure::{Result, ignore_closed_output},
     output::{
         note, print,
-        runs::{PROBLEMS_SHOWN, flow_of, summary, typed_name},
+        runs::{PROBLEMS_SHOWN, flow_of, landed_taps, summary, typed_name},
         text::{printable, word},
     },
 };
@@ -107,6 +107,9 @@ pub fn verdict(run: &Run) -> Result {
         RunState::Partial if run.counts.unwrap_or_default().held > 0 => {
             Err(Failure::Partial("some removals are held".into()))
         }
+        RunState::Partial if matches!(run.detail, Some(Detail::Enabling(_))) => {
+            Err(Failure::Partial(format!("not every tap has landed its data{cause}")))
+        }
         RunState::Partial => Err(Failure::Partial(format!("not everything could be read{cause}"))),
         RunState::Cancelled => Err(Failure::failed("the run was cancelled")),
         _ => Err(Failure::Failed(format!("the run failed{cause}"))),
@@ -139,6 +142,10 @@ fn progress(run: &Run) -> String {
         let doing = printable(running.map_or(&run.message, |node| &node.id));
         let (done, total) = (flow.completed_nodes, flow.total_nodes);
         return format!("{}: {done} of {total} nodes  {doing}", word(run.state()));
+    }
+    if let Some(detail) = &run.detail {
+        let landed = if let Detail::Enabling(enabling) = detail { landed_taps(enabling) } else { String::new() };
+        return format!("{}  {landed}  {}", word(run.state()), printable(&run.message));
     }
     let counts = run.counts.unwrap_or_default();
     format!(

@@ -3,16 +3,18 @@
 use clap::Subcommand;
 use futures::StreamExt;
 use tarn_client::Client;
-use tarn_proto::{ApproveRunRequest, AssetKind, CancelRunRequest, GetRunRequest, Run, StartRunRequest};
+use tarn_proto::{
+    ApproveRunRequest, AssetKind, CancelRunRequest, GetRunRequest, Run, StartRunRequest, names::Collection,
+};
 
 use super::args::{Limit, managed_name};
 use crate::{Failure, Format, failure::Result, follow, output::note};
 
 #[derive(Subcommand)]
 pub enum Verb {
-    /// Run a saved ingestion or a flow, and follow it
+    /// Run a saved ingestion, a flow or a tap, and follow it
     Start {
-        /// An ingestion, or flow:NAME
+        /// An ingestion, flow:NAME or tap:NAME
         item: String,
         /// Read every asset again, even where the source says that it has not changed
         #[arg(long)]
@@ -43,12 +45,12 @@ pub enum Verb {
     Diff(super::run_diff::Arguments),
     /// List runs, newest first
     List {
-        /// Only those of this ingestion, or of flow:NAME
+        /// Only those of this ingestion, or of flow:NAME, tap:NAME, pipeline:NAME or label:NAME
         item: Option<String>,
         #[command(flatten)]
         limit: Limit,
     },
-    /// Show a run's counts, warnings and problems, or its nodes
+    /// Show a run's counts, warnings and problems, its nodes, or its records and log
     Get { run: String },
     /// Wait for a run to end, and exit as `tarn ingest` would
     Follow { run: String },
@@ -63,11 +65,14 @@ pub enum Verb {
     },
 }
 
-/// Reads `flow:NAME`, an ingestion's name with or without `ingestion:`, or a resource name.
+/// Reads `KIND:NAME`, an ingestion's name alone, or a resource name.
 pub(super) fn item_name(client: &Client, text: &str) -> Result<String> {
     Ok(match text.split_once(':') {
         Some(("flow", name)) => managed_name(client, name, AssetKind::Flow)?.to_string(),
         Some(("ingestion", name)) => client.ingestion_name(name),
+        Some(("tap", name)) => client.tap_name(name),
+        Some(("pipeline", name)) => Collection::Pipelines.name(client.metalake(), name),
+        Some(("label", name)) => Collection::Labels.name(client.metalake(), name),
         _ if text.starts_with("metalakes/") => text.to_owned(),
         _ => client.ingestion_name(text),
     })
@@ -76,7 +81,7 @@ pub(super) fn item_name(client: &Client, text: &str) -> Result<String> {
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     match verb {
         Verb::Start { item, full, detach } => {
-            let request = StartRunRequest { item: item_name(client, &item)?, full, only: String::new() };
+            let request = StartRunRequest { item: item_name(client, &item)?, full, ..StartRunRequest::default() };
             attend(client, &follow::start(client, request).await?, detach, format).await
         }
         Verb::Refresh { name, ingestion, detach } => {
@@ -84,7 +89,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
                 return Err(Failure::Usage("name the catalog, schema or asset to refresh".into()));
             }
             let item = ingestion.map_or_else(|| client.metalake_name(), |name| client.ingestion_name(&name));
-            let run = client.runs().start_run(StartRunRequest { item, full: true, only: name }).await;
+            let request = StartRunRequest { item, full: true, only: name, ..StartRunRequest::default() };
+            let run = client.runs().start_run(request).await;
             let run = run.map_err(|status| follow::refusal(client.metalake(), status))?;
             attend(client, run.get_ref(), detach, format).await
         }
@@ -117,7 +123,7 @@ async fn get(client: &Client, run: &str) -> Result<Run> {
     Ok(reply.into_inner())
 }
 
-async fn attend(client: &Client, run: &Run, detach: bool, format: Format) -> Result {
+pub(super) async fn attend(client: &Client, run: &Run, detach: bool, format: Format) -> Result {
     if !detach {
         return follow::to_verdict(client, run, format).await;
     }

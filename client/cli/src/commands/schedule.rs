@@ -71,12 +71,12 @@ pub enum Verb {
     List,
     /// Show a schedule and its next times
     Get {
-        /// An ingestion, or flow:NAME
+        /// An ingestion, flow:NAME or tap:NAME
         item: String,
     },
-    /// Give an ingestion or a flow a schedule, or change the one that it has
+    /// Give an ingestion, a flow or a tap a schedule, or change the one that it has
     Set {
-        /// An ingestion, or flow:NAME
+        /// An ingestion, flow:NAME or tap:NAME
         item: String,
         #[command(flatten)]
         occasion: Occasion,
@@ -91,21 +91,21 @@ pub enum Verb {
     },
     /// Stop starting runs. A run that has started goes on
     Pause {
-        /// An ingestion, or flow:NAME
+        /// An ingestion, flow:NAME or tap:NAME
         item: String,
         #[command(flatten)]
         etag: Etag,
     },
     /// Start runs again, from the next slot or update
     Resume {
-        /// An ingestion, or flow:NAME
+        /// An ingestion, flow:NAME or tap:NAME
         item: String,
         #[command(flatten)]
         etag: Etag,
     },
     /// Delete a schedule. Its item and its runs stay
     Delete {
-        /// An ingestion, or flow:NAME
+        /// An ingestion, flow:NAME or tap:NAME
         item: String,
         #[command(flatten)]
         etag: Etag,
@@ -184,6 +184,7 @@ impl Show for Schedule {
             None if self.paused() => "paused".to_owned(),
             None if watches_tables && !self.deleted_tables.is_empty() => "a table is deleted".to_owned(),
             None if watches_tables => "waiting".to_owned(),
+            None if self.name.split('/').nth(2) == Some("taps") => "none while disabled".to_owned(),
             None => "never".to_owned(),
         };
         vec![

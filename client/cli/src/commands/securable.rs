@@ -13,10 +13,13 @@ use crate::{
     output::{note, text::printable},
 };
 
-const MEMBERS: [(&str, Collection); 10] = [
+const MEMBERS: [(&str, Collection); 13] = [
     ("catalog", Collection::Catalogs),
     ("connection", Collection::Connections),
     ("ingestion", Collection::Ingestions),
+    ("tap", Collection::Taps),
+    ("pipeline", Collection::Pipelines),
+    ("label", Collection::Labels),
     ("webhook", Collection::Webhooks),
     ("secret", Collection::Secrets),
     ("tag", Collection::Tags),

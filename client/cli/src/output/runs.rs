@@ -1,7 +1,8 @@
 //! How runs, their scopes and their nodes look.
 
 use tarn_proto::{
-    AssetKind, FlowRun, NodeRun, Run, Scope, ScopeOutcome,
+    AssetKind, EnablingPhase, EnablingRun, EnablingStep, FlowRun, NodeRun, PipelineRun, Run, Scope, ScopeOutcome,
+    TapRun,
     names::{AssetName, last_part},
     run::Detail,
     time::to_millis,
@@ -25,7 +26,10 @@ pub fn typed_name(name: &str) -> String {
     match AssetName::parse(name) {
         Ok(flow) if flow.kind == AssetKind::Flow => format!("flow:{}", flow.full_name()),
         Ok(asset) => asset.full_name(),
-        Err(_) => last_part(name),
+        Err(_) => match name.split('/').nth(2).and_then(|collection| collection.strip_suffix('s')) {
+            Some(kind @ ("tap" | "pipeline" | "label")) => format!("{kind}:{}", last_part(name)),
+            _ => last_part(name),
+        },
     }
 }
 
@@ -34,7 +38,7 @@ pub fn typed_names(names: &[String], separator: &str) -> String {
 }
 
 pub fn flow_of(run: &Run) -> Option<&FlowRun> {
-    run.detail.as_ref().map(|Detail::Flow(flow)| flow)
+    if let Some(Detail::Flow(flow)) = &run.detail { Some(flow) } else { None }
 }
 
 pub fn summary(title: &str, run: &Run, problems: &[Scope]) -> String {
@@ -48,7 +52,13 @@ pub fn summary(title: &str, run: &Run, problems: &[Scope]) -> String {
     if !run.message.is_empty() && !is_said_below {
         lines.push(format!("  {}", run.message));
     }
-    lines.extend(flow_of(run).map_or_else(|| count_lines(run), node_lines));
+    lines.extend(match &run.detail {
+        Some(Detail::Flow(flow)) => node_lines(flow),
+        Some(Detail::Tap(tap)) => tap_lines(tap),
+        Some(Detail::Pipeline(landing)) => landing_lines(landing),
+        Some(Detail::Enabling(enabling)) => step_lines(enabling),
+        None => count_lines(run),
+    });
     lines.extend((!run.only.is_empty()).then(|| format!("  only     {}", run.only)));
     for (label, names) in [("updated", &run.trigger_tables), ("after", &run.trigger_chain)] {
         lines.extend((!names.is_empty()).then(|| format!("  {label:9}{}", typed_names(names, ", "))));
@@ -121,6 +131,51 @@ fn node_lines(flow: &FlowRun) -> Vec<String> {
     lines
 }
 
+fn landing_lines(landing: &PipelineRun) -> Vec<String> {
+    let (read, rejected, landed) = (landing.rows_read, landing.rows_rejected, landing.rows_landed);
+    let counts = format!("  rows     {read} read: {rejected} rejected, {landed} landed");
+    [counts].into_iter().chain(landing.notes.iter().map(|note| format!("  note     {note}"))).collect()
+}
+
+fn tap_lines(tap: &TapRun) -> Vec<String> {
+    let mut lines: Vec<String> = tap.parameters.iter().map(|(key, it)| format!("  given    {key}={it}")).collect();
+    if let Some(landing) = &tap.landing {
+        lines.push(format!("  records  {} fetched for pipeline {}", tap.record_count, tap.pipeline));
+        lines.extend(landing_lines(landing));
+        lines.extend(tap.cursor_moved.then(|| "  cursor   moved".to_owned()));
+    }
+    lines.extend((!tap.log.is_empty()).then(|| "  log:".to_owned()));
+    lines.extend(tap.log.lines().map(|line| format!("    {line}")));
+    lines
+}
+
+pub fn landed_taps(enabling: &EnablingRun) -> String {
+    let landed = enabling.steps.iter().filter(|step| step.phase() == EnablingPhase::Landed).count();
+    format!("{landed} of {} landed", enabling.steps.len())
+}
+
+fn step_lines(enabling: &EnablingRun) -> Vec<String> {
+    let row = |step: &EnablingStep| {
+        let records = if step.run.is_empty() { String::new() } else { step.record_count.to_string() };
+        let (level, run) = (step.level.to_string(), last_part(&step.run));
+        vec![level, step.tap.clone(), word(step.phase()), run, records, step.message.clone()]
+    };
+    let steps = table(&["LEVEL", "TAP", "STATE", "RUN", "RECORDS", "NOTE"], enabling.steps.iter().map(row));
+    let mut lines = vec![format!("  taps     {}", landed_taps(enabling))];
+    lines.extend(steps.lines().map(|line| format!("    {line}")));
+    lines
+}
+
+/// What a run found, stored and could not store: assets, or else rows.
+fn totals(run: &Run) -> Option<[u64; 3]> {
+    let rows = |landing: &PipelineRun| [landing.rows_read, landing.rows_landed, landing.rows_rejected];
+    match &run.detail {
+        Some(Detail::Tap(tap)) => tap.landing.as_ref().map(rows),
+        Some(Detail::Pipeline(landing)) => Some(rows(landing)),
+        _ => run.counts.map(|assets| [assets.found, assets.stored, assets.failed]),
+    }
+}
+
 fn problem(scope: &Scope) -> String {
     let outcome = match scope.outcome() {
         ScopeOutcome::Complete => format!("{} of {} failed", scope.failed, scope.found),
@@ -135,7 +190,7 @@ impl Show for Run {
     ];
 
     fn row(&self) -> Vec<String> {
-        let counts = self.counts.map(|it| [it.found, it.stored, it.failed].map(|count| count.to_string()));
+        let counts = totals(self).map(|totals| totals.map(|count| count.to_string()));
         let [found, stored, failed] = counts.unwrap_or_default();
         let nodes = flow_of(self).map(|flow| format!("{}/{}", flow.completed_nodes, flow.total_nodes));
         vec![
