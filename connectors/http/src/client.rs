@@ -2,7 +2,7 @@ use std::{error::Error as _, sync::Arc, time::Duration};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{
-    Method, RequestBuilder,
+    ClientBuilder, Method, RequestBuilder,
     dns::{Name, Resolve, Resolving},
     header, redirect,
 };
@@ -26,13 +26,20 @@ pub struct HttpClient {
     auth: Auth,
 }
 
+/// Starts a client that checks the addresses of each host that it looks up, and follows no redirect.
+/// Its URLs must have passed [`base_url`].
+pub fn checked_client(tls: tls::ClientConfig) -> ClientBuilder {
+    reqwest::Client::builder()
+        .user_agent(concat!("tarn/", env!("CARGO_PKG_VERSION")))
+        .tls_backend_preconfigured(tls)
+        .dns_resolver(Arc::new(CheckedDns))
+        .redirect(redirect::Policy::none())
+}
+
 impl HttpClient {
     /// TLS follows the `verify_ssl` and `ca_cert` settings.
     pub fn new(settings: &Settings, auth: Auth) -> Result<Self> {
-        let http = reqwest::Client::builder()
-            .user_agent(concat!("tarn/", env!("CARGO_PKG_VERSION")))
-            .tls_backend_preconfigured(settings.tls()?)
-            .dns_resolver(Arc::new(CheckedDns))
+        let http = checked_client(settings.tls()?)
             .redirect(redirect::Policy::custom(follow_on_same_origin))
             .pool_idle_timeout(Duration::from_secs(30))
             .build()

@@ -93,7 +93,8 @@ impl Reply {
     }
 }
 
-fn parse_retry_after(text: &str) -> Option<Duration> {
+/// Reads seconds or a date.
+pub fn parse_retry_after(text: &str) -> Option<Duration> {
     match text.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
         Err(_) => httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok(),

@@ -1,6 +1,8 @@
 //! Named sets of values that can be written and used, but not read.
 
 mod references;
+pub(crate) mod service;
+mod values;
 
 pub(crate) use references::Reference;
 use references::{is_key, is_name};

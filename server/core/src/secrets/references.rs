@@ -1,17 +1,17 @@
 //! `${secret:NAME.KEY}` in a setting: who may write it, and what it stands for.
 
 use tarn_connector::{Provider, common};
-use tarn_proto::{Catalog, Connection, Privilege, Properties, Secret};
+use tarn_proto::{Catalog, Connection, Properties, Secret};
 use tarn_store::Id;
 
 use crate::{
     Caller, Error, Result, Violation,
-    access::{NO_ROW, Place, Rights},
+    access::{Place, Rights},
     db::Db,
     record::{Body, Record},
 };
 
-const OPENING: &str = "${secret:";
+pub(super) const OPENING: &str = "${secret:";
 const LONGEST_WORD: usize = 255;
 
 pub(super) fn is_key(text: &str) -> bool {
@@ -26,7 +26,7 @@ pub(super) fn is_name(text: &str) -> bool {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reference<'a> {
-    name: &'a str,
+    pub(super) name: &'a str,
     key: &'a str,
 }
 
@@ -37,14 +37,14 @@ impl<'a> Reference<'a> {
         (is_name(name) && is_key(key)).then_some(Self { name, key })
     }
 
-    fn value_in(self, secret: Option<Record<Secret>>, setting: &str) -> Result<String> {
+    pub(super) fn value_in(self, secret: Option<Record<Secret>>, field: &str) -> Result<String> {
         let Self { name, key } = self;
         let problem = match secret.map(|mut secret| secret.body.properties.remove(key)) {
             Some(Some(value)) => return Ok(value),
             Some(None) => format!("secret {name} has no key `{key}`; see `tarn secret get {name}`"),
             None => format!("secret {name} does not exist; see `tarn secret list`"),
         };
-        Err(Error::invalid(format!("properties.{setting}"), problem))
+        Err(Error::invalid(field, problem))
     }
 }
 
@@ -93,11 +93,8 @@ impl Db<'_> {
         after: &Properties,
     ) -> Result<()> {
         if route(provider, before) != route(provider, after) {
-            let rights = self.rights(caller, metalake_id)?;
             for (_, Reference { name, .. }) in references(after) {
-                let id = self.resource_named(metalake_id, Secret::KIND, name)?.map_or(NO_ROW, |row| row.id);
-                let place = Place::Member(Secret::KIND, id);
-                rights.require(Privilege::UseSecret, &place, &format!("secret {name}"))?;
+                self.usable_secret(caller, metalake_id, name)?;
             }
         }
         check_placement(provider, after)?;
@@ -109,7 +106,7 @@ impl Db<'_> {
         let mut resolved = properties.clone();
         for (setting, reference) in references(properties) {
             let secret = self.find::<Secret>(metalake_id, reference.name)?;
-            resolved.insert(setting.into(), reference.value_in(secret, setting)?);
+            resolved.insert(setting.into(), reference.value_in(secret, &format!("properties.{setting}"))?);
         }
         Ok(resolved)
     }
@@ -134,6 +131,13 @@ impl Db<'_> {
                 } else {
                     "a catalog or connection".into()
                 };
+                let message = format!("{user} uses `{key}` of secret {}; change that first", secret.name);
+                return Err(Error::refused("SECRET_IN_USE", message));
+            }
+        }
+        for (user, credential) in self.service_credentials(secret.metalake_id)? {
+            let lost = Reference::parse(&credential).filter(|it| it.name == secret.name && is_lost(it.key));
+            if let Some(Reference { key, .. }) = lost {
                 let message = format!("{user} uses `{key}` of secret {}; change that first", secret.name);
                 return Err(Error::refused("SECRET_IN_USE", message));
             }

@@ -1,14 +1,10 @@
 //! One signed POST to a webhook's URL.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use reqwest::{
-    Response,
-    dns::{Name, Resolve, Resolving},
-    header, redirect,
-};
+use reqwest::{Response, header};
 use serde_json::json;
-use tarn_connector::{describe_causes, resolve_host, tls};
+use tarn_connector::{describe_causes, tls};
 use tarn_proto::{Change, MASK, Webhook, time};
 use url::Url;
 
@@ -76,14 +72,6 @@ pub(super) fn tls_config(ca_cert: &str) -> Result<tls::ClientConfig> {
         .map_err(|error| Error::invalid("webhook.ca_cert", format!("`ca_cert` is not usable: {error}")))
 }
 
-struct CheckedDns;
-
-impl Resolve for CheckedDns {
-    fn resolve(&self, name: Name) -> Resolving {
-        Box::pin(async move { Ok(Box::new(resolve_host(name.as_str(), 0).await?.into_iter()) as _) })
-    }
-}
-
 pub(super) struct Endpoint {
     http: reqwest::Client,
     url: Url,
@@ -92,11 +80,7 @@ pub(super) struct Endpoint {
 
 impl Endpoint {
     pub fn of(webhook: &Record<Webhook>) -> Result<Self> {
-        let http = reqwest::Client::builder()
-            .user_agent(concat!("tarn/", env!("CARGO_PKG_VERSION")))
-            .tls_backend_preconfigured(tls_config(&webhook.body.ca_cert)?)
-            .dns_resolver(Arc::new(CheckedDns))
-            .redirect(redirect::Policy::none())
+        let http = tarn_http::checked_client(tls_config(&webhook.body.ca_cert)?)
             .timeout(ANSWER_WITHIN)
             .build()
             .map_err(|error| Error::internal(describe_causes(&error)))?;

@@ -1,0 +1,74 @@
+//! Keeping a copy of taps' scripts in a git remote. The store has the script that runs, so an outage
+//! loses nothing, and a file that Tarn did not write is never changed or removed.
+
+mod ledger;
+mod program;
+mod reconcile;
+mod remote;
+mod settings;
+mod snapshot;
+mod sync;
+
+use std::time::Duration;
+
+use ledger::Standing;
+use reconcile::{Patience, Wish};
+use tarn_store::Id;
+
+use crate::{Caller, Code, Core, Result};
+
+/// Someone is waiting for a tap to be saved.
+const WHILE_SAVING: Patience = Patience { limit: Duration::from_secs(30), heeds_outage: true };
+
+impl Core {
+    /// Call it once a tap is saved. An empty script retires the file. Returns warnings.
+    pub(crate) async fn push_script(
+        &self,
+        caller: &Caller,
+        metalake_id: Id,
+        tap: &str,
+        script: &str,
+    ) -> Vec<String> {
+        match self.mirror_script(caller, metalake_id, Wish::new(tap, script)).await {
+            Ok(warning) => warning.into_iter().collect(),
+            Err(error) => {
+                tracing::warn!(%error, tap, "cannot update the script repository");
+                let cause = if error.code == Code::Internal { "see the server's log" } else { &error.message };
+                vec![format!("the script repository is behind for tap {tap} ({cause}); `tarn git sync` catches up")]
+            }
+        }
+    }
+
+    /// Call it once a tap is deleted. Returns warnings.
+    pub(crate) async fn retire_script(&self, caller: &Caller, metalake_id: Id, tap: &str) -> Vec<String> {
+        self.push_script(caller, metalake_id, tap, "").await
+    }
+
+    async fn mirror_script(&self, caller: &Caller, metalake_id: Id, wish: Wish) -> Result<Option<String>> {
+        let Some(remote) = self.read(move |db| db.remote(metalake_id)).await? else { return Ok(None) };
+        let files = self.reconcile(caller, &remote, vec![wish], WHILE_SAVING).await?;
+        let edited = files.into_iter().find(|file| matches!(file.standing, Standing::Edited { .. }));
+        Ok(edited.map(|file| match file.wish.script {
+            Some(_) => format!(
+                "{} was edited in the script repository, and is not overwritten; see `tarn git sync`",
+                file.path
+            ),
+            None => format!("{} was edited in the script repository, so it stays there", file.path),
+        }))
+    }
+
+    /// Given taps' names and scripts, the paths of the files that someone edited into something else.
+    pub(crate) async fn differing_scripts(
+        &self,
+        metalake_id: Id,
+        scripts: &[(String, String)],
+    ) -> Result<Vec<String>> {
+        let wishes = scripts.iter().map(|(tap, script)| Wish::new(tap, script));
+        let wishes: Vec<Wish> = wishes.filter(|wish| wish.script.is_some()).collect();
+        let remote = self.read(move |db| db.remote(metalake_id)).await?;
+        let Some(remote) = remote.filter(|_| !wishes.is_empty()) else { return Ok(Vec::new()) };
+        let files = self.survey(&remote, wishes, Patience { heeds_outage: false, ..WHILE_SAVING }).await?;
+        let edited = files.into_iter().filter(|file| matches!(file.standing, Standing::Edited { .. }));
+        Ok(edited.map(|file| file.path).collect())
+    }
+}
