@@ -30,7 +30,7 @@ impl Subject {
         };
         client
             .ingestions()
-            .update_ingestion(UpdateIngestionRequest { ingestion: Some(ingestion), allow_missing: true })
+            .update_ingestion(UpdateIngestionRequest { ingestion: Some(ingestion), allow_missing: true, keep_label: false })
             .await
             .unwrap();
     }

@@ -18,6 +18,7 @@ impl Tx {
             self.purge_managed_rows(ids)?;
             self.purge_artifact_versions(ids)?;
             self.purge_favorites(ids)?;
+            self.purge_products(ids)?;
             self.purge_annotations(ids)?;
             self.purge_attachments(ids)?;
             self.purge_ownerships(ids)?;
@@ -64,6 +65,9 @@ impl Tx {
         self.purge_schedules_of_metalake(id)?;
         self.purge_run_totals_of_metalake(id)?;
         self.purge_webhooks_of_metalake(id)?;
+        self.purge_item_labels_of_metalake(id)?;
+        self.purge_tap_states_of_metalake(id)?;
+        self.purge_landings_of_metalake(id)?;
         on_db!(self, |c| diesel::delete(shelves).execute(c))?;
         on_db!(self, |c| diesel::delete(scopes).execute(c))?;
         on_db!(self, |c| diesel::delete(own_runs).execute(c))?;

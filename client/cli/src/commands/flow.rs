@@ -39,6 +39,9 @@ pub enum Verb {
         /// What it is for [default: the YAML's `description`]
         #[arg(long, value_name = "TEXT")]
         description: Option<String>,
+        /// Its label, which is created if it is new
+        #[arg(long)]
+        label: Option<String>,
     },
     /// Run a flow and follow it. A file is registered, or saved again, first
     Run {
@@ -62,13 +65,16 @@ pub enum Verb {
         #[arg(long)]
         yaml: bool,
     },
-    /// Give a flow the YAML in a file, or another description
+    /// Give a flow the YAML in a file, another description or another label
     Update {
         name: String,
         file: Option<PathBuf>,
         /// The new description
         #[arg(long, value_name = "TEXT")]
         description: Option<String>,
+        /// The new label. '' clears it
+        #[arg(long)]
+        label: Option<String>,
         /// Save its YAML as it is, so that it runs for its new owner
         #[arg(long, conflicts_with = "file")]
         accept: bool,
@@ -103,10 +109,10 @@ pub enum Verb {
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     let named = |text: &str| managed_name(client, text, AssetKind::Flow);
     let flow = match verb {
-        Verb::Register { file, name, description } => {
+        Verb::Register { file, name, description, label } => {
             let file = FlowFile::read(client, &file).await?;
             let name = name.map_or_else(|| file.name(client), |name| named(&name))?;
-            let flow = file.flow();
+            let flow = Flow { label: label.unwrap_or_default(), ..file.flow() };
             create(client, name, Flow { description: description.unwrap_or(flow.description), ..flow }).await?
         }
         Verb::Run { flow, detach } => return start(client, &flow, detach, format).await,
@@ -126,7 +132,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             }
             flow
         }
-        Verb::Update { name, file, description, accept, etag } => {
+        Verb::Update { name, file, description, label, accept, etag } => {
             let (name, etag) = (named(&name)?.to_string(), etag.text());
             let (mut flow, mut paths) = match file {
                 Some(file) => FlowFile::read(client, &file).await?.edit(),
@@ -139,6 +145,10 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             if let Some(description) = description {
                 flow.description = description;
                 paths.push("description");
+            }
+            if let Some(label) = label {
+                flow.label = label;
+                paths.push("label");
             }
             let etag = if etag.is_empty() { flow.etag.clone() } else { etag };
             update(client, Flow { name, etag, ..flow }, paths).await?

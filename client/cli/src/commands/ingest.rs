@@ -49,22 +49,23 @@ pub async fn run(arguments: Ingest, client: &Client, format: Format) -> Result {
     if arguments.dry_run {
         return preview(client, ingestion, format).await.map_err(|failure| file.locate(failure));
     }
-    let run =
-        save_and_start(client, ingestion, arguments.full).await.map_err(|failure| file.locate(failure))?;
+    let started = save_and_start(client, ingestion, file.keeps_label(), arguments.full).await;
+    let run = started.map_err(|failure| file.locate(failure))?;
     follow::to_verdict(client, &run, format).await
 }
 
 /// Saves the ingestion, runs it, follows it and prints its summary. The run is returned however it
 /// ended. `ingestion.name` is a resource name: see [`Client::ingestion_name`].
 pub async fn ingest_and_report(client: &Client, ingestion: Ingestion) -> Result<Run, Failure> {
-    let run = save_and_start(client, ingestion, false).await?;
+    let keep_label = ingestion.label.is_empty();
+    let run = save_and_start(client, ingestion, keep_label, false).await?;
     follow::to_report(client, &run, Format::Table).await
 }
 
-async fn save_and_start(client: &Client, ingestion: Ingestion, full: bool) -> Result<Run> {
-    let request = UpdateIngestionRequest { ingestion: Some(ingestion), allow_missing: true };
+async fn save_and_start(client: &Client, ingestion: Ingestion, keep_label: bool, full: bool) -> Result<Run> {
+    let request = UpdateIngestionRequest { ingestion: Some(ingestion), allow_missing: true, keep_label };
     let saved = client.ingestions().update_ingestion(request).await?.into_inner();
-    follow::start(client, StartRunRequest { item: saved.name, full, only: String::new() }).await
+    follow::start(client, StartRunRequest { item: saved.name, full, ..StartRunRequest::default() }).await
 }
 
 pub async fn preview(client: &Client, ingestion: Ingestion, format: Format) -> Result {

@@ -1,6 +1,6 @@
 //! `tarn key`.
 
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, builder::NonEmptyStringValueParser};
 use jiff::{Span, SpanRelativeTo};
 use tarn_client::Client;
 use tarn_proto::{
@@ -47,6 +47,9 @@ pub enum Verb {
         /// Make it good for these privileges alone. Repeat it, or separate them with commas
         #[arg(long = "privilege", value_name = "PRIVILEGE", value_delimiter = ',')]
         privileges: Vec<String>,
+        /// Make it good for this label's items, their runs and their tables alone
+        #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+        label: Option<String>,
         /// Such as 12h or 90d [default: it does not expire]
         #[arg(long, value_name = "DURATION", value_parser = milliseconds)]
         expires_in: Option<i64>,
@@ -97,12 +100,13 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Get(key) => {
             service.get_api_key(GetApiKeyRequest { name: key.resource_name(client).await? }).await?
         }
-        Verb::Create { key, privileges, expires_in, comment } => {
+        Verb::Create { key, privileges, label, expires_in, comment } => {
             let privileges = privileges.iter().map(|typed| parse_privilege(typed).map(i32::from));
             let privileges = privileges.collect::<Result<Vec<i32>>>()?;
             let parent = client.user_name(&key.holder(client).await?);
             let api_key = Some(ApiKey {
                 privileges,
+                label: label.unwrap_or_default(),
                 expire_time: expires_in.map(|length| from_millis(now_millis().saturating_add(length))),
                 comment: comment.unwrap_or_default(),
                 ..ApiKey::default()
@@ -136,14 +140,15 @@ impl Show for ApiKey {
         } else {
             "active"
         };
-        let privileges: Vec<String> = self.privileges().map(privilege_word).collect();
+        let label = (!self.label.is_empty()).then(|| format!("label {}", self.label));
+        let limits: Vec<String> = self.privileges().map(privilege_word).chain(label).collect();
         let creator = self.audit.clone().unwrap_or_default().creator;
         vec![
             last_part(&self.name),
             user,
             state.to_owned(),
             time(self.expire_time),
-            privileges.join(", "),
+            limits.join(", "),
             creator,
         ]
     }

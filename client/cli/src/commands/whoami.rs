@@ -34,6 +34,7 @@ impl Show for Identity {
         let privileges: Vec<String> = self.privileges().map(privilege_word).collect();
         vec![
             fact("narrowed to", privileges.join(", ")),
+            fact("narrowed to label", self.label.as_str()),
             fact("expires", time(self.expire_time)),
             fact("groups", self.groups.join(", ")),
             fact("roles", self.roles.join(", ")),

@@ -24,6 +24,7 @@ pub struct IngestFile {
     path: PathBuf,
     name: String,
     comment: String,
+    label: Option<String>,
     sources: Vec<IngestionSource>,
     schedule: Option<Schedule>,
     /// The line of each field, under the path that the server's violations use.
@@ -40,15 +41,17 @@ impl IngestFile {
         let mut reader = Reader { lookup, lines: HashMap::new(), problems: Vec::new() };
         let mut name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let (mut comment, mut sources, mut schedule) = (String::new(), Vec::new(), None);
+        let mut label = None;
         for (key, node) in reader.entries(&root, "") {
             match key {
                 "name" => name = reader.text(node, "name"),
                 "comment" => comment = reader.text(node, "comment"),
+                "label" => label = Some(reader.text(node, "label")),
                 "runs" => sources = reader.list(node, "sources", Reader::source),
                 "schedule" => schedule = Some(reader.schedule(node)),
                 // A place to define what the runs refer to.
                 _ if node.has_anchor || key.starts_with("x-") => {}
-                _ => reader.unknown_key(key, node, &["name", "comment", "runs", "schedule"]),
+                _ => reader.unknown_key(key, node, &["name", "comment", "label", "runs", "schedule"]),
             }
         }
         if sources.is_empty() && reader.problems.is_empty() {
@@ -57,17 +60,23 @@ impl IngestFile {
         if !reader.problems.is_empty() {
             return Err(located(path, reader.problems));
         }
-        Ok(Self { path: path.to_owned(), name, comment, sources, schedule, lines: reader.lines })
+        Ok(Self { path: path.to_owned(), name, comment, label, sources, schedule, lines: reader.lines })
     }
 
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// A file without a `label` leaves the one that was given with `tarn label set`.
+    pub fn keeps_label(&self) -> bool {
+        self.label.is_none()
+    }
+
     pub fn ingestion(&self, client: &Client) -> Ingestion {
         Ingestion {
             name: client.ingestion_name(&self.name),
             comment: self.comment.clone(),
+            label: self.label.clone().unwrap_or_default(),
             sources: self.sources.clone(),
             schedule: self.schedule.clone(),
             ..Ingestion::default()

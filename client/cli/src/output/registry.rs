@@ -106,7 +106,7 @@ impl Show for Ingestion {
     }
 
     fn more_facts(&self) -> Facts {
-        record(&self.id, &self.etag, self.audit.as_ref())
+        [vec![fact("label", &self.label)], record(&self.id, &self.etag, self.audit.as_ref())].concat()
     }
 
     fn sections(&self) -> Vec<String> {

@@ -43,6 +43,9 @@ struct FlowState {
     revision: u64,
     #[prost(message, optional, tag = "7")]
     audit: Option<Audit>,
+    /// How often its label has changed, which is kept elsewhere but must change its etag.
+    #[prost(uint64, tag = "8")]
+    touches: u64,
 }
 
 impl FlowState {
@@ -91,6 +94,7 @@ impl Db<'_> {
             source_missing: state.source_missing,
             statistics: Some(self.run_statistics(id)?),
             artifact_count: self.count_artifacts_of(&rights, id)?,
+            label: self.label_of(id)?,
             audit: state.audit,
             etag: flow.etag(),
             ..Flow::default()
@@ -109,6 +113,15 @@ impl Db<'_> {
     fn present_saved_flow(&mut self, caller: &Caller, flow: Managed) -> Result<Flow> {
         let saved = self.managed_by_id(flow.object.id)?.unwrap_or(flow);
         self.present_flow(caller, &saved)
+    }
+
+    /// Changes a flow's etag, for a change to what is kept beside it.
+    pub fn touch_flow(&mut self, caller: &Caller, id: Id) -> Result<()> {
+        let Some(mut flow) = self.managed_by_id(id)? else { return Ok(()) };
+        let mut state = FlowState::of(&flow)?;
+        state.touches += 1;
+        flow.state = state.encode_to_vec();
+        self.save_managed(&author_of(caller, &flow), &flow)
     }
 
     /// The flows whose YAML names a table, whoever may see them.

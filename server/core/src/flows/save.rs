@@ -23,7 +23,7 @@ use crate::{
     managed::{Found, Managed},
 };
 
-const FIELDS: [&str; 3] = ["description", "yaml", "source_path"];
+const FIELDS: [&str; 4] = ["description", "yaml", "source_path", "label"];
 /// A property that changes with the YAML, so that history and webhooks show the change.
 const REVISION: &str = "revision";
 
@@ -33,6 +33,7 @@ struct Edit {
     description: Option<String>,
     yaml: Option<String>,
     source_path: Option<String>,
+    label: Option<String>,
 }
 
 impl Edit {
@@ -49,6 +50,7 @@ impl Edit {
             description: taken("description", given.description),
             yaml: taken("yaml", given.yaml),
             source_path: taken("source_path", given.source_path),
+            label: taken("label", given.label),
         })
     }
 }
@@ -124,6 +126,11 @@ impl Db<'_> {
             flow.asset.properties.insert(REVISION.into(), new.revision.to_string());
             self.forget_loaded_artifacts(flow.object.id)?;
         }
+        if let Some(label) = &edit.label {
+            let before = self.label_of(flow.object.id)?;
+            self.set_label(caller, author.metalake_id, flow.object.id, label)?;
+            new.touches += u64::from(self.label_of(flow.object.id)? != before);
+        }
         let description = edit.description.unwrap_or_else(|| flow.asset.comment.clone());
         if new != old || description != flow.asset.comment {
             let audit = new.audit.get_or_insert_default();
@@ -144,16 +151,18 @@ impl Core {
     pub async fn create_flow(&self, caller: Caller, request: CreateFlowRequest) -> Result<Flow> {
         self.write(move |db| {
             let name = SchemaName::parse(&request.parent)?.asset(AssetKind::Flow, request.flow_id);
+            db.ready_general_for_key(&caller, &name.schema.catalog)?;
             let Found::Free(slot) = db.managed_or_free(&caller, &name, Rights::require_sight)? else {
                 let message = format!("flow {} already exists", name.full_name());
                 return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
             };
             let author = Author::person(&caller, slot.held.catalog.metalake_id);
-            let Flow { description, yaml, source_path, .. } = request.flow.unwrap_or_default();
+            let Flow { description, yaml, source_path, label, .. } = request.flow.unwrap_or_default();
             let (by, now) = (caller.name().to_owned(), Some(time::now()));
             let audit = Some(Audit { creator: by.clone(), create_time: now, updater: by, update_time: now });
             let mut state = FlowState { yaml, source_path, revision: 1, audit, ..FlowState::default() };
             let rights = db.rights(&caller, author.metalake_id)?;
+            rights.require_label(&label)?;
             let graph = permitted_graph(&rights, &state, None)?;
 
             let mut asset = Asset { comment: description, ..Asset::new(AssetKind::Flow, &slot.name.name) };
@@ -163,6 +172,7 @@ impl Core {
             state.saved_for = db.owner_id_of(flow.object.id)?;
             flow.state = state.encode_to_vec();
             db.save_managed(&author, &flow)?;
+            db.set_label(&caller, author.metalake_id, flow.object.id, &label)?;
             db.check_flow_has_no_cycle(&caller, &flow, &graph)?;
             db.record_flow_lineage(&flow, &graph)?;
             db.present_saved_flow(&caller, flow)

@@ -14,8 +14,21 @@ use crate::{
 };
 
 /// The resources that the log has changes of, besides metalakes, catalogs and schedules.
-pub(crate) const MEMBER_KINDS: [&str; 10] =
-    ["connection", "ingestion", "webhook", "user", "group", "role", "api_key", "tag", "policy", "secret"];
+pub(crate) const MEMBER_KINDS: [&str; 13] = [
+    "connection",
+    "ingestion",
+    "tap",
+    "pipeline",
+    "label",
+    "webhook",
+    "user",
+    "group",
+    "role",
+    "api_key",
+    "tag",
+    "policy",
+    "secret",
+];
 
 /// One caller's rights, and what has been read to apply them. It lasts for one transaction.
 pub(crate) struct Sight<'a> {
@@ -33,7 +46,6 @@ fn outer_place(row: &ChangeRow) -> Option<Place> {
         "catalog" => Some(Place::Catalog(id)),
         "bucket" => Some(Place::Root(AssetKind::Bucket, id)),
         "job" => Some(Place::Root(AssetKind::Job, id)),
-        "schedule" => Some(Place::Member("ingestion", id)),
         "schema" => None,
         word if kind_in_schema(word).is_some() => None,
         word => Some(Place::Member(MEMBER_KINDS.into_iter().find(|kind| *kind == word).unwrap_or(""), id)),
@@ -121,6 +133,14 @@ impl<'a> Sight<'a> {
                 Some(flow) => self.sees(db, flow),
                 None => Ok(self.sees_anywhere(Some(AssetKind::Flow))),
             };
+        }
+        if row.kind == "schedule" {
+            // Once its item has gone, nothing says of which kind that was.
+            let sees_as = |kind: &'static str| self.rights.sees(&Place::Member(kind, row.object_id));
+            return Ok(match db.item(row.object_id)? {
+                Some(item) => self.rights.sees(&item.place),
+                None => sees_as("ingestion") && sees_as("tap"),
+            });
         }
         if let Some(place) = outer_place(row) {
             return Ok(self.rights.sees(&place));

@@ -205,7 +205,7 @@ impl Core {
         caller: Caller,
         request: UpdateIngestionRequest,
     ) -> Result<Ingestion> {
-        let given = request.ingestion.unwrap_or_default();
+        let mut given = request.ingestion.unwrap_or_default();
         self.write(move |db| {
             let (metalake, record) = if request.allow_missing {
                 db.owned_or_new_ingestion(&caller, &given.name)?
@@ -216,6 +216,9 @@ impl Core {
                 db.audit_detail("created");
             }
             record.check_etag(&given.etag)?;
+            if request.keep_label {
+                given.label = db.label_of(record.id)?;
+            }
             let record = db.save_ingestion(&caller, &metalake, record, given)?;
             let rights = db.rights(&caller, metalake.id)?;
             db.present_ingestion(&rights, &metalake.name, record)

@@ -69,14 +69,16 @@ impl Db<'_> {
     }
 
     /// Fails if a label other than `own_id` has the name, in any case.
-    fn check_label_name_free(&mut self, metalake_id: Id, name: &str, own_id: Id) -> Result<()> {
+    fn check_label_name_free(&mut self, rights: &Rights, name: &str, own_id: Id) -> Result<()> {
         let folded = name.to_lowercase();
-        let labels = self.resources(metalake_id, SavedLabel::KIND, "", i64::MAX)?;
+        let labels = self.resources(rights.metalake_id, SavedLabel::KIND, "", i64::MAX)?;
         let message = match labels.iter().find(|it| it.id != own_id && it.name.to_lowercase() == folded) {
             None => return Ok(()),
             Some(other) if other.name == name => format!("{} already exists", words(name)),
-            // The other's spelling is left out, since it may be hidden.
-            Some(_) => format!("{name} differs only by case from a label that exists; spell it as that one is"),
+            Some(other) if rights.sees(&Place::Member(SavedLabel::KIND, other.id)) => {
+                format!("{name} differs only by case from {}; spell it so, or choose another name", words(&other.name))
+            }
+            Some(_) => format!("{name} differs only by case from a label that you cannot see; choose another name"),
         };
         Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message))
     }
@@ -88,7 +90,8 @@ impl Db<'_> {
         name: String,
         is_lasting: bool,
     ) -> Result<Record<SavedLabel>> {
-        self.check_label_name_free(metalake_id, &name, NO_ROW)?;
+        let rights = self.rights(caller, metalake_id)?;
+        self.check_label_name_free(&rights, &name, NO_ROW)?;
         let mut label = Record::new(metalake_id, name, SavedLabel { audit: None, is_lasting });
         self.insert(caller, &mut label).map(|()| label)
     }

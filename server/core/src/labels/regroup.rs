@@ -61,7 +61,7 @@ impl Core {
             let rights = db.rights(&caller, metalake.id)?;
             rights.require_label(&request.new_label_id)?;
             let name = clean_name(&request.new_label_id)?;
-            db.check_label_name_free(metalake.id, &name, label.id)?;
+            db.check_label_name_free(&rights, &name, label.id)?;
             if name == label.name {
                 (items, keys) = (Vec::new(), Vec::new());
             }

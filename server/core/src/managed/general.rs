@@ -35,6 +35,19 @@ impl Db<'_> {
         Ok(held.map_or(name.catalog == GENERAL, |held| held.is_managed()))
     }
 
+    /// A key that is narrowed to a label reaches `General` only by its id, so for such a key it is made
+    /// before any check. A refusal rolls that back.
+    pub fn ready_general_for_key(&mut self, caller: &Caller, name: &CatalogName) -> Result<()> {
+        let metalake = self.metalake(caller, &name.metalake)?;
+        if name.catalog == GENERAL
+            && self.rights(caller, metalake.id)?.label.is_some()
+            && self.find::<Catalog>(metalake.id, GENERAL)?.is_none()
+        {
+            self.managed_or_general(None, metalake.id)?;
+        }
+        Ok(())
+    }
+
     /// Makes `General` if there is no catalog.
     pub(super) fn managed_or_general(
         &mut self,
@@ -53,6 +66,8 @@ impl Db<'_> {
         let mut catalog = Record::new(metalake_id, GENERAL, body);
         self.insert(&server(), &mut catalog)?;
         self.add_catalog_object(&catalog)?;
+        // Keys that are narrowed to a label reach it from now on.
+        self.advance_access_epoch()?;
         self.registration(catalog)
     }
 

@@ -32,6 +32,7 @@ impl Db<'_> {
         self.release(author, &[id], None, ObjectState::Removed)?;
         self.purge_managed_rows(&[id])?;
         self.purge_favorites(&[id])?;
+        self.forget_product(id)?;
         self.disown(&[id])
     }
 

@@ -89,6 +89,7 @@ impl Db<'_> {
         let id = self.write_managed(author, &slot, schema.id, asset, state)?;
         self.disown(&[id])?;
         self.own(&author.caller, held.catalog.metalake_id, id)?;
+        self.note_product(author, id, true)?;
         self.link_flows_to_new(held.catalog.metalake_id, id, name.kind)?;
         if name.kind.family() == AssetKind::Table {
             self.resolve_virtual_tables(held.catalog.metalake_id)?;
@@ -140,6 +141,7 @@ impl Db<'_> {
 
     /// Logs that a table or an artifact has a new version.
     pub fn log_written(&mut self, author: &Author, managed: &Managed) -> Result<()> {
+        self.note_product(author, managed.object.id, false)?;
         let change = author.change(ChangeType::Written, &managed.object, managed.name.full_name());
         Ok(self.append_changes(vec![change])?)
     }

@@ -1,6 +1,7 @@
 //! Finding assets by their words. Text is split here and not in the database, so that both stores
 //! agree and nothing that is typed is syntax to either.
 
+mod labels;
 mod present;
 mod query;
 mod scan;
@@ -11,6 +12,7 @@ mod terms;
 mod visibility;
 mod write;
 
+use labels::Produced;
 use present::Catalogs;
 use query::Query;
 use scan::{Counted, Scan};
@@ -44,6 +46,12 @@ impl Core {
                 db.all::<Catalog>(metalake.id)?.into_iter().map(|catalog| (catalog.id, catalog)).collect();
             let tags = Tags::read(db, metalake.id, &catalogs)?;
             query.look_up_tags(db, &tags)?;
+            let mut produced = None;
+            if !query.labels.is_empty() {
+                let found = Produced::read(db, metalake.id, &query.labels)?;
+                query.narrow_to(found.condition(db, metalake.id)?);
+                produced = Some(found);
+            }
             let mut visibility = Visibility::new(db.rights(&caller, metalake.id)?);
             if let Some(seen) = visibility.condition(db, &catalogs)? {
                 query.narrow_to(seen);
@@ -52,6 +60,7 @@ impl Core {
                 extent: extent(metalake.id, &catalogs),
                 blocks: db.blocks_of_metalake(metalake.id)?,
                 regex,
+                produced,
                 visibility,
             };
             let is_first = request.page_token.is_empty();

@@ -11,7 +11,7 @@ use super::{
     tags::Tags,
     terms::{EVERY_ASSET, Field, Label, whole_name_term},
 };
-use crate::{Error, Result, db::Db};
+use crate::{Error, Result, db::Db, labels::clean_name};
 
 pub(super) const LONGEST_QUERY: usize = 1024;
 const MOST_WORDS: usize = 64;
@@ -99,6 +99,8 @@ pub(super) struct Query {
     columns: Vec<Pattern>,
     /// The values of the `tag:` filters, in lower case.
     tags: Vec<String>,
+    /// The names in the `label:` filters. An asset must be the product of one of them.
+    pub labels: Vec<String>,
     /// What must hold, whatever the rank.
     required: Vec<Condition>,
     word_count: usize,
@@ -130,6 +132,10 @@ impl Query {
                         .or_default()
                         .push(Condition::Term(label_term(label, &value, providers)?));
                 }
+                query.word_count += 1;
+            } else if key == "label" {
+                let name = clean_name(value).map_err(|error| Error::invalid("query", format!("`label:`: {error}")))?;
+                query.labels.push(name);
                 query.word_count += 1;
             } else if key == "name" || key == "column" {
                 query.add_word_filter(&key, value)?;

@@ -8,6 +8,7 @@ use tarn_store::{
 };
 
 use super::{
+    labels::Produced,
     query::{LONGEST_QUERY, Tier},
     visibility::Visibility,
 };
@@ -50,6 +51,8 @@ pub(super) struct Scan {
     pub extent: Extent,
     pub blocks: Vec<Block>,
     pub regex: Option<Regex>,
+    /// Set by `label:`.
+    pub produced: Option<Produced>,
     pub visibility: Visibility,
 }
 
@@ -70,6 +73,9 @@ impl Scan {
             *tries = tries.saturating_sub(hits.len());
             after = hits.last().map_or(after, |hit| hit.id);
             hits.retain(|hit| self.regex.as_ref().is_none_or(|regex| regex.is_match(&hit.name)));
+            if let Some(produced) = &self.produced {
+                hits = produced.keep(db, hits)?;
+            }
             found.extend(self.visibility.keep_seen(db, hits)?);
             if is_last || found.len() >= wanted {
                 found.truncate(wanted);

@@ -57,6 +57,7 @@ impl Show for Flow {
         let audit = self.audit.clone().unwrap_or_default();
         let missing = if self.source_missing { " (missing)" } else { "" };
         vec![
+            fact("label", self.label.as_str()),
             fact("file", format!("{}{missing}", self.source_path)),
             fact("created", format!("{} by {}", time(audit.create_time), audit.creator)),
             fact("updated", format!("{} by {}", time(audit.update_time), audit.updater)),
