@@ -94,14 +94,10 @@ impl Db<'_> {
 impl Core {
     async fn publish_tap(&self, caller: &Caller, saved: Saved) -> Tap {
         let Saved { mut reply, metalake_id, name, script_before } = saved;
-        let warnings = if reply.script == script_before {
-            Vec::new()
-        } else if reply.script.is_empty() {
-            self.retire_script(caller, metalake_id, &name).await
-        } else {
-            self.push_script(caller, metalake_id, &name, &reply.script).await
-        };
-        reply.warnings.extend(warnings);
+        if reply.script != script_before {
+            let warnings = self.push_script(caller, metalake_id, &name, &reply.script).await;
+            reply.warnings.extend(warnings);
+        }
         reply
     }
 

@@ -47,7 +47,7 @@ impl Db<'_> {
 
     /// Whether a run would have no right that the caller lacks.
     fn is_its_runner(&mut self, rights: &Rights, record: &Record<SavedTap>) -> Result<bool> {
-        let is_narrowed = !rights.narrowed_to.is_empty() || rights.require_label("").is_err();
+        let is_narrowed = !rights.narrowed_to.is_empty() || rights.label.is_some();
         let is_owner = record.id == NO_ROW || rights.principal_id == Some(self.owner_id_of(record.id)?);
         Ok(rights.is_administrator || (is_owner && !is_narrowed))
     }

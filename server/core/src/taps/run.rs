@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use tarn_connector::secrets::Redactor;
 use tarn_proto::{Privilege, Properties, Run, TapRun, Trigger, run::Detail};
 use tarn_store::{Id, RunRow};
+use tarn_worker_api::TapFinished;
 
 use super::{
     SavedTap,
@@ -17,7 +18,7 @@ use crate::{
     pipelines::Landing,
     record::Record,
     runs::{Lease, Report},
-    worker::{Job, TapFinished, TapSource},
+    worker::{Job, TapSource},
 };
 
 /// How long a failed run waits for its script's log. The script may still be going.
@@ -107,7 +108,7 @@ impl Core {
             message: format!("the records have landed, but the cursor has not moved: {error}"),
             ..error
         });
-        let TapFinished { record_count, state, log, .. } = finished?;
+        let TapFinished { record_count, state, log } = finished?;
         (detail.record_count, detail.log) = (record_count, log);
         Ok(state)
     }

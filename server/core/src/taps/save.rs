@@ -124,6 +124,8 @@ impl Db<'_> {
         self.store_tap(caller, record)?;
         if label != self.label_of(record.id)? {
             self.set_label(caller, metalake.id, record.id, &label)?;
+            // That has changed its etag.
+            *record = self.tap_by_id(record.id)?;
         }
 
         let item = Item::of_record(ItemKind::Tap, &metalake.name, record);

@@ -11,17 +11,16 @@ use crate::{Caller, Code, Core, Error, Result, items::may_run};
 
 impl Core {
     async fn try_snapshot(&self, snapshot: &Snapshot, overrides: Properties) -> Result<TapTest> {
-        let test = match self.tap_source(snapshot, overrides, None).await {
+        match self.tap_source(snapshot, overrides, None).await {
             Ok(source) => {
                 let redactor = redactor_of(&source);
                 let test = self.try_tap(source).await?;
-                TapTest { message: redactor.redact(&test.message), ..test }
+                Ok(TapTest { message: redactor.redact(&test.message), ..test })
             }
             // These say nothing of the tap.
-            Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) => return Err(error),
-            Err(error) => TapTest { message: error.message, ..TapTest::default() },
-        };
-        Ok(TapTest { time: Some(time::now()), ..test })
+            Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) => Err(error),
+            Err(error) => Ok(TapTest { message: error.message, time: Some(time::now()), ..TapTest::default() }),
+        }
     }
 
     pub async fn test_tap(&self, caller: Caller, request: TestTapRequest) -> Result<TapTest> {
