@@ -34,7 +34,7 @@ fn listed_kind(kind: ItemKind) -> LabelItemKind {
 }
 
 fn position(item: &Item) -> (i64, &str) {
-    (i32::from(listed_kind(item.kind)).into(), &item.full_name)
+    (i32::from(listed_kind(item.kind)).into(), item.full_name.as_str())
 }
 
 /// Without its status.

@@ -15,6 +15,7 @@ use crate::{
     index::{BUCKET, CATALOG, SCHEMA},
     ingestions::SavedIngestion,
     labels::SavedLabel,
+    pipelines::SavedPipeline,
     record::Body,
 };
 
@@ -27,6 +28,14 @@ pub(super) struct Produced {
     ingestion_ids: Vec<Id>,
 }
 
+/// The table in another database that a pipeline lands in, once it has run and a catalog has that table.
+fn landed_outside(db: &mut Db<'_>, pipeline_id: Id) -> Result<Option<Id>> {
+    let Some(pipeline) = db.resource(pipeline_id)? else { return Ok(None) };
+    let Some(id) = db.declared_destination(pipeline.metalake_id, &pipeline.name)? else { return Ok(None) };
+    let has_run = !db.landing_bodies(pipeline_id, 1)?.is_empty();
+    Ok((has_run && db.managed_by_id(id)?.is_none()).then_some(id))
+}
+
 impl Produced {
     pub fn read(db: &mut Db<'_>, metalake_id: Id, labels: &[String]) -> Result<Self> {
         let mut produced = Self::default();
@@ -36,6 +45,9 @@ impl Produced {
             let item_ids: Vec<Id> = rows.iter().map(|row| row.item_id).collect();
             produced.written.extend(db.product_ids(&item_ids)?);
             produced.written.extend(item_ids);
+            for pipeline in rows.iter().filter(|row| row.kind == SavedPipeline::KIND) {
+                produced.written.extend(landed_outside(db, pipeline.item_id)?);
+            }
             let ingestions = rows.iter().filter(|row| row.kind == SavedIngestion::KIND);
             produced.ingestion_ids.extend(ingestions.map(|row| row.item_id));
         }
