@@ -71,7 +71,7 @@ async fn a_tap_runs_as_its_owner_and_shows_its_output_to_them_alone() {
     ann.json("tap update t --description mine").await;
     tarn.json("tap run t").await;
     tarn.user("bob").await;
-    ann.json("owner set tap:t --user bob").await;
+    tarn.json("owner set tap:t --user bob").await;
     tarn.run("tap run t").await.exits(1).saying("changed hands");
     assert_eq!(count(&tarn, "t").await, 4);
 }

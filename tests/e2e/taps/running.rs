@@ -27,7 +27,9 @@ async fn the_cursor_moves_only_with_records_that_have_landed() {
 
     let failed = tarn.run("tap run t --param fail=1").await.exits(1).saying("the source went away");
     assert!(failed.stdout.contains("after 2"), "{failed:#?}");
-    tarn.json("pipeline create strict --rule n<0 --max-rejected 0").await;
+    let strict = json!({"rules": [{"sql": "n < 0"}], "max_rejected_rows": 0});
+    let request = json!({"parent": "metalakes/default", "pipeline_id": "strict", "pipeline": strict});
+    tarn.call("PipelineService/CreatePipeline", request).await.unwrap();
     tarn.json("tap update t --pipeline strict").await;
     tarn.run("tap run t").await.exits(1).saying("reject");
     assert_eq!((count(&tarn, "t").await, cursor(&tarn, "t").await), (2, json!({"last": 2})));
@@ -74,7 +76,8 @@ async fn parameters_are_read_at_each_run_and_the_secret_is_shown_nowhere() {
     let test = tarn.json("tap test t").await;
     let record: Value = serde_json::from_str(test["records"][0].as_str().unwrap()).unwrap();
     assert_eq!((&record["ids"], &record["codes"]), (&json!(r#"["1","2"]"#), &json!(r#"["n,o","se"]"#)));
-    assert!(record["day"].as_str().unwrap()[3..].parse::<jiff::civil::Date>().is_ok(), "{record}");
+    let shape = record["day"].as_str().unwrap().replace(|letter: char| letter.is_ascii_digit(), "9");
+    assert_eq!(shape, "on-9999-99-99");
     assert_eq!(record["token"], "******");
 
     let run = tarn.json("tap run t --param day=once").await;

@@ -33,6 +33,6 @@ async fn ended_runs(tarn: &Tarn, count: usize) -> Vec<Run> {
 }
 
 fn flow_of(run: &Run) -> &FlowRun {
-    let Detail::Flow(flow) = run.detail.as_ref().unwrap();
+    let Some(Detail::Flow(flow)) = &run.detail else { panic!("not the run of a flow: {run:#?}") };
     flow
 }
