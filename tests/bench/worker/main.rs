@@ -1,6 +1,6 @@
 //! Benchmarks of the worker, through the `tarn` command that is built beside it.
 //!
-//! `cargo build --release && cargo bench -p tarn-worker -- csv sql`
+//! `cargo build --release && cargo bench -p tarn-worker -- csv sql tap`
 
 #![allow(clippy::unwrap_used)]
 
@@ -10,8 +10,9 @@ mod csv;
 mod measure;
 mod server;
 mod sql;
+mod tap;
 
-const NAMES: [&str; 2] = ["csv", "sql"];
+const NAMES: [&str; 3] = ["csv", "sql", "tap"];
 
 /// The baselines allocate as the worker does.
 #[global_allocator]
@@ -27,5 +28,8 @@ async fn main() {
     }
     if is_chosen("sql") {
         sql::run().await;
+    }
+    if is_chosen("tap") {
+        tap::run().await;
     }
 }

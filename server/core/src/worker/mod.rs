@@ -14,6 +14,7 @@ pub use local::LocalWorker;
 pub use pool::WorkerPool;
 pub use tap::TapOptions;
 pub(crate) use tap::TapSource;
+pub(crate) use tarn_worker_api::TapFinished;
 use tarn_worker_api::{Begin, PROTOCOL};
 pub(crate) use token::{TAP_TOKEN_PREFIX, TapPasses};
 

@@ -4,11 +4,9 @@ use std::collections::BTreeMap;
 
 use tarn_proto::{Column, Metalake, TapTest, time};
 use tarn_store::Id;
-use tarn_worker_api::{
-    Fetcher, FinishTap, InstallPackages, OpenTap, Relation, Script, TapFinished, TapTested, TestTap,
-};
+use tarn_worker_api::{Fetcher, FinishTap, InstallPackages, OpenTap, Relation, Script, TapTested, TestTap};
 
-use super::Job;
+use super::{Job, TapFinished};
 use crate::{Caller, Code, Core, Error, Result};
 
 const TEST_RECORDS: u32 = 20;
@@ -88,7 +86,7 @@ impl Core {
     /// Waits for the end of the fetch. If that is a failure, `Job::take_log` has the log.
     pub(crate) async fn finish_tap(&self, job: &mut Job) -> Result<TapFinished> {
         let finished = job.call(FinishTap {}).await;
-        job.pass = None;
+        drop(job.pass.take());
         finished
     }
 

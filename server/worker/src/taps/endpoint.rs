@@ -84,7 +84,10 @@ async fn ask(fetcher: Fetcher, limit: Option<u64>) -> Result<Response> {
         if !parameters.is_empty() {
             url.query_pairs_mut().extend_pairs(&parameters);
         }
-        response = asking.follow(Method::GET, url).await?;
+        let second = asking.follow(Method::GET, url).await?;
+        if !matches!(second.status().as_u16(), 405 | 501) {
+            response = second;
+        }
     }
     if response.status().is_success() { Ok(response) } else { Err(refusal(response).await) }
 }

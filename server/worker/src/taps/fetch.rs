@@ -26,7 +26,7 @@ pub struct Fetch {
 }
 
 /// What a script or an endpoint gave, before it is checked and masked.
-pub(super) struct Harvest {
+pub struct Harvest {
     pub totals: Totals,
     pub state: Option<String>,
     pub log: String,

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
+use tarn_connector::secrets::looks_secret;
 use tarn_proto::MASK;
 use tarn_worker_api::Fetcher;
-use url::form_urlencoded::byte_serialize;
+use url::{Url, form_urlencoded::byte_serialize};
 
 use crate::{Error, script::LOG_IS_CUT};
 
@@ -24,9 +25,17 @@ fn spellings(secret: &str) -> [String; 5] {
     [secret.to_owned(), in_json.replace("\\\"", "\""), in_json, in_form.replace('+', "%20"), in_form]
 }
 
+/// An endpoint may quote the request in its error.
+fn secrets_in(endpoint: &str) -> Vec<String> {
+    let Ok(url) = Url::parse(endpoint) else { return Vec::new() };
+    let in_query = url.query_pairs().filter(|(key, _)| looks_secret(key)).map(|(_, value)| value.into_owned());
+    in_query.chain(url.password().map(str::to_owned)).collect()
+}
+
 impl Mask {
     pub fn of(fetcher: &Fetcher) -> Self {
-        let secrets = fetcher.secrets.values().chain([&fetcher.token]).map(|secret| secret.trim());
+        let inline = secrets_in(&fetcher.endpoint);
+        let secrets = fetcher.secrets.values().chain([&fetcher.token]).chain(&inline).map(|secret| secret.trim());
         let mut all: Vec<String> = secrets.filter(|it| it.len() >= SHORTEST_MASKED).flat_map(spellings).collect();
         all.sort_by_key(|secret| Reverse(secret.len()));
         all.dedup();

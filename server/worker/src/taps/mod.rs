@@ -37,8 +37,8 @@ pub async fn test_tap(job: &mut Job, command: TestTap) -> Result<TapTested> {
 }
 
 /// Whether a value fits its field is for the pipeline to say, so it gets the value as it is written.
-fn carrier_of(field: &Column) -> Field {
-    let is_binary = matches!(columns::arrow_type(field), Ok(DataType::Binary));
+fn carrier_of(field: &Column, can_have_bytes: bool) -> Field {
+    let is_binary = can_have_bytes && matches!(columns::arrow_type(field), Ok(DataType::Binary));
     Field::new(&field.name, if is_binary { DataType::Binary } else { DataType::Utf8 }, true)
 }
 
@@ -47,7 +47,9 @@ pub async fn open_tap(job: &mut Job, command: OpenTap) -> Result<TapOpened> {
         return Err(Error::internal("a job can have only one fetch"));
     }
     let names: Vec<String> = command.fields.iter().map(|field| field.name.clone()).collect();
-    let fetch = Fetch::start(job, command.fetcher.unwrap_or_default(), &names, None).await?;
+    let fetcher = command.fetcher.unwrap_or_default();
+    let is_script = fetcher.endpoint.is_empty();
+    let fetch = Fetch::start(job, fetcher, &names, None).await?;
     let spool = fetch.spool.clone();
     job.fetch = Some(fetch);
     if !spool.has_batch(0).await? {
@@ -57,7 +59,8 @@ pub async fn open_tap(job: &mut Job, command: OpenTap) -> Result<TapOpened> {
         // The last record may bring a key, or a value of another type.
         spool.end().await?.schema.clone()
     } else {
-        Arc::new(Schema::new(command.fields.iter().map(carrier_of).collect::<Vec<_>>()))
+        let carriers: Vec<Field> = command.fields.iter().map(|field| carrier_of(field, is_script)).collect();
+        Arc::new(Schema::new(carriers))
     };
     let frame = spool.into_frame(schema, &job.context)?;
     Ok(TapOpened { records: Some(job.add_relation(frame)?) })
