@@ -14,6 +14,7 @@ TOOLS: dict[str, Callable[[], Path]] = {
     "ruff": lambda: pypi.install("lint") / "bin/ruff",
     "mypy": lambda: pypi.install("lint") / "bin/mypy",
     "python": lambda: pypi.install("clients") / "bin/python",
+    "pymongo": lambda: pypi.install("pymongo") / "bin/python",
     "datahub": lambda: pypi.install("datahub", "krb5=1.22.2") / "bin/datahub",
 }
 

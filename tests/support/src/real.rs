@@ -72,6 +72,24 @@ impl RealServer {
         run_sql(&url, &format!("CREATE DATABASE {name}")).await;
         format!("{}/{name}", url.rsplit_once('/').unwrap().0)
     }
+
+    /// For PostgreSQL: runs a query on the database at `url`, and gives an array with an object for each row.
+    pub async fn query(url: &str, query: &str) -> Value {
+        let (client, connection) = tokio_postgres::connect(url, tokio_postgres::NoTls).await.unwrap();
+        tokio::spawn(connection);
+        let as_json = format!("SELECT coalesce(json_agg(found), '[]')::text FROM ({query}) found");
+        let row = client.query_one(as_json.as_str(), &[]).await.unwrap();
+        serde_json::from_str(row.get::<_, &str>(0)).unwrap()
+    }
+
+    /// For MongoDB: runs a command. Both it and the reply are Extended JSON.
+    pub fn command(&self, database: &str, command: &Value) -> Value {
+        static PYTHON: OnceLock<PathBuf> = OnceLock::new();
+        let mut python = Command::new(PYTHON.get_or_init(|| tool("pymongo")));
+        python.arg(in_tests("real/scripts/mongo_command.py"));
+        python.args([self.get("url"), database.to_owned(), command.to_string()]);
+        serde_json::from_str(&stdout_of(&mut python)).unwrap()
+    }
 }
 
 /// Runs statements on the PostgreSQL database at `url`.

@@ -49,9 +49,9 @@ pub async fn read_rejects(job: &mut Job, _: ReadRejects) -> Result<Rejects> {
     let tally = job.context.copied_config().get_extension::<Mutex<Tally>>();
     let mut rejects = tally.map(|tally| tally.lock().rejects().clone()).unwrap_or_default();
     for rejected in &mut rejects.sample {
-        rejected.record = mask_strings(&rejected.record, |text| job.secrets.mask(text));
+        rejected.record = mask_strings(&rejected.record, |text| job.mask(text));
         for reason in &mut rejected.reasons {
-            *reason = job.secrets.mask(reason);
+            *reason = job.mask(reason);
         }
     }
     Ok(rejects)

@@ -4,6 +4,7 @@ from .base import Server
 from .hive import Hive
 from .iceberg import Iceberg
 from .kafka import Kafka
+from .mongodb import MongoDb
 from .mysql import MariaDb, MySql
 from .postgres import Postgres
 from .seaweedfs import SeaweedFs
@@ -12,6 +13,7 @@ SERVERS: dict[str, Server] = {
     "postgres": Postgres(),
     "mysql": MySql(),
     "mariadb": MariaDb(),
+    "mongodb": MongoDb(),
     "hive2": Hive("hive2"),
     "hive3": Hive("hive3"),
     "hive4": Hive("hive4"),

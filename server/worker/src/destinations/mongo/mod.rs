@@ -18,7 +18,7 @@ use self::{
     journal::{Entry, PREFIX},
     write::Write,
 };
-use super::{Clearing, required, rows::Shape};
+use super::{Clearing, login, required, rows::Shape};
 use crate::{
     error::{Error, Result},
     job::Job,
@@ -58,7 +58,8 @@ async fn open(job: &mut Job, target: MongoTarget) -> Result<(Database, String)> 
             "{name:?} cannot name a collection, which takes no $ or NUL, and starts with neither system. nor {PREFIX}"
         )));
     }
-    Ok((connect(job, &required(target.database)?).await?, name))
+    let settings = login(job, target.database)?;
+    Ok((connect(job, &settings).await?, name))
 }
 
 /// MongoDB would read such names as operators and paths.

@@ -17,7 +17,7 @@ use self::{
     table::{Found, Route, Table},
 };
 use super::{
-    Clearing, required,
+    Clearing, login, required,
     rows::{Mode, Rows, Shape, repeated_key},
 };
 use crate::{
@@ -32,7 +32,7 @@ pub async fn write_postgres(job: &mut Job, command: WritePostgres) -> Result<Lan
     let shape = Shape::new(&frame, command.mode(), &command.key_columns)?;
     let target = required(command.target)?;
     let table = Table::named(&target)?;
-    let session = Session::begin(&required(target.database)?).await?;
+    let session = Session::begin(&login(job, target.database)?).await?;
     let mut write = Write { session, table, shape, routes: Vec::new(), must_exist: command.must_exist };
 
     write.find_routes().await?;
@@ -47,9 +47,9 @@ pub async fn write_postgres(job: &mut Job, command: WritePostgres) -> Result<Lan
     Ok(Landed { rows_added, rows_updated, created: !matches!(found, Found::Table(_)) })
 }
 
-pub(super) async fn clear(target: PostgresTarget, clearing: Clearing) -> Result<()> {
+pub(super) async fn clear(job: &mut Job, target: PostgresTarget, clearing: Clearing) -> Result<()> {
     let table = Table::named(&target)?;
-    let session = Session::begin(&required(target.database)?).await?;
+    let session = Session::begin(&login(job, target.database)?).await?;
     table.lock(&session).await?;
     if let Found::Table(_) = table.find(&session).await? {
         let verb = match clearing {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use tarn_connector::describe_causes;
 use tarn_tls::Verify;
 use tarn_worker_api::{Database, FailureKind};
+use tokio::{runtime::Handle, time::timeout};
 use tokio_postgres::{Client, Config, config::SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use tokio_util::task::AbortOnDropHandle;
@@ -27,7 +28,19 @@ const BEGIN: &str = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL timezone = 
 
 pub struct Session {
     pub client: Client,
+    /// For a cancel request. Unset from the commit on.
+    tls: Option<MakeRustlsConnect>,
     _driver: AbortOnDropHandle<Result<(), tokio_postgres::Error>>,
+}
+
+impl Drop for Session {
+    /// The server would notice the closed socket only after its statement, and hold its locks till then.
+    fn drop(&mut self) {
+        if let (Some(tls), Ok(runtime)) = (self.tls.take(), Handle::try_current()) {
+            let token = self.client.cancel_token();
+            runtime.spawn(async move { timeout(SIGN_IN_TIME, token.cancel_query(tls)).await });
+        }
+    }
 }
 
 impl Session {
@@ -41,10 +54,11 @@ impl Session {
         }
         let unreachable =
             |cause: String| Error::new(FailureKind::Storage, format!("cannot connect to {host}:{port}: {cause}"));
-        let connecting = tokio::time::timeout(SIGN_IN_TIME, config.connect(MakeRustlsConnect::new(tls)));
+        let tls = MakeRustlsConnect::new(tls);
+        let connecting = timeout(SIGN_IN_TIME, config.connect(tls.clone()));
         let connected = connecting.await.map_err(|_| unreachable("it does not answer".into()))?;
         let (client, driver) = connected.map_err(|error| unreachable(Error::from(error).message))?;
-        let session = Self { client, _driver: AbortOnDropHandle::new(tokio::spawn(driver)) };
+        let session = Self { client, tls: Some(tls), _driver: AbortOnDropHandle::new(tokio::spawn(driver)) };
         session.client.batch_execute(BEGIN).await?;
         Ok(session)
     }
@@ -60,7 +74,8 @@ impl Session {
         Ok(rows.first().map(|row| row.try_get::<_, String>(0)).transpose()?)
     }
 
-    pub async fn commit(self) -> Result<()> {
+    pub async fn commit(mut self) -> Result<()> {
+        self.tls = None;
         self.client.batch_execute("COMMIT").await.map_err(|error| match error.as_db_error() {
             Some(_) => error.into(),
             None => Error::new(
