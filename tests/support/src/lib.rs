@@ -4,6 +4,7 @@
 
 mod connect;
 mod export;
+mod git;
 mod model;
 mod person;
 mod reach;
@@ -15,6 +16,7 @@ mod worker;
 
 pub use connect::{all_assets, all_schemas, column, connect, schema_ref, serve, try_connect};
 pub use export::Export;
+pub use git::GitServer;
 pub use model::ScriptedModel;
 pub use person::Person;
 pub use real::{RealServer, python, run_sql, tool};

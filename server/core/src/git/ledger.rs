@@ -93,17 +93,17 @@ impl Entry {
 
 impl Db<'_> {
     /// An empty one if nothing is known.
-    pub(super) fn entry(&mut self, metalake_id: Id, place: &str, tap: &str) -> Result<Entry> {
+    pub(super) fn script_entry(&mut self, metalake_id: Id, place: &str, tap: &str) -> Result<Entry> {
         let entry = self.find::<Entry>(metalake_id, tap)?.map(|record| record.body);
         Ok(entry.filter(|it| it.place == place).unwrap_or_else(|| Entry { place: place.into(), ..Entry::default() }))
     }
 
-    pub(super) fn taps_with_entries(&mut self, metalake_id: Id, place: &str) -> Result<Vec<String>> {
+    pub(super) fn taps_with_script_entries(&mut self, metalake_id: Id, place: &str) -> Result<Vec<String>> {
         let entries = self.all::<Entry>(metalake_id)?.into_iter();
         Ok(entries.filter(|record| record.body.place == place).map(|record| record.name).collect())
     }
 
-    pub(super) fn forget_entry(&mut self, metalake_id: Id, tap: &str) -> Result<()> {
+    pub(super) fn forget_script_entry(&mut self, metalake_id: Id, tap: &str) -> Result<()> {
         if let Some(row) = self.resource_named(metalake_id, Entry::KIND, tap)? {
             self.delete_resource(row.id)?;
         }
@@ -111,28 +111,28 @@ impl Db<'_> {
     }
 
     /// Unlogged, since it is no change that anyone made.
-    fn put_entry(&mut self, metalake_id: Id, tap: &str, entry: Entry) -> Result<()> {
-        self.forget_entry(metalake_id, tap)?;
+    fn put_script_entry(&mut self, metalake_id: Id, tap: &str, entry: Entry) -> Result<()> {
+        self.forget_script_entry(metalake_id, tap)?;
         self.insert_unlogged(&Caller::trusted("tarn"), &mut Record::new(metalake_id, tap, entry))
     }
 
     pub(super) fn note_offer(&mut self, metalake_id: Id, place: &str, tap: &str, script: &str) -> Result<()> {
-        let (mut entry, offer) = (self.entry(metalake_id, place, tap)?, digest_of(script));
+        let (mut entry, offer) = (self.script_entry(metalake_id, place, tap)?, digest_of(script));
         entry.offered.retain(|other| *other != offer);
         entry.offered.insert(0, offer);
         entry.offered.truncate(MOST_OFFERS);
-        self.put_entry(metalake_id, tap, entry)
+        self.put_script_entry(metalake_id, tap, entry)
     }
 
     /// Notes that the tap and its file both have `script`. `seen` is the entry that this was decided on:
     /// what another replica has noted since then is newer, and stays.
     pub(super) fn note_agreement(&mut self, metalake_id: Id, tap: &str, seen: &Entry, script: &str) -> Result<()> {
-        let (mut entry, agreed) = (self.entry(metalake_id, &seen.place, tap)?, digest_of(script));
+        let (mut entry, agreed) = (self.script_entry(metalake_id, &seen.place, tap)?, digest_of(script));
         if entry.agreed != seen.agreed && !entry.offered.contains(&agreed) {
             return Ok(());
         }
         entry.offered.retain(|offer| *offer != agreed && !seen.offered.contains(offer));
-        self.put_entry(metalake_id, tap, Entry { agreed, ..entry })
+        self.put_script_entry(metalake_id, tap, Entry { agreed, ..entry })
     }
 }
 

@@ -45,8 +45,8 @@ impl Core {
     }
 
     async fn mirror_script(&self, caller: &Caller, metalake_id: Id, wish: Wish) -> Result<Option<String>> {
-        let Some(remote) = self.read(move |db| db.remote(metalake_id)).await? else { return Ok(None) };
-        let files = self.reconcile(caller, &remote, vec![wish], WHILE_SAVING).await?;
+        let Some(remote) = self.read(move |db| db.script_remote(metalake_id)).await? else { return Ok(None) };
+        let files = self.reconcile_files(caller, &remote, vec![wish], WHILE_SAVING).await?;
         let edited = files.into_iter().find(|file| matches!(file.standing, Standing::Edited { .. }));
         Ok(edited.map(|file| match file.wish.script {
             Some(_) => format!(
@@ -65,9 +65,9 @@ impl Core {
     ) -> Result<Vec<String>> {
         let wishes = scripts.iter().map(|(tap, script)| Wish::new(tap, script));
         let wishes: Vec<Wish> = wishes.filter(|wish| wish.script.is_some()).collect();
-        let remote = self.read(move |db| db.remote(metalake_id)).await?;
+        let remote = self.read(move |db| db.script_remote(metalake_id)).await?;
         let Some(remote) = remote.filter(|_| !wishes.is_empty()) else { return Ok(Vec::new()) };
-        let files = self.survey(&remote, wishes, Patience { heeds_outage: false, ..WHILE_SAVING }).await?;
+        let files = self.survey_files(&remote, wishes, Patience { heeds_outage: false, ..WHILE_SAVING }).await?;
         let edited = files.into_iter().filter(|file| matches!(file.standing, Standing::Edited { .. }));
         Ok(edited.map(|file| file.path).collect())
     }

@@ -70,7 +70,7 @@ impl Git {
     pub async fn init(remote: &Remote) -> Result<Self> {
         let home = tempfile::Builder::new().prefix("tarn-git-").tempdir().map_err(broken)?;
         let basic = BASE64_STANDARD.encode(format!("{}:{}", remote.username, remote.token));
-        let mut settings: Vec<(&str, OsString)> = SETTINGS.map(|(key, value)| (key, value.into())).into();
+        let mut settings = SETTINGS.map(|(key, value)| (key, OsString::from(value))).to_vec();
         if let Address::Https(url) = &remote.address {
             settings.push(("protocol.https.allow", "always".into()));
             if let Some(addresses) = pinned_addresses(url).await? {

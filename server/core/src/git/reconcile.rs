@@ -84,13 +84,13 @@ fn subject_of(behind: &[File]) -> String {
 
 impl Core {
     /// Changes nothing.
-    pub(super) async fn survey(&self, remote: &Remote, wishes: Vec<Wish>, patience: Patience) -> Result<Vec<File>> {
-        let work = async { self.compare(remote, &wishes).await.map(|(_, files)| files) };
-        self.in_turn(remote, patience, work).await
+    pub(super) async fn survey_files(&self, remote: &Remote, wishes: Vec<Wish>, patience: Patience) -> Result<Vec<File>> {
+        let work = async { self.compare_files(remote, &wishes).await.map(|(_, files)| files) };
+        self.in_git_turn(remote, patience, work).await
     }
 
     /// Writes or removes the files that are behind. Returns all as they were before that.
-    pub(super) async fn reconcile(
+    pub(super) async fn reconcile_files(
         &self,
         caller: &Caller,
         remote: &Remote,
@@ -99,9 +99,9 @@ impl Core {
     ) -> Result<Vec<File>> {
         let work = async {
             for round in 1..=MOST_PUSHES {
-                let (snapshot, files) = self.compare(remote, &wishes).await?;
-                if self.catch_up(caller, remote, &snapshot, &files).await? {
-                    self.note_outcome(remote.metalake_id, &files).await?;
+                let (snapshot, files) = self.compare_files(remote, &wishes).await?;
+                if self.push_files(caller, remote, &snapshot, &files).await? {
+                    self.note_files(remote.metalake_id, &files).await?;
                     return Ok(files);
                 }
                 let pause = Duration::from_millis(fastrand::u64(..round * 100));
@@ -110,10 +110,10 @@ impl Core {
             let message = format!("the git remote rejected {MOST_PUSHES} pushes in a row, as if others came first");
             Err::<Vec<File>, Error>(Error::new(Code::Aborted, "GIT_FAILED", message))
         };
-        self.in_turn(remote, patience, work).await
+        self.in_git_turn(remote, patience, work).await
     }
 
-    async fn in_turn(
+    async fn in_git_turn(
         &self,
         remote: &Remote,
         patience: Patience,
@@ -132,20 +132,20 @@ impl Core {
         outcome.map_err(|_| too_slow())?
     }
 
-    async fn entries(&self, remote: &Remote, wishes: &[Wish]) -> Result<Vec<Entry>> {
+    async fn script_entries(&self, remote: &Remote, wishes: &[Wish]) -> Result<Vec<Entry>> {
         let taps: Vec<String> = wishes.iter().map(|wish| wish.tap.clone()).collect();
         let (metalake_id, place) = (remote.metalake_id, remote.place());
-        self.read(move |db| taps.iter().map(|tap| db.entry(metalake_id, &place, tap)).collect()).await
+        self.read(move |db| taps.iter().map(|tap| db.script_entry(metalake_id, &place, tap)).collect()).await
     }
 
     /// The entries are read before and after the fetch, so that neither side of another replica's push
     /// is taken for someone's edit.
-    async fn compare<'a>(&self, remote: &'a Remote, wishes: &[Wish]) -> Result<(Snapshot<'a>, Vec<File>)> {
-        let before = self.entries(remote, wishes).await?;
+    async fn compare_files<'a>(&self, remote: &'a Remote, wishes: &[Wish]) -> Result<(Snapshot<'a>, Vec<File>)> {
+        let before = self.script_entries(remote, wishes).await?;
         let snapshot = Snapshot::fetch(remote).await?;
         let paths: Vec<String> = wishes.iter().map(|wish| remote.path_of(&wish.tap)).collect();
         let contents = snapshot.read(&paths).await?;
-        let after = self.entries(remote, wishes).await?;
+        let after = self.script_entries(remote, wishes).await?;
         let entries = after.into_iter().zip(before).map(|(after, before)| after.remembering(before));
         let mut files = Vec::new();
         for (((wish, path), content), entry) in wishes.iter().zip(paths).zip(contents).zip(entries) {
@@ -156,7 +156,7 @@ impl Core {
     }
 
     /// Returns false if another push came first.
-    async fn catch_up(
+    async fn push_files(
         &self,
         caller: &Caller,
         remote: &Remote,
@@ -183,7 +183,7 @@ impl Core {
         snapshot.push(caller.name(), &subject_of(&behind), &changes).await
     }
 
-    async fn note_outcome(&self, metalake_id: Id, files: &[File]) -> Result<()> {
+    async fn note_files(&self, metalake_id: Id, files: &[File]) -> Result<()> {
         let has_news = |file: &&File| match (&file.wish.script, file.standing) {
             (None, _) | (_, Standing::Behind) => true,
             (Some(script), Standing::Same) => !file.entry.is_settled_on(script),
@@ -198,7 +198,7 @@ impl Core {
                 match &wish.script {
                     Some(script) => db.note_agreement(metalake_id, &wish.tap, &entry, script)?,
                     // The file is gone, or is its editor's from now on.
-                    None => db.forget_entry(metalake_id, &wish.tap)?,
+                    None => db.forget_script_entry(metalake_id, &wish.tap)?,
                 }
             }
             Ok(())

@@ -47,7 +47,7 @@ fn present(metalake: &str, record: Record<ScriptRepository>) -> ScriptRepository
 
 impl Db<'_> {
     /// It is checked again at each use, since what a path leads to can change.
-    pub(super) fn remote(&mut self, metalake_id: Id) -> Result<Option<Remote>> {
+    pub(super) fn script_remote(&mut self, metalake_id: Id) -> Result<Option<Remote>> {
         let Some(record) = self.find::<ScriptRepository>(metalake_id, NAME)? else { return Ok(None) };
         let token = self.credential_value(metalake_id, "token", &record.body.token)?;
         let remote = Remote::new(metalake_id, &record.body, token, &self.core.options.host);

@@ -30,7 +30,7 @@ impl Db<'_> {
         if taps.is_empty() {
             rights.require_owner(&Place::Metalake, &format!("{} or a tap in it", metalake_words(name)))?;
         }
-        let remote = self.remote(metalake.id)?.ok_or_else(|| not_set(Code::FailedPrecondition))?;
+        let remote = self.script_remote(metalake.id)?.ok_or_else(|| not_set(Code::FailedPrecondition))?;
         let mut wishes: Vec<Wish> = taps.iter().map(|tap| Wish::new(&tap.name, &tap.body.tap.script)).collect();
         wishes.retain(|wish| wish.script.is_some());
         if let Some(tap) = take.iter().find(|tap| wishes.iter().all(|wish| wish.tap != **tap)) {
@@ -38,7 +38,7 @@ impl Db<'_> {
             return Err(Error::invalid("take", problem));
         }
         let owns_all = rights.owns(&Place::Metalake);
-        for tap in self.taps_with_entries(metalake.id, &remote.place())? {
+        for tap in self.taps_with_script_entries(metalake.id, &remote.place())? {
             let owned = taps.iter().find(|it| it.name == tap);
             if owned.map_or(owns_all, |it| it.body.tap.script.is_empty()) {
                 wishes.push(Wish { tap, script: None });
@@ -55,7 +55,7 @@ impl Db<'_> {
         let tap = tap.ok_or_else(|| Error::refused("TAP_CHANGED", "the tap changed meanwhile; sync again"))?;
         let (rights, what) = (self.rights(caller, metalake_id)?, format!("tap {}", tap.name));
         rights.require_owner(&tap.place(), &what)?;
-        rights.require(Privilege::WriteScript, &tap.place(), &what)
+        rights.require(Privilege::WriteScript, &Place::Metalake, "new or changed Python")
     }
 }
 
@@ -68,19 +68,19 @@ impl Core {
         let (name, asker, take) = (parse_name(&request.name)?, caller.clone(), request.take.clone());
         let (remote, wishes) = self.read(move |db| db.sync_scope(&asker, &name, &take)).await?;
         let files = if request.validate_only {
-            self.survey(&remote, wishes, WHILE_SYNCING).await?
+            self.survey_files(&remote, wishes, WHILE_SYNCING).await?
         } else {
-            self.reconcile(&caller, &remote, wishes, WHILE_SYNCING).await?
+            self.reconcile_files(&caller, &remote, wishes, WHILE_SYNCING).await?
         };
         let mut scripts = Vec::new();
         for file in files {
-            let (outcome, message) = self.outcome_of(&caller, remote.metalake_id, &file, &request).await?;
+            let (outcome, message) = self.sync_outcome(&caller, remote.metalake_id, &file, &request).await?;
             scripts.push(ScriptSync { tap: file.wish.tap, file: file.path, outcome: outcome.into(), message });
         }
         Ok(SyncScriptRepositoryResponse { scripts })
     }
 
-    async fn outcome_of(
+    async fn sync_outcome(
         &self,
         caller: &Caller,
         metalake_id: Id,

@@ -2,8 +2,8 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD_NO_PAD};
 use serde_json::Value;
-use tarn_connector::secrets::Redactor;
-use tarn_proto::{Catalog, Connection, MASK, Privilege, Properties, Secret, Webhook, names};
+use tarn_connector::secrets::{Redactor, looks_secret, mask_value};
+use tarn_proto::{Catalog, Connection, MASK, Privilege, Properties, Secret, Webhook, names, tap_parameter};
 use tarn_store::Id;
 use url::Url;
 
@@ -14,6 +14,7 @@ use crate::{
     db::Db,
     namespaces::masked,
     record::{Body, Record},
+    taps::SavedTap,
 };
 
 /// As in [`Redactor`]. A shorter value must not be masked in a longer spelling either.
@@ -73,7 +74,19 @@ impl Db<'_> {
     pub fn metalake_redactor(&mut self, metalake_id: Id) -> Result<Redactor> {
         let mut values: Vec<String> = Vec::new();
         for secret in self.all::<Secret>(metalake_id)? {
-            values.extend(secret.body.properties.into_values());
+            for value in secret.body.properties.into_values() {
+                values.extend(hidden_parts(&value, &mask_value(&value)));
+                values.push(value);
+            }
+        }
+        for tap in self.all::<SavedTap>(metalake_id)? {
+            let tap = tap.body.tap;
+            values.extend(hidden_parts(&tap.endpoint, &mask_value(&tap.endpoint)));
+            for (key, parameter) in tap.parameters {
+                if let Some(tap_parameter::Value::Text(text)) = parameter.value {
+                    values.extend(looks_secret(&key).then_some(text));
+                }
+            }
         }
         let catalogs = self.all::<Catalog>(metalake_id)?.into_iter();
         let catalogs = catalogs.map(|it| (it.body.provider, it.body.properties));

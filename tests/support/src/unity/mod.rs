@@ -14,7 +14,7 @@ mod render;
 mod rest;
 mod server;
 mod shop;
-mod tls;
+pub(crate) mod tls;
 mod traffic;
 
 use std::{
