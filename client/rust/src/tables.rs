@@ -9,7 +9,7 @@ use std::{
 
 use async_stream::stream;
 use futures::{
-    SinkExt, StreamExt, TryStreamExt,
+    SinkExt, Stream, StreamExt, TryStreamExt,
     channel::{mpsc, oneshot},
     executor::block_on,
 };
@@ -17,6 +17,7 @@ use tarn_proto::{
     ListTableVersionsRequest, ListTablesRequest, ManagedTable, TableVersion, WriteTableRequest,
     WriteTableResponse,
 };
+use tonic::{Response, Status};
 
 use crate::{Client, Error, Items, Result, lists::paged};
 
@@ -55,6 +56,41 @@ pub fn chunks_of(path: impl AsRef<Path>) -> Items<Chunk> {
     chunks.boxed()
 }
 
+pub(crate) async fn first_chunk(chunks: &mut Items<Chunk>) -> Result<Chunk> {
+    chunks.try_next().await?.ok_or_else(|| Error::invalid("an upload needs at least one chunk"))
+}
+
+/// The messages of an upload. If `chunks` fails they end early, and the receiver has the cause.
+pub(crate) fn parts_of<P: Send + 'static>(
+    first: P,
+    mut chunks: Items<Chunk>,
+    part: fn(Chunk) -> P,
+) -> (impl Stream<Item = P> + Send + 'static, oneshot::Receiver<Error>) {
+    let (report, failure) = oneshot::channel::<Error>();
+    let parts = stream! {
+        yield first;
+        while let Some(chunk) = chunks.next().await {
+            match chunk {
+                Ok(chunk) => {
+                    yield part(chunk);
+                }
+                Err(error) => {
+                    _ = report.send(error);
+                    break;
+                }
+            }
+        }
+    };
+    (parts, failure)
+}
+
+pub(crate) fn reply_to_upload<T>(
+    reply: Result<Response<T>, Status>,
+    mut failure: oneshot::Receiver<Error>,
+) -> Result<T> {
+    reply.map(Response::into_inner).map_err(|status| failure.try_recv().ok().flatten().unwrap_or_else(|| status.into()))
+}
+
 impl Client {
     /// Writes a file to the table that `request` names, whose own `data` and `last` are not used.
     /// If `chunks` fails, nothing is written and that error is returned.
@@ -63,26 +99,10 @@ impl Client {
         request: WriteTableRequest,
         mut chunks: Items<Chunk>,
     ) -> Result<WriteTableResponse> {
-        let first = chunks.try_next().await?.ok_or_else(|| Error::invalid("an upload needs at least one chunk"))?;
-        let (report, mut failure) = oneshot::channel::<Error>();
-        let parts = stream! {
-            yield WriteTableRequest { data: first.data, last: first.last, ..request };
-            while let Some(chunk) = chunks.next().await {
-                match chunk {
-                    Ok(Chunk { data, last }) => {
-                        yield WriteTableRequest { data, last, ..WriteTableRequest::default() };
-                    }
-                    Err(error) => {
-                        _ = report.send(error);
-                        break;
-                    }
-                }
-            }
-        };
-        match self.tables().write_table(parts).await {
-            Ok(reply) => Ok(reply.into_inner()),
-            Err(status) => Err(failure.try_recv().ok().flatten().unwrap_or_else(|| status.into())),
-        }
+        let Chunk { data, last } = first_chunk(&mut chunks).await?;
+        let part = |Chunk { data, last }: Chunk| WriteTableRequest { data, last, ..WriteTableRequest::default() };
+        let (parts, failure) = parts_of(WriteTableRequest { data, last, ..request }, chunks, part);
+        reply_to_upload(self.tables().write_table(parts).await, failure)
     }
 
     /// `parent` is the resource name of a metalake or a schema.

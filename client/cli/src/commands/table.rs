@@ -15,7 +15,7 @@ use tarn_proto::{
     WriteTableRequest,
 };
 
-pub use self::upload::FileFlags;
+pub use self::upload::{FileFlags, name_from, with_progress};
 use self::upload::Mode;
 use super::args::{Etag, Limit, NOTHING_TO_CHANGE, managed_name, managed_schema};
 use crate::{

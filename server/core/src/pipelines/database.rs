@@ -2,7 +2,7 @@
 
 use tarn_connector::{Settings, common, secrets::mask_value};
 use tarn_proto::{
-    Asset, GetAssetRequest, Privilege, WriteMode,
+    Asset, GetAssetRequest, GetSchemaRequest, Privilege, WriteMode,
     names::{self, AssetName, GENERAL},
 };
 use tarn_store::Id;
@@ -224,6 +224,21 @@ impl Core {
         }
     }
 
+    /// A write makes the table's schema too, if there is none.
+    async fn authorize_missing_schema(&self, caller: &Caller, table: &AssetName) -> Result<()> {
+        let request = GetSchemaRequest { name: table.schema.to_string(), ..GetSchemaRequest::default() };
+        match self.get_schema(Caller::trusted(caller.name()), request).await {
+            Err(error) if error.code == Code::NotFound => {}
+            found => return found.map(drop),
+        }
+        let (caller, name) = (caller.clone(), table.schema.catalog.clone());
+        self.read(move |db| {
+            let (held, rights) = db.catalog_in_use(&caller, &name)?;
+            rights.require(Privilege::CreateSchema, &Place::Catalog(held.catalog.id), &catalog_words(&name.catalog))
+        })
+        .await
+    }
+
     /// Takes MODIFY_TABLE for a registered catalog's table that exists, and CREATE_TABLE for one that does
     /// not. Says whether it does.
     pub(super) async fn authorize_registered(&self, caller: &Caller, table: &AssetName) -> Result<bool> {
@@ -234,7 +249,8 @@ impl Core {
             modifying?;
         }
         if self.live_table(caller, table).await?.is_none() {
-            return creating.map(|()| false);
+            creating?;
+            return self.authorize_missing_schema(caller, table).await.map(|()| false);
         }
         self.settled_securable(caller, &table.to_string(), may_modify).await.map(|_| true)
     }

@@ -30,16 +30,13 @@ fn not_its_own(aim: &Aim) -> Error {
 }
 
 /// Turns a reason to leave the data where it is into a warning. A failure, such as an outage, stays one.
-fn unless_kept(aim: &Aim, deleted: Result<()>, warnings: &mut Vec<String>) -> Result<()> {
+fn why_kept(aim: &Aim, deleted: Result<()>) -> Result<Option<String>> {
     const REASONS: [&str; 7] =
         [NOT_ITS_OWN, "PERMISSION_DENIED", "TABLE_IN_USE", "CATALOG_READ_ONLY", "CATALOG_DISABLED", "NOT_MANAGED", "SECRET_MISSING"];
     match deleted {
-        Err(error) if REASONS.contains(&error.reason) => {
-            warnings.push(format!("the data in {} stays: {error}", aim.words()));
-            Ok(())
-        }
-        Err(error) if error.code == Code::NotFound => Ok(()),
-        other => other,
+        Err(error) if REASONS.contains(&error.reason) => Ok(Some(format!("the data in {} stays: {error}", aim.words()))),
+        Err(error) if error.code == Code::NotFound => Ok(None),
+        other => other.map(|()| None),
     }
 }
 
@@ -87,11 +84,6 @@ impl Db<'_> {
         let outside = self.outside_of(caller, record.metalake_id, aim)?;
         let held = self.holding(record.metalake_id, outside.key())?.filter(|held| held.pipeline_id == record.id);
         Ok((outside, held.ok_or_else(|| not_its_own(aim))?))
-    }
-
-    /// Whether any run has reached it.
-    fn has_run(&mut self, record: &Record<SavedPipeline>) -> Result<bool> {
-        Ok(!self.landing_bodies(record.id, 1)?.is_empty())
     }
 }
 
@@ -144,29 +136,35 @@ impl Core {
         let (deleter, asked) = (caller.clone(), request.clone());
         let found = self.read(move |db| {
             let (metalake, record) = db.pipeline_to_delete(&deleter, &asked)?;
-            Ok((db.has_run(&record)?, metalake, record))
+            Ok((db.has_pipeline_landed(record.id)?, metalake, record))
         });
-        let (has_run, metalake, record) = found.await?;
+        let (has_landed, metalake, record) = found.await?;
         let what = PipelineDeletion::try_from(request.what)
             .map_err(|_| Error::invalid("what", "`what` is not one that this server knows"))?;
-        let (aim, mut warnings) = (Aim::of(&metalake.name, &record.name, &record.body.pipeline)?, Vec::new());
+        let (aim, mut warnings) = (Aim::of(&metalake.name, &record.name, &record.body.pipeline)?, Vec::<String>::new());
 
         if what == PipelineDeletion::DataOnly {
             let emptied = match &aim {
                 Aim::Delta { table, .. } => self.empty_table_of(&caller, record.id, &aim, table).await,
-                _ if has_run => self.clear_outside(&caller, &record, &aim, false).await,
-                _ => Ok(()),
+                _ => self.clear_outside(&caller, &record, &aim, false).await,
             };
-            return match emptied {
-                Err(error) if error.code != Code::NotFound => Err(error),
-                _ => Ok(DeletePipelineResponse { warnings }),
-            };
+            match emptied {
+                Err(error) if error.code == Code::NotFound || (error.reason == NOT_ITS_OWN && !has_landed) => {
+                    warnings.push(format!("nothing was deleted: the pipeline has no rows in {}", aim.words()));
+                }
+                other => other?,
+            }
+            return Ok(DeletePipelineResponse { warnings });
         }
-        let deletes_data = has_run && what != PipelineDeletion::ConfigOnly;
+        let deletes_data = what != PipelineDeletion::ConfigOnly;
         // First, so that after an outage the pipeline is still there to try again.
         if deletes_data && !matches!(aim, Aim::Delta { .. }) {
             let dropped = self.clear_outside(&caller, &record, &aim, true).await;
-            unless_kept(&aim, dropped, &mut warnings)?;
+            let kept = why_kept(&aim, dropped).map_err(|error| Error {
+                message: format!("{error}; the pipeline stays, and `--keep-data` deletes it alone"),
+                ..error
+            });
+            warnings.extend(kept?.filter(|_| has_landed));
         }
         self.write(move |db| {
             let (_, current) = db.pipeline_to_delete(&caller, &request)?;
@@ -177,7 +175,7 @@ impl Core {
                     let name = unity.full_name();
                     warnings.push(format!("table {name} is left in Unity without its data, for an administrator to drop"));
                 }
-                unless_kept(&aim, dropped, &mut warnings)?;
+                warnings.extend(why_kept(&aim, dropped)?.filter(|_| has_landed));
             }
             db.remove_pipeline(&caller, &current)?;
             Ok(DeletePipelineResponse { warnings })

@@ -12,7 +12,7 @@ use tarn_store::{Id, pipelines::LandingRow};
 
 use super::{SavedPipeline, words};
 use crate::{
-    Caller, Core, Error, Result,
+    Caller, Code, Core, Error, Result,
     access::{Rights, denied},
     db::Db,
     paging::{Cursor, Pager},
@@ -83,6 +83,16 @@ impl Db<'_> {
         Ok(entry.and_then(|entry| entry.result).unwrap_or_default())
     }
 
+    /// As far as the runs that are kept tell.
+    pub(super) fn has_pipeline_landed(&mut self, pipeline_id: Id) -> Result<bool> {
+        for (_, body) in self.landing_bodies(pipeline_id, i64::MAX)? {
+            if Entry::decode(body.as_slice())?.has_landed {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// It names no run, since that may be a hidden tap's.
     pub(super) fn check_pipeline_idle(&mut self, record: &Record<SavedPipeline>) -> Result<()> {
         let mut is_busy = self.active_run_of(record.id)?.is_some();
@@ -150,8 +160,8 @@ impl Core {
                 if run.is_empty() {
                     return Ok(ListRejectedRowsResponse::default());
                 }
-                let what = format!("that run among the last {KEPT_LANDINGS} of");
-                return Err(Error::not_found(&what, &words(&record.name)));
+                let message = format!("that run is not among the last {KEPT_LANDINGS} of {}", words(&record.name));
+                return Err(Error::new(Code::NotFound, "NOT_FOUND", message));
             };
             let Sample { rows, reason_counts } = Sample::decode(row.rejects.as_slice())?;
             let skipped = usize::try_from(pager.after.number).unwrap_or(usize::MAX);

@@ -6,7 +6,7 @@ use tarn_proto::{
     Column, LandingMode, Metalake, Pipeline, PipelineRun, Privilege, RejectedRow, Run, WriteMode,
     names::AssetName,
 };
-use tarn_store::pipelines::Holding;
+use tarn_store::{Id, pipelines::Holding};
 use tarn_worker_api::{ReadRejects, Refine, RejectedRecord, Rejects, Relation, Steps};
 
 use super::{Aim, SavedPipeline, database::Outside, history::Sample, steps::steps_of, words};
@@ -137,6 +137,15 @@ impl Db<'_> {
         })
     }
 
+    /// Another pipeline's claim ends now, since this run may be stopped between its commit and its record.
+    fn begin_outside_write(&mut self, lease: Lease, pipeline_id: Id, target_key: i64) -> Result<()> {
+        self.check_lease(lease)?;
+        if self.holding(lease.metalake_id, target_key)?.is_some_and(|held| held.pipeline_id != pipeline_id) {
+            self.delete_holding(lease.metalake_id, target_key)?;
+        }
+        Ok(())
+    }
+
     /// Keeps track of whether all the rows of a table in another database are one pipeline's.
     fn note_outside_write(&mut self, wanted: Holding, has_replaced_rows: bool) -> Result<()> {
         let held = self.holding(wanted.metalake_id, wanted.target_key)?;
@@ -227,12 +236,12 @@ impl Core {
                 }
             }
             Target::Outside { outside, must_exist } => {
-                self.read(move |db| db.check_lease(lease)).await?;
+                let target_key = outside.key();
+                self.write(move |db| db.begin_outside_write(lease, pipeline_id, target_key)).await?;
                 let how = (mode, pipeline.key_columns.clone());
                 let landed = outside.clone().write(job, rows.id, how, *must_exist).await?;
                 result.rows_landed = landed.rows_added + landed.rows_updated;
-                let holding =
-                    Holding { metalake_id: lease.metalake_id, target_key: outside.key(), pipeline_id, is_made: landed.created };
+                let holding = Holding { metalake_id: lease.metalake_id, target_key, pipeline_id, is_made: landed.created };
                 let mut noted = self.write(move |db| db.note_outside_write(holding, mode == WriteMode::Overwrite)).await;
                 if let (Aim::Registered(table), true) = (&landing.aim, landed.created) {
                     noted = noted.and(self.own_registered(&landing.owner, table).await);

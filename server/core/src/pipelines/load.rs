@@ -111,7 +111,10 @@ impl Core {
             Ok(result) => (result, Ok(())),
             Err(error) => (self.read(move |db| db.landing_result(lease.run_id)).await.unwrap_or_default(), Err(error)),
         };
-        report.update(|run| run.detail = Some(Detail::Pipeline(result)));
+        report.update(|run| {
+            (run.warning_count, run.warnings) = (result.warnings.len() as u64, result.warnings.clone());
+            run.detail = Some(Detail::Pipeline(result));
+        });
         ending
     }
 

@@ -11,6 +11,7 @@ mod steps;
 mod unity;
 mod validate;
 
+pub(crate) use land::Landing;
 pub(crate) use load::execute;
 use prost::Message;
 pub(crate) use steps::is_current;

@@ -17,7 +17,6 @@ use crate::{
     Caller, Code, Core, Error, Result,
     access::Place,
     db::Db,
-    labels::clean_name,
     namespaces::metalake_words,
     record::{Record, check_name},
 };
@@ -88,7 +87,7 @@ impl Db<'_> {
     fn require_pipeline_creation(&mut self, caller: &Caller, metalake: &Record<Metalake>, label: &str) -> Result<()> {
         let rights = self.rights(caller, metalake.id)?;
         rights.require(Privilege::CreatePipeline, &Place::Metalake, &metalake_words(&metalake.name))?;
-        rights.require_label(&clean_name(label).unwrap_or_default())
+        rights.require_label(label)
     }
 
     /// Whether a run of it could do what the caller cannot. `id` is 0 for a new one, which they will own.
@@ -104,13 +103,17 @@ impl Db<'_> {
         if before.id != 0 && behaviour(saved) == behaviour(after) {
             return Ok(());
         }
-        let is_borrowing = self.runs_as_another(caller, metalake_id, before.id)?;
+        let is_anothers = self.runs_as_another(caller, metalake_id, before.id)?;
+        let is_borrowing = is_anothers || self.rights(caller, metalake_id)?.label.is_some();
         if let Some(login) = aim.login().filter(|_| is_borrowing || saved.destination != after.destination) {
             self.authorize_login(caller, metalake_id, login)?;
         }
         match aim {
             Aim::Delta { table, unity } if is_borrowing => {
-                self.managed_or_free(caller, table, may_modify)?;
+                // A key that is narrowed to a label may aim at a new table, which will be the label's.
+                if is_anothers || self.table_named_by_flow(metalake_id, &table.schema, &aim.parts())?.is_some() {
+                    self.managed_or_free(caller, table, may_modify)?;
+                }
                 unity.iter().try_for_each(|name| self.authorize_unity(caller, name).map(drop))
             }
             Aim::Registered(table) if is_borrowing => self.authorize_modifying(caller, table),

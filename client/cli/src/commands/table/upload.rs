@@ -5,7 +5,10 @@ use std::{fs, path::Path};
 use clap::{Args, ValueEnum};
 use futures::{StreamExt, TryStreamExt};
 use indicatif::{ProgressBar, ProgressStyle};
-use tarn_client::{Client, tables::chunks_of};
+use tarn_client::{
+    Client, Items,
+    tables::{Chunk, chunks_of},
+};
 use tarn_proto::{FileFormat, FileOptions, WriteMode, WriteTableRequest};
 
 use crate::{
@@ -117,7 +120,7 @@ pub fn name_from(file: &Path) -> Result<String> {
     let words = stem.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
     if name.is_empty() {
-        return Err(Failure::usage("the file's name has no letter or digit; give the table's name after it"));
+        return Err(Failure::usage("the file's name has no letter or digit; give a name yourself"));
     }
     Ok(name)
 }
@@ -130,6 +133,19 @@ fn progress_bar(file: &Path) -> ProgressBar {
     ProgressBar::new(size).with_style(style).with_message("Sending")
 }
 
+/// The file's chunks, and a bar that follows them.
+pub fn with_progress(file: &Path) -> (Items<Chunk>, ProgressBar) {
+    let bar = progress_bar(file);
+    let sent = bar.clone();
+    let chunks = chunks_of(file).inspect_ok(move |chunk| {
+        sent.inc(chunk.data.len() as u64);
+        if chunk.last {
+            sent.set_message("Writing");
+        }
+    });
+    (chunks.boxed(), bar)
+}
+
 pub async fn run(
     client: &Client,
     request: WriteTableRequest,
@@ -139,15 +155,8 @@ pub async fn run(
 ) -> Result {
     let file_name = file.file_name().unwrap_or_default().to_string_lossy().into_owned();
     let request = WriteTableRequest { file_name, options: Some(flags.options()), ..request };
-    let bar = progress_bar(file);
-    let sent = bar.clone();
-    let chunks = chunks_of(file).inspect_ok(move |chunk| {
-        sent.inc(chunk.data.len() as u64);
-        if chunk.last {
-            sent.set_message("Writing");
-        }
-    });
-    let written = client.write_table(request, chunks.boxed()).await;
+    let (chunks, bar) = with_progress(file);
+    let written = client.write_table(request, chunks).await;
     bar.finish_and_clear();
     let written = written?;
     for text in &written.notes {
