@@ -26,6 +26,7 @@ mod lineage;
 mod llm;
 mod managed;
 mod namespaces;
+mod onboarding;
 mod pipelines;
 mod policies;
 mod schedules;

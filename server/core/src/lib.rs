@@ -24,6 +24,7 @@ mod lineage;
 mod llm;
 mod managed;
 mod namespaces;
+mod onboarding;
 mod overview;
 mod paging;
 mod pipelines;
