@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use tarn_connector::secrets::Redactor;
-use tarn_proto::{PipelineRun, Privilege, Properties, Run, TapRun, Trigger, run::Detail};
+use tarn_proto::{Privilege, Properties, Run, TapRun, Trigger, run::Detail};
 use tarn_store::{Id, RunRow};
 use tarn_worker_api::TapFinished;
 
@@ -15,9 +15,10 @@ use super::{
 use crate::{
     Caller, Core, Error, Result,
     db::Db,
+    pipelines::Landing,
     record::Record,
     runs::{Lease, Report},
-    worker::Job,
+    worker::{Job, TapSource},
 };
 
 /// How long a failed run waits for its script's log. The script may still be going.
@@ -93,7 +94,15 @@ impl Db<'_> {
 
 impl Core {
     /// Fills `detail` in as far as it gets, and gives the cursor that the tap left.
-    async fn close_fetch(&self, job: &mut Job, landed: PipelineRun, detail: &mut TapRun) -> Result<Option<String>> {
+    async fn fetch_and_land(
+        &self,
+        job: &mut Job,
+        source: TapSource,
+        landing: Landing,
+        detail: &mut TapRun,
+    ) -> Result<Option<String>> {
+        let records = self.open_tap(job, source, landing.fields()).await?;
+        let landed = self.land(job, landing, records).await?;
         (detail.record_count, detail.landing) = (landed.rows_read, Some(landed));
         let finished = self.finish_tap(job).await.map_err(|error| Error {
             message: format!("the records have landed, but the cursor has not moved: {error}"),
@@ -150,12 +159,7 @@ pub(crate) async fn execute(core: Core, lease: Lease, run: Run, report: Arc<Repo
     let landing = core.check_landing(lease, &snapshot.runner, &detail.pipeline).await?;
     let source = core.tap_source(&snapshot, detail.parameters.clone(), Some(lease.run_id)).await?;
     let (redactor, mut job) = (redactor_of(&source), core.job().await?);
-    let streaming = async {
-        let records = core.open_tap(&mut job, source, landing.fields()).await?;
-        let landed = core.land(&mut job, landing, records).await?;
-        core.close_fetch(&mut job, landed, &mut detail).await
-    };
-    let outcome = streaming.await;
+    let outcome = core.fetch_and_land(&mut job, source, landing, &mut detail).await;
     if outcome.is_err() {
         detail.log = core.log_of_failed(&mut job).await;
     }
