@@ -101,7 +101,8 @@ impl Db<'_> {
         })
     }
 
-    fn present_flow(&mut self, caller: &Caller, flow: &Managed) -> Result<Flow> {
+    /// The caller must be known to see it.
+    pub fn present_flow(&mut self, caller: &Caller, flow: &Managed) -> Result<Flow> {
         let mut state = FlowState::of(flow)?;
         // YAML that a later version refuses must still be there to be got and mended.
         let shown = state.graph().map(|graph| (graph.shown_nodes(), graph.shown_edges()));
@@ -139,6 +140,15 @@ impl Db<'_> {
             self.drop_managed(author, &table)?;
         }
         self.forget_flow_edges(flow.object.id)
+    }
+
+    /// `force` deletes it even if other flows read its virtual tables.
+    pub fn remove_flow(&mut self, caller: &Caller, name: &str, etag: &str, force: bool) -> Result<()> {
+        let flow = self.owned_flow(caller, name, etag)?;
+        if !force {
+            self.check_no_other_flow_reads(caller, &flow)?;
+        }
+        self.drop_managed(&author_of(caller, &flow), &flow)
     }
 
     fn check_no_other_flow_reads(&mut self, caller: &Caller, flow: &Managed) -> Result<()> {
@@ -203,14 +213,7 @@ impl Core {
     }
 
     pub async fn delete_flow(&self, caller: Caller, request: DeleteFlowRequest) -> Result<()> {
-        self.write(move |db| {
-            let flow = db.owned_flow(&caller, &request.name, &request.etag)?;
-            if !request.force {
-                db.check_no_other_flow_reads(&caller, &flow)?;
-            }
-            db.drop_managed(&author_of(&caller, &flow), &flow)
-        })
-        .await
+        self.write(move |db| db.remove_flow(&caller, &request.name, &request.etag, request.force)).await
     }
 
     pub async fn check_flow(&self, caller: Caller, request: CheckFlowRequest) -> Result<CheckFlowResponse> {

@@ -6,8 +6,11 @@ use prost::Message;
 use tarn_connector::did_you_mean;
 use tarn_proto::{
     Asset, AssetKind, Audit, CreateFlowRequest, Flow, Privilege, RestoreFlowRequest, Run, UpdateFlowRequest,
-    names::SchemaName, run::Detail, time,
+    names::{AssetName, SchemaName},
+    run::Detail,
+    time,
 };
+use tarn_store::Id;
 
 use super::{
     FlowState,
@@ -20,7 +23,8 @@ use crate::{
     access::{Place, Rights, denied},
     db::Db,
     index::Author,
-    managed::{Found, Managed},
+    managed::{Found, Managed, Slot},
+    namespaces::is_owner,
 };
 
 const FIELDS: [&str; 4] = ["description", "yaml", "source_path", "label"];
@@ -101,6 +105,41 @@ impl Db<'_> {
         )))
     }
 
+    fn insert_flow(&mut self, caller: &Caller, slot: Slot, given: Flow) -> Result<Managed> {
+        let author = Author::person(caller, slot.held.catalog.metalake_id);
+        let Flow { description, yaml, source_path, label, .. } = given;
+        let (by, now) = (caller.name().to_owned(), Some(time::now()));
+        let audit = Some(Audit { creator: by.clone(), create_time: now, updater: by, update_time: now });
+        let mut state = FlowState { yaml, source_path, revision: 1, audit, ..FlowState::default() };
+        let rights = self.rights(caller, author.metalake_id)?;
+        rights.require_label(&label)?;
+        let graph = permitted_graph(&rights, &state, None)?;
+
+        let mut asset = Asset { comment: description, ..Asset::new(AssetKind::Flow, &slot.name.name) };
+        asset.properties.insert(REVISION.into(), state.revision.to_string());
+        let mut flow = self.create_managed(&author, slot, asset, state.encode_to_vec())?;
+        // Only now is it known, since someone who has come in through a group alone had no user.
+        state.saved_for = self.owner_id_of(flow.object.id)?;
+        flow.state = state.encode_to_vec();
+        self.save_managed(&author, &flow)?;
+        self.set_label(caller, author.metalake_id, flow.object.id, &label)?;
+        self.check_flow_has_no_cycle(caller, &flow, &graph)?;
+        self.record_flow_lineage(&flow, &graph)?;
+        Ok(flow)
+    }
+
+    /// Creates or replaces a flow, with every check of those calls.
+    pub fn put_flow(&mut self, caller: &Caller, name: &AssetName, given: Flow) -> Result<Id> {
+        self.ready_general_for_key(caller, &name.schema.catalog)?;
+        match self.managed_or_free(caller, name, is_owner)? {
+            Found::Free(slot) => self.insert_flow(caller, slot, given).map(|flow| flow.object.id),
+            Found::Existing(flow) => {
+                let id = flow.object.id;
+                self.edit_flow(caller, flow, Edit::of(given, &["*".to_owned()])?).map(|_| id)
+            }
+        }
+    }
+
     fn edit_flow(&mut self, caller: &Caller, mut flow: Managed, edit: Edit) -> Result<Flow> {
         let (author, old) = (author_of(caller, &flow), FlowState::of(&flow)?);
         let has_yaml = edit.yaml.is_some();
@@ -156,25 +195,7 @@ impl Core {
                 let message = format!("flow {} already exists", name.full_name());
                 return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
             };
-            let author = Author::person(&caller, slot.held.catalog.metalake_id);
-            let Flow { description, yaml, source_path, label, .. } = request.flow.unwrap_or_default();
-            let (by, now) = (caller.name().to_owned(), Some(time::now()));
-            let audit = Some(Audit { creator: by.clone(), create_time: now, updater: by, update_time: now });
-            let mut state = FlowState { yaml, source_path, revision: 1, audit, ..FlowState::default() };
-            let rights = db.rights(&caller, author.metalake_id)?;
-            rights.require_label(&label)?;
-            let graph = permitted_graph(&rights, &state, None)?;
-
-            let mut asset = Asset { comment: description, ..Asset::new(AssetKind::Flow, &slot.name.name) };
-            asset.properties.insert(REVISION.into(), state.revision.to_string());
-            let mut flow = db.create_managed(&author, slot, asset, state.encode_to_vec())?;
-            // Only now is it known, since someone who has come in through a group alone had no user.
-            state.saved_for = db.owner_id_of(flow.object.id)?;
-            flow.state = state.encode_to_vec();
-            db.save_managed(&author, &flow)?;
-            db.set_label(&caller, author.metalake_id, flow.object.id, &label)?;
-            db.check_flow_has_no_cycle(&caller, &flow, &graph)?;
-            db.record_flow_lineage(&flow, &graph)?;
+            let flow = db.insert_flow(&caller, slot, request.flow.unwrap_or_default())?;
             db.present_saved_flow(&caller, flow)
         })
         .await

@@ -8,7 +8,7 @@ use crate::{Caller, Result, access::Place, db::Db, items::Item, record::Record};
 
 impl Db<'_> {
     /// `record` has id 0 if it is new.
-    pub(super) fn save_ingestion(
+    pub fn save_ingestion(
         &mut self,
         caller: &Caller,
         metalake: &Record<Metalake>,
