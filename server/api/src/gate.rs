@@ -5,12 +5,12 @@ use std::net::IpAddr;
 use axum::{
     extract::{Request, State},
     middleware::Next,
-    response::Response,
+    response::{IntoResponse, Response},
 };
 use http::{HeaderMap, Uri, header, uri::Authority};
 use tarn_core::{Caller, Code, Core, Error, Result};
 
-use crate::status;
+use crate::{datris, status};
 
 fn is_public(path: &str) -> bool {
     matches!(path, "/healthz" | "/readyz") || path.starts_with("/grpc.health.v1.Health/")
@@ -19,6 +19,11 @@ fn is_public(path: &str) -> bool {
 fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+/// Where Datris's clients send theirs.
+fn api_key(headers: &HeaderMap) -> Option<&str> {
+    headers.get("x-api-key")?.to_str().ok().map(str::trim)
 }
 
 /// Without tokens, this is what keeps a web page that the user visits from calling the server.
@@ -44,7 +49,7 @@ async fn identify(core: &Core, uri: &Uri, headers: &HeaderMap) -> Result<Caller>
     if !core.needs_token() {
         check_same_machine(uri, headers)?;
     }
-    core.authenticate(bearer_token(headers)).await
+    core.authenticate(bearer_token(headers).or_else(|| api_key(headers))).await
 }
 
 pub async fn admit(State(core): State<Core>, request: Request, next: Next) -> Response {
@@ -61,6 +66,9 @@ pub async fn admit(State(core): State<Core>, request: Request, next: Next) -> Re
         Err(error) => {
             if matches!(error.code, Code::Unauthenticated | Code::PermissionDenied) {
                 core.record_failed_authentication(&error).await;
+            }
+            if datris::serves(head.uri.path()) {
+                return datris::Refusal::from(error).into_response();
             }
             status::response(&head.headers, error)
         }

@@ -1,6 +1,6 @@
 //! Each RPC is the core function of the same name.
 
-mod audit;
+pub(crate) mod audit;
 
 use axum::Router;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};

@@ -1,5 +1,6 @@
 //! The faces of a server. One port serves gRPC, gRPC-Web, JSON and plain HTTP, and none holds a rule.
 
+mod datris;
 mod gate;
 mod grpc;
 mod json;
@@ -22,6 +23,7 @@ pub async fn router(core: Core, metrics: PrometheusHandle) -> Result<Router> {
     let grpc = grpc::router(core.clone()).await?;
     Ok(probes::router(core.clone())
         .merge(metrics_router(metrics))
+        .merge(datris::router(core.clone()))
         .merge(openlineage::router(core.clone()))
         .route("/{service}/{method}", post(json::grpc_or_json).fallback(json::no_such_route).with_state(grpc))
         .fallback(json::no_such_route)

@@ -6,6 +6,7 @@ mod estate;
 use std::{collections::BTreeSet, fs, path::Path};
 
 use estate::{Estate, HIDDEN};
+use reqwest::Method;
 use serde_json::Value;
 use tarn_grpc::DESCRIPTOR_POOL;
 use tarn_test_support::TOKEN;
@@ -25,20 +26,47 @@ enum Access {
 const EVENT: &str = r#"{"eventType": "COMPLETE", "eventTime": "2020-01-01T00:00:00Z",
     "run": {"runId": "00000000-0000-4000-8000-000000000001"}, "job": {"namespace": "etl", "name": "load"}}"#;
 
-/// Each route as the router spells it, who gets an answer, and the body if it is a POST.
-const ROUTES: [(&str, Access, Option<&str>); 4] = [
-    ("/healthz", Access::Public, None),
-    ("/readyz", Access::Public, None),
-    ("/metrics", Access::Anyone, None),
-    ("/api/v1/lineage", Access::Denied, Some(EVENT)),
+/// The name of a tap and of its label, which stands for `{name}` in a route.
+const REST: &str = "hush_rest";
+const ITEM: &str = r#"{"name": "hush_rest", "description": "new"}"#;
+const QUERY: &str = r#"{"sql": "SELECT * FROM hush_shop.hush_sales.hush_ledger"}"#;
+
+/// Each method and route as the router spells it, who gets an answer, and the body if it has one.
+const ROUTES: &[(Method, &str, Access, Option<&str>)] = &[
+    (Method::GET, "/healthz", Access::Public, None),
+    (Method::GET, "/readyz", Access::Public, None),
+    (Method::GET, "/metrics", Access::Anyone, None),
+    (Method::POST, "/api/v1/lineage", Access::Denied, Some(EVENT)),
+    (Method::POST, "/api/v1/query/sql", Access::Denied, Some(QUERY)),
+    (Method::POST, "/api/v1/query/postgres", Access::Denied, Some(QUERY)),
+    (Method::POST, "/api/v1/taps", Access::Denied, Some(ITEM)),
+    (Method::PUT, "/api/v1/taps", Access::Denied, Some(ITEM)),
+    (Method::GET, "/api/v1/taps", Access::Filtered, None),
+    (Method::POST, "/api/v1/pipelines", Access::Denied, Some(ITEM)),
+    (Method::PUT, "/api/v1/pipelines", Access::Denied, Some(ITEM)),
+    (Method::GET, "/api/v1/pipelines", Access::Filtered, None),
+    (Method::GET, "/api/v1/catalog/{name}/enable-order", Access::Denied, None),
+    (Method::POST, "/api/v1/catalog/{name}/enable-ordered", Access::Denied, None),
+    (Method::GET, "/api/v1/catalog/{name}/enable-ordered", Access::Denied, None),
+    (Method::DELETE, "/api/v1/catalog/{name}/enable-ordered", Access::Denied, None),
+    (Method::PUT, "/api/v1/catalog/{name}", Access::Denied, Some(r#"{"newName": "hush_rest"}"#)),
+    (Method::DELETE, "/api/v1/catalog/{name}", Access::Denied, None),
 ];
 
 const ROUTE_OF_RPCS: &str = "/{service}/{method}";
 
 struct Case {
+    method: Method,
     path: String,
     access: Access,
     body: Option<&'static str>,
+}
+
+impl Case {
+    /// These act on the metalake of the caller's key, so a stranger is served from their own.
+    fn follows_the_key(&self) -> bool {
+        self.path.starts_with("/api/v1/") && self.path != "/api/v1/lineage"
+    }
 }
 
 fn rpc_cases() -> Vec<Case> {
@@ -54,7 +82,7 @@ fn rpc_cases() -> Vec<Case> {
             "anyone" => Access::Anyone,
             other => panic!("{method}: `{other}` does not say who gets an answer"),
         };
-        Case { path: format!("/tarn.v1.{method}"), access, body: Some(body) }
+        Case { method: Method::POST, path: format!("/tarn.v1.{method}"), access, body: Some(body) }
     };
     lines.map(case).collect()
 }
@@ -85,16 +113,16 @@ fn routes_under(path: &Path) -> Vec<String> {
 fn every_route_has_a_case() {
     let served = routes_under(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../api/src"));
     let served: BTreeSet<&str> = served.iter().map(String::as_str).collect();
-    assert_eq!(served, ROUTES.iter().map(|route| route.0).chain([ROUTE_OF_RPCS]).collect::<BTreeSet<_>>());
+    assert_eq!(served, ROUTES.iter().map(|route| route.1).chain([ROUTE_OF_RPCS]).collect::<BTreeSet<_>>());
 }
 
 /// `OK` or the code's name, and all that was sent.
 async fn send(estate: &Estate, case: &Case, token: Option<&str>) -> (String, String) {
     let (http, url) = (&estate.tarn.http, format!("{}{}", estate.tarn.url, case.path));
-    let mut request = match case.body {
-        Some(body) => http.post(url).json(&estate.request(body)),
-        None => http.get(url),
-    };
+    let mut request = http.request(case.method.clone(), url);
+    if let Some(body) = case.body {
+        request = request.json(&estate.request(body));
+    }
     if let Some(token) = token {
         request = request.bearer_auth(token);
     }
@@ -111,7 +139,9 @@ async fn send(estate: &Estate, case: &Case, token: Option<&str>) -> (String, Str
     // A stream's error is its last line.
     let last: Value = serde_json::from_str(text.lines().last().unwrap_or_default()).unwrap_or_default();
     let otherwise = if http_status.is_success() { "OK" } else { http_status.as_str() };
-    (last["error"]["status"].as_str().unwrap_or(otherwise).to_owned(), text)
+    // In Datris's shape, the status stands beside the message.
+    let error = if last["error"].is_string() { &last } else { &last["error"] };
+    (error["status"].as_str().unwrap_or(otherwise).to_owned(), text)
 }
 
 fn hidden_names(text: &str) -> BTreeSet<&str> {
@@ -123,7 +153,10 @@ fn hidden_names(text: &str) -> BTreeSet<&str> {
 #[tokio::test]
 async fn nobody_without_a_privilege_changes_anything_or_learns_a_name() {
     let estate = Estate::new().await;
-    let routes = ROUTES.into_iter().map(|(path, access, body)| Case { path: path.into(), access, body });
+    estate.tarn.json(&format!("tap create {REST} --endpoint {}/healthz --label {REST}", estate.tarn.url)).await;
+    let routes = ROUTES.iter().cloned();
+    let routes =
+        routes.map(|(method, path, access, body)| Case { method, path: path.replace("{name}", REST), access, body });
     let cases: Vec<Case> = routes.chain(rpc_cases()).collect();
     let changes = estate.tarn.json("change list").await;
     let mut faults = Vec::new();
@@ -137,7 +170,11 @@ async fn nobody_without_a_privilege_changes_anything_or_learns_a_name() {
             ("a member", Some(estate.member.as_str()), case.access != Access::Denied, "PERMISSION_DENIED"),
         ];
         let asked = case.body.map(|body| estate.request(body).to_string()).unwrap_or_default();
+        let asked = format!("{} {asked}", case.path);
         for (who, token, is_answered, refusal) in callers {
+            if who == "a stranger" && case.follows_the_key() {
+                continue;
+            }
             let (status, text) = send(&estate, case, token).await;
             let expected = if is_answered { "OK" } else { refusal };
             // A denial may repeat what the request said.
@@ -158,7 +195,8 @@ async fn nobody_without_a_privilege_changes_anything_or_learns_a_name() {
     for case in &cases {
         let (status, text) = send(&estate, case, Some(TOKEN)).await;
         let is_valid =
-            ["OK", "FAILED_PRECONDITION", "UNIMPLEMENTED", "ALREADY_EXISTS"].contains(&status.as_str());
+            ["OK", "FAILED_PRECONDITION", "UNIMPLEMENTED", "ALREADY_EXISTS"].contains(&status.as_str())
+                || text.contains("NO_ACTIVE_JOB");
         if !is_valid || (case.access == Access::Filtered && hidden_names(&text).is_empty()) {
             faults.push(format!("{} for the administrator: {text}", case.path));
         }
