@@ -98,7 +98,7 @@ async fn a_log_cannot_lead_outside_its_folder() {
         fs::write(folder.join("_delta_log/00000000000000000000.json"), lines.join("\n")).unwrap();
 
         let output = tarn.cli(&["sql", &format!("SELECT a FROM {}", offer(&unity, &folder))]).await;
-        let output = if is_read { output.exits(0) } else { output.exits(1).saying("outside the") };
+        let output = if is_read { output.exits(0) } else { output.exits(2).saying("outside the") };
         assert_eq!(output.stdout.contains("not yours"), is_read, "{table}");
     }
 }

@@ -56,7 +56,7 @@ async fn every_type_that_delta_can_hold_keeps_its_values() {
     let file = tarn.setup.files().join("types.parquet").display().to_string();
     let width = deltalake(&["types", &file]);
     tarn.run("table register types.parquet").await.exits(0);
-    tarn.run("table write types types.parquet --mode delete --key tiny").await.exits(1).saying("null");
+    tarn.run("table write types types.parquet --mode delete --key tiny").await.exits(2).saying("null");
     assert_eq!(width, types_of(&tarn, "types").await.as_array().unwrap().len());
     assert_eq!(deltalake(&["compare", &url_of(&tarn, "types").await, &file]), json!([]));
 }
@@ -90,12 +90,12 @@ async fn a_column_widens_when_it_must_and_no_value_is_lost() {
         ("SELECT CAST(NULL AS BIGINT) AS id", "upsert --key id", "key column id is null"),
         ("SELECT 1 AS n", "upsert --key id", "key id is no column of the rows"),
     ] {
-        write_typed(&tarn, "t", query, how).await.exits(1).saying(expected);
+        write_typed(&tarn, "t", query, how).await.exits(2).saying(expected);
     }
-    write(&tarn, "t", "id\n1\n", "delete --key nope").await.exits(1).saying("use one of: id, n, price");
+    write(&tarn, "t", "id\n1\n", "delete --key nope").await.exits(2).saying("use one of: id, n, price");
     assert_eq!((standing(&tarn, "t").await, entries(&folder)), ([3, 4], files));
 
-    write(&tarn, "never", "id\n1\n1\n", "upsert --key id").await.exits(1).saying("duplicate key");
+    write(&tarn, "never", "id\n1\n1\n", "upsert --key id").await.exits(2).saying("duplicate key");
     write(&tarn, "never", "id\n1\n", "delete --key id").await.exits(1).saying("does not exist");
     assert_eq!(entries(folder.parent().unwrap()), tables);
 }

@@ -77,6 +77,6 @@ fn plan(context: &SessionContext, text: &str, tables: Vec<(Binding, DataFrame)>)
     }
     // Not the physical plan, which names files.
     let shown = state.optimize(&plan).map_err(refused)?.display_indent().to_string();
-    let lines: ArrayRef = Arc::new(StringArray::from_iter_values(shown.lines()));
+    let lines: ArrayRef = Arc::new(StringArray::from(shown.lines().collect::<Vec<_>>()));
     Ok(context.read_batch(RecordBatch::try_from_iter([("plan", lines)])?)?)
 }
