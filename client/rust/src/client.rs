@@ -3,6 +3,13 @@
 use std::time::Duration;
 
 use tarn_grpc::{
+    tap_service_client::TapServiceClient,
+    script_repository_service_client::ScriptRepositoryServiceClient,
+    pipeline_service_client::PipelineServiceClient,
+    language_model_service_client::LanguageModelServiceClient,
+    label_service_client::LabelServiceClient,
+    enabling_service_client::EnablingServiceClient,
+    archive_service_client::ArchiveServiceClient,
     table_service_client::TableServiceClient,
     sql_service_client::SqlServiceClient,
     overview_service_client::OverviewServiceClient,
@@ -143,6 +150,13 @@ impl Client {
         policies: PolicyServiceClient,
         secrets: SecretServiceClient,
         audit: AuditServiceClient,
+        taps: TapServiceClient,
+        script_repositories: ScriptRepositoryServiceClient,
+        pipelines: PipelineServiceClient,
+        language_models: LanguageModelServiceClient,
+        labels: LabelServiceClient,
+        enablings: EnablingServiceClient,
+        archives: ArchiveServiceClient,
         tables: TableServiceClient,
         sql: SqlServiceClient,
         overviews: OverviewServiceClient,

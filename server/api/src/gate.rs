@@ -45,11 +45,20 @@ fn check_same_machine(uri: &Uri, headers: &HeaderMap) -> Result<()> {
     }
 }
 
+fn is_query(path: &str) -> bool {
+    path == "/tarn.v1.SqlService/Query" || path.starts_with("/api/v1/query/")
+}
+
 async fn identify(core: &Core, uri: &Uri, headers: &HeaderMap) -> Result<Caller> {
     if !core.needs_token() {
         check_same_machine(uri, headers)?;
     }
-    core.authenticate(bearer_token(headers).or_else(|| api_key(headers))).await
+    let caller = core.authenticate(bearer_token(headers).or_else(|| api_key(headers))).await?;
+    // Core gives it no rights, but some calls take none.
+    if caller.metalake_of_tap().is_some() && !is_query(uri.path()) {
+        return Err(Error::new(Code::PermissionDenied, "PERMISSION_DENIED", "a tap's token is good only for queries"));
+    }
+    Ok(caller)
 }
 
 pub async fn admit(State(core): State<Core>, request: Request, next: Next) -> Response {

@@ -323,6 +323,59 @@ services! {
     + uploads {
         write_table(WriteTableRequest) -> WriteTableResponse;
     }
+    archive_service_server::{ArchiveService, ArchiveServiceServer} {
+        export_label(ExportLabelRequest) -> ExportLabelResponse;
+        restore_label(RestoreLabelRequest) -> RestoreLabelResponse;
+    }
+    enabling_service_server::{EnablingService, EnablingServiceServer} {
+        get_enable_order(GetEnableOrderRequest) -> EnableOrder;
+        enable_label(EnableLabelRequest) -> Run;
+    }
+    label_service_server::{LabelService, LabelServiceServer} {
+        list_labels(ListLabelsRequest) -> ListLabelsResponse;
+        get_label(GetLabelRequest) -> Label;
+        create_label(CreateLabelRequest) -> Label;
+        list_label_items(ListLabelItemsRequest) -> ListLabelItemsResponse;
+        set_item_label(SetItemLabelRequest) -> LabelItem;
+        rename_label(RenameLabelRequest) -> RenameLabelResponse;
+        move_label_items(MoveLabelItemsRequest) -> MoveLabelItemsResponse;
+        delete_label(DeleteLabelRequest) -> DeleteLabelResponse;
+    }
+    language_model_service_server::{LanguageModelService, LanguageModelServiceServer} {
+        get_language_model(GetLanguageModelRequest) -> LanguageModel;
+        update_language_model(UpdateLanguageModelRequest) -> LanguageModel;
+        delete_language_model(DeleteLanguageModelRequest) -> ();
+        test_language_model(TestLanguageModelRequest) -> TestLanguageModelResponse;
+        generate_tap_script(GenerateTapScriptRequest) -> GenerateTapScriptResponse;
+    }
+    pipeline_service_server::{PipelineService, PipelineServiceServer} {
+        list_pipelines(ListPipelinesRequest) -> ListPipelinesResponse;
+        get_pipeline(GetPipelineRequest) -> Pipeline;
+        create_pipeline(CreatePipelineRequest) -> Pipeline;
+        update_pipeline(UpdatePipelineRequest) -> Pipeline;
+        delete_pipeline(DeletePipelineRequest) -> DeletePipelineResponse;
+        list_rejected_rows(ListRejectedRowsRequest) -> ListRejectedRowsResponse;
+    }
+    + uploads {
+        load_pipeline(LoadPipelineRequest) -> LoadPipelineResponse;
+    }
+    script_repository_service_server::{ScriptRepositoryService, ScriptRepositoryServiceServer} {
+        get_script_repository(GetScriptRepositoryRequest) -> ScriptRepository;
+        update_script_repository(UpdateScriptRepositoryRequest) -> ScriptRepository;
+        delete_script_repository(DeleteScriptRepositoryRequest) -> ();
+        sync_script_repository(SyncScriptRepositoryRequest) -> SyncScriptRepositoryResponse;
+    }
+    tap_service_server::{TapService, TapServiceServer} {
+        list_taps(ListTapsRequest) -> ListTapsResponse;
+        get_tap(GetTapRequest) -> Tap;
+        create_tap(CreateTapRequest) -> Tap;
+        update_tap(UpdateTapRequest) -> Tap;
+        delete_tap(DeleteTapRequest) -> DeleteTapResponse;
+        test_tap(TestTapRequest) -> TapTest;
+        enable_tap(EnableTapRequest) -> Tap;
+        disable_tap(DisableTapRequest) -> Tap;
+        reset_tap_cursor(ResetTapCursorRequest) -> Tap;
+    }
 }
 
 pub async fn router(core: Core) -> Result<Router> {

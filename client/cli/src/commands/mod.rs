@@ -17,18 +17,24 @@ mod explain;
 mod export;
 mod favorite;
 mod flow;
+mod git;
 mod group;
 mod history;
 mod impact;
 pub mod ingest;
 mod ingestion;
 mod key;
+mod label;
+mod label_archive;
+mod label_enable;
 mod lineage;
+mod llm;
 mod login;
 mod metalake;
 mod model_version;
 mod overview;
 mod owner;
+mod pipeline;
 mod policy;
 mod provider;
 mod role;
@@ -42,6 +48,7 @@ mod securable;
 mod sql;
 mod table;
 mod tag;
+mod tap;
 mod user;
 mod webhook;
 mod whoami;
@@ -83,6 +90,21 @@ pub enum Command {
     /// Read and delete what flows have published
     #[command(subcommand)]
     Artifact(artifact::Verb),
+    /// Fetch outside data with a script or an endpoint
+    #[command(subcommand)]
+    Tap(tap::Verb),
+    /// Validate, transform and land records
+    #[command(subcommand)]
+    Pipeline(pipeline::Verb),
+    /// Group items, enable them in order, and export and restore them
+    #[command(subcommand)]
+    Label(label::Verb),
+    /// Choose the language models that chat and write code
+    #[command(subcommand)]
+    Llm(llm::Verb),
+    /// Keep taps' scripts in a git remote
+    #[command(subcommand)]
+    Git(git::Verb),
     /// Keep a list of your own assets
     #[command(subcommand)]
     Favorite(favorite::Verb),
@@ -180,6 +202,11 @@ impl Command {
             Self::Table(verb) => table::run(verb, &connect()?, format).await,
             Self::Flow(verb) => flow::run(verb, &connect()?, format).await,
             Self::Artifact(verb) => artifact::run(verb, &connect()?, format).await,
+            Self::Tap(verb) => tap::run(verb, &connect()?, format).await,
+            Self::Pipeline(verb) => pipeline::run(verb, &connect()?, format).await,
+            Self::Label(verb) => label::run(verb, &connect()?, format).await,
+            Self::Llm(verb) => llm::run(verb, &connect()?, format).await,
+            Self::Git(verb) => git::run(verb, &connect()?, format).await,
             Self::Favorite(verb) => favorite::run(verb, &connect()?, format).await,
             Self::Overview => overview::run(&connect()?, format).await,
             Self::Schedule(given) => schedule::run(given, &connect()?, format).await,

@@ -184,6 +184,7 @@ impl Db<'_> {
                     .insert(spelling(schema.key()), schema.id);
             }
         }
+        self.add_labels_to_rights(caller, &mut rights)?;
         Ok(rights)
     }
 }

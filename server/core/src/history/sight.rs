@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// The resources that the log has changes of, besides metalakes, catalogs and schedules.
-pub(crate) const MEMBER_KINDS: [&str; 13] = [
+pub(crate) const MEMBER_KINDS: [&str; 15] = [
     "connection",
     "ingestion",
     "tap",
@@ -28,6 +28,8 @@ pub(crate) const MEMBER_KINDS: [&str; 13] = [
     "tag",
     "policy",
     "secret",
+    "language_model",
+    "script_repository",
 ];
 
 /// One caller's rights, and what has been read to apply them. It lasts for one transaction.

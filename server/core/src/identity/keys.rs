@@ -172,6 +172,16 @@ impl Db<'_> {
 }
 
 impl Core {
+    /// The name of the one metalake that the caller's key is good for, if they came with a key.
+    pub async fn metalake_of_key(&self, caller: &Caller) -> Result<Option<String>> {
+        let Credential::Key(id) = caller.credential else { return Ok(None) };
+        self.read(move |db| {
+            let Some(key) = db.resource(id)? else { return Ok(None) };
+            Ok(db.resource(key.metalake_id)?.map(|metalake| metalake.name))
+        })
+        .await
+    }
+
     pub async fn list_api_keys(
         &self,
         caller: Caller,

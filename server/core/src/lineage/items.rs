@@ -137,6 +137,13 @@ impl Db<'_> {
         if is_dataset { self.resolve_reported_edges(metalake_id) } else { self.resolve_item_edges(metalake_id) }
     }
 
+    /// The indexed table that a pipeline says it writes.
+    pub fn declared_destination(&mut self, metalake_id: Id, pipeline: &str) -> Result<Option<Id>> {
+        let Some(job) = self.job_called(metalake_id, &job_name("pipeline", pipeline))? else { return Ok(None) };
+        let edge = self.stated_edges_of(&[job.id], &[WRITES], 1)?.pop();
+        Ok(edge.map(|edge| edge.target_id).filter(|id| *id != UNRESOLVED))
+    }
+
     pub fn forget_pipeline_lineage(&mut self, caller: &Caller, metalake_id: Id, name: &str) -> Result<()> {
         self.retire_job(caller, metalake_id, &job_name("pipeline", name))
     }

@@ -4,7 +4,7 @@
 
 mod columnar;
 mod csv;
-mod json;
+pub(crate) mod json;
 mod lines;
 mod options;
 mod scan;

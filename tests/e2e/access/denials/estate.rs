@@ -25,7 +25,7 @@ const NAMES: [(&str, &str); 10] = [
     ("$M", "metalakes/default"),
 ];
 
-const COMMANDS: [&str; 14] = [
+const COMMANDS: [&str; 17] = [
     "metalake create hush_metalake",
     "metalake create elsewhere",
     "user create stranger --metalake elsewhere",
@@ -34,6 +34,9 @@ const COMMANDS: [&str; 14] = [
     "group add hush_group hush_user",
     "role grant hush_user ALL hush_shop",
     "schedule set hush_ingestion 1d",
+    "label set hush_ingestion hush_label",
+    "label create hush_spare",
+    "pipeline create hush_pipeline",
     "catalog create hush_ml --type model",
     "schema create hush_ml.hush_prod",
     "asset create hush_ml.hush_prod.hush_churn --kind model",
@@ -46,6 +49,7 @@ const CALLS: &str = r#"
 ConnectionService/CreateConnection {"parent": "$M", "connection_id": "hush_connection", "connection": $UNITY}
 WebhookService/CreateWebhook {"parent": "$M", "webhook_id": "hush_webhook", "webhook": $WEBHOOK}
 SecretService/CreateSecret {"parent": "$M", "secret_id": "hush_secret", "secret": {"properties": {"key": "dummy"}}}
+TapService/CreateTap {"parent": "$M", "tap_id": "hush_tap", "tap": {"script": "def fetch(): return []"}}
 TagService/CreateTag {"parent": "$M", "tag_id": "hush_tag"}
 TagService/AttachTags {"parent": "$M", "tags": ["hush_tag"], "targets": [{"object": "$TABLE", "column": "hush_id"}]}
 PolicyService/CreatePolicy {"parent": "$M", "policy_id": "hush_policy", "policy": $POLICY}
