@@ -19,8 +19,7 @@ async fn edges_appear_as_what_they_name_does() {
 
     let export = tarn.export().await;
     assert_eq!(export.edges_of("READS"), ["General.default.raw -> tap:next"]);
-    let mut writes = export.edges_of("WRITES");
-    writes.sort();
+    let writes = export.edges_of("WRITES");
     let expected =
         ["pipeline:clean -> General.default.clean", "pipeline:raw -> General.default.raw", "tap:next -> pipeline:clean"];
     assert_eq!(writes, expected);

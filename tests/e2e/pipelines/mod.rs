@@ -6,6 +6,7 @@ mod editing;
 mod finding;
 mod generating;
 mod loading;
+mod registered;
 
 use std::fs;
 

@@ -1,7 +1,6 @@
 //! Taking one run's records through a pipeline to its destination.
 
 use prost::Message;
-use tarn_connector::secrets::Redactor;
 use tarn_proto::{
     Column, LandingMode, Metalake, Pipeline, PipelineRun, Privilege, RejectedRow, Run, WriteMode,
     names::AssetName,
@@ -16,7 +15,6 @@ use crate::{
     record::{Body, Record},
     runs::Lease,
     tables::{Origin, TableWrite},
-    taps::SavedTap,
     worker::Job,
 };
 
@@ -31,8 +29,6 @@ pub(crate) struct Landing {
     target: Target,
     /// Of a Delta table that the records must fit as they are.
     table_columns: Vec<Column>,
-    /// For the tap's secrets. The worker keeps the destination's out of what it says.
-    redactor: Redactor,
 }
 
 #[allow(clippy::large_enum_variant)]
@@ -58,6 +54,15 @@ fn warning(what: &str, error: &Error) -> String {
     format!("{what}: {error}")
 }
 
+fn sample_of(rejects: Rejects) -> Sample {
+    let row = |RejectedRecord { number, record, reasons }: RejectedRecord| RejectedRow {
+        record,
+        reason: reasons.join("; "),
+        number,
+    };
+    Sample { rows: rejects.sample.into_iter().map(row).collect(), reason_counts: rejects.reason_counts }
+}
+
 impl Landing {
     /// Empty if the pipeline takes records as they come.
     pub fn fields(&self) -> &[Column] {
@@ -71,15 +76,6 @@ impl Landing {
     pub(super) fn table_columns(&self) -> &[Column] {
         &self.table_columns
     }
-
-    fn sample(&self, rejects: Rejects) -> Sample {
-        let row = |rejected: RejectedRecord| RejectedRow {
-            record: self.redactor.mask_known(&rejected.record),
-            reason: self.redactor.mask_known(&rejected.reasons.join("; ")),
-            number: rejected.number,
-        };
-        Sample { rows: rejects.sample.into_iter().map(row).collect(), reason_counts: rejects.reason_counts }
-    }
 }
 
 impl Db<'_> {
@@ -92,22 +88,12 @@ impl Db<'_> {
         self.note_landing_begun(lease, record.id, supplier_id).map(|()| record)
     }
 
-    /// Its values can be in a record that is rejected.
-    fn secrets_of_tap(&mut self, lease: Lease, runner: &Caller) -> Result<Vec<String>> {
-        let tap = self.record::<SavedTap>(lease.item_id)?;
-        let Some(name) = tap.map(|tap| tap.body.tap.secret).filter(|name| !name.is_empty()) else {
-            return Ok(Vec::new());
-        };
-        Ok(self.secret_values(runner, lease.metalake_id, &name)?.into_values().collect())
-    }
-
     /// Without what only the destination can tell.
-    fn draft_landing(&mut self, lease: Lease, runner: &Caller, record: Record<SavedPipeline>) -> Result<Landing> {
+    fn draft_landing(&mut self, lease: Lease, record: Record<SavedPipeline>) -> Result<Landing> {
         let metalake = self.record::<Metalake>(lease.metalake_id)?.map(|it| it.name).unwrap_or_default();
         let owner = self.runner(record.id, record.body.saved_for, SavedPipeline::KIND)?;
         let pipeline = &record.body.pipeline;
         let aim = Aim::of(&metalake, &record.name, pipeline)?;
-        let secrets = self.secrets_of_tap(lease, runner)?;
         let target = if let Aim::Delta { table, unity } = &aim {
             // A resumed run fetches anew. If its write were skipped, the cursor would pass what never landed.
             let run = self.run(lease.run_id)?.map(|row| Run::decode(row.body.as_slice())).transpose()?;
@@ -128,7 +114,6 @@ impl Db<'_> {
             lease,
             label: self.label_of(record.id)?,
             steps: steps_of(pipeline)?,
-            redactor: Redactor::of(secrets.iter().map(String::as_str)),
             table_columns: Vec::new(),
             record,
             owner,
@@ -165,9 +150,8 @@ impl Core {
     pub(crate) async fn check_landing(&self, lease: Lease, runner: &Caller, pipeline: &str) -> Result<Landing> {
         let (supplier, name) = (runner.clone(), pipeline.to_owned());
         let record = self.write_batch(move |db| db.begin_landing(lease, &supplier, &name)).await?;
-        let (supplier, what) = (runner.clone(), words(pipeline));
         let checked = async {
-            let mut landing = self.read(move |db| db.draft_landing(lease, &supplier, record)).await?;
+            let mut landing = self.read(move |db| db.draft_landing(lease, record)).await?;
             match (&mut landing.target, &landing.aim) {
                 (Target::Delta { write, .. }, _) => {
                     let columns = self.check_table_write(&landing.owner, write).await?;
@@ -182,7 +166,7 @@ impl Core {
             }
             Ok::<_, Error>(landing)
         };
-        checked.await.map_err(|error| Error { message: format!("{what}: {error}"), ..error })
+        checked.await.map_err(|error| Error { message: format!("{}: {error}", words(pipeline)), ..error })
     }
 
     /// Lands all the records that pass, or none. Without any records, it writes nothing.
@@ -195,7 +179,7 @@ impl Core {
             match job.call(ReadRejects {}).await {
                 Ok(rejects) => {
                     (result.rows_read, result.rows_rejected) = (rejects.read_count, rejects.rejected_count);
-                    sample = landing.sample(rejects);
+                    sample = sample_of(rejects);
                 }
                 Err(error) if landed.is_ok() => result.warnings.push(warning("the rows were not counted", &error)),
                 Err(_) => {}
@@ -206,7 +190,7 @@ impl Core {
         if let Err(error) = self.write(move |db| db.note_landing_ended(run_id, kept, has_landed, &sample)).await {
             result.warnings.push(warning("the rejected rows were not kept", &error));
         }
-        landed.map(|()| result).map_err(|error| Error { message: landing.redactor.mask_known(&error.message), ..error })
+        landed.map(|()| result)
     }
 
     async fn refine_and_write(&self, job: &mut Job, landing: &Landing, records: u32, result: &mut PipelineRun) -> Result<()> {
