@@ -147,6 +147,19 @@ impl Tx {
         on_db!(self, |c| c.batch_execute(statements))
     }
 
+    /// Starts a part of a write that can be undone alone. Parts nest, and each is then kept or undone.
+    pub fn begin_part(&mut self) -> Result<()> {
+        self.execute("SAVEPOINT part")
+    }
+
+    pub fn keep_part(&mut self) -> Result<()> {
+        self.execute("RELEASE SAVEPOINT part")
+    }
+
+    pub fn undo_part(&mut self) -> Result<()> {
+        self.execute("ROLLBACK TO SAVEPOINT part; RELEASE SAVEPOINT part")
+    }
+
     pub(crate) fn is_sqlite(&self) -> bool {
         matches!(self.db, Db::Sqlite(_))
     }

@@ -106,7 +106,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     }
 }
 
-async fn save(mut bytes: Items<Vec<u8>>, path: &Path) -> Result {
+pub(super) async fn save(mut bytes: Items<Vec<u8>>, path: &Path) -> Result {
     let unwritable = |error: io::Error| Failure::Failed(format!("cannot write {}: {error}", path.display()));
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     // A device or a pipe is written to, and never replaced.
