@@ -1,5 +1,6 @@
 //! The Rust SDK for Tarn: a [`Client`] with every gRPC service, and streams that hide paging.
 
+mod archives;
 mod artifacts;
 mod audit;
 mod client;

@@ -199,6 +199,7 @@ impl Database {
                 ..Self::of_table(&postgres.table)
             },
             Some(Kind::Mongo(mongo)) => Self {
+                ca_cert: unless_empty(&mongo.ca_cert),
                 use_mongo: true,
                 url: unless_empty(&mongo.url),
                 password: unless_empty(&mongo.password),
@@ -241,8 +242,8 @@ impl Database {
                 let table = dotted(if url.is_empty() { database.as_str() } else { "" }, "public");
                 Kind::Postgres(PostgresDestination { table, url, password, ca_cert })
             }
-            (false, true) if unity_table.is_empty() && ca_cert.is_empty() => {
-                Kind::Mongo(MongoDestination { url, password, database, collection: table })
+            (false, true) if unity_table.is_empty() => {
+                Kind::Mongo(MongoDestination { url, password, database, collection: table, ca_cert })
             }
             _ => {
                 return Err(invalid(

@@ -29,14 +29,27 @@ impl Core {
         tap: &str,
         script: &str,
     ) -> Vec<String> {
-        match self.mirror_script(caller, metalake_id, Wish::new(tap, script)).await {
-            Ok(warning) => warning.into_iter().collect(),
-            Err(error) => {
-                tracing::warn!(%error, tap, "cannot update the script repository");
-                let cause = if error.code == Code::Internal { "see the server's log" } else { &error.message };
-                vec![format!("the script repository is behind for tap {tap} ({cause}); `tarn git sync` catches up")]
-            }
-        }
+        self.push_scripts(caller, metalake_id, &[(tap.to_owned(), script.to_owned())]).await
+    }
+
+    /// The same for several taps' names and scripts, in one commit.
+    pub(crate) async fn push_scripts(
+        &self,
+        caller: &Caller,
+        metalake_id: Id,
+        scripts: &[(String, String)],
+    ) -> Vec<String> {
+        let taps = match scripts {
+            [] => return Vec::new(),
+            [(tap, _)] => format!("tap {tap}"),
+            _ => format!("{} taps", scripts.len()),
+        };
+        let wishes: Vec<Wish> = scripts.iter().map(|(tap, script)| Wish::new(tap, script)).collect();
+        self.mirror_scripts(caller, metalake_id, wishes).await.unwrap_or_else(|error| {
+            tracing::warn!(%error, %taps, "cannot update the script repository");
+            let cause = if error.code == Code::Internal { "see the server's log" } else { &error.message };
+            vec![format!("the script repository is behind for {taps} ({cause}); `tarn git sync` catches up")]
+        })
     }
 
     /// Call it once a tap is deleted. Returns warnings.
@@ -44,17 +57,18 @@ impl Core {
         self.push_script(caller, metalake_id, tap, "").await
     }
 
-    async fn mirror_script(&self, caller: &Caller, metalake_id: Id, wish: Wish) -> Result<Option<String>> {
-        let Some(remote) = self.read(move |db| db.script_remote(metalake_id)).await? else { return Ok(None) };
-        let files = self.reconcile_files(caller, &remote, vec![wish], WHILE_SAVING).await?;
-        let edited = files.into_iter().find(|file| matches!(file.standing, Standing::Edited { .. }));
-        Ok(edited.map(|file| match file.wish.script {
+    async fn mirror_scripts(&self, caller: &Caller, metalake_id: Id, wishes: Vec<Wish>) -> Result<Vec<String>> {
+        let Some(remote) = self.read(move |db| db.script_remote(metalake_id)).await? else { return Ok(Vec::new()) };
+        let files = self.reconcile_files(caller, &remote, wishes, WHILE_SAVING).await?;
+        let edited = files.into_iter().filter(|file| matches!(file.standing, Standing::Edited { .. }));
+        let warnings = edited.map(|file| match file.wish.script {
             Some(_) => format!(
                 "{} was edited in the script repository, and is not overwritten; see `tarn git sync`",
                 file.path
             ),
             None => format!("{} was edited in the script repository, so it stays there", file.path),
-        }))
+        });
+        Ok(warnings.collect())
     }
 
     /// Given taps' names and scripts, the paths of the files that someone edited into something else.
