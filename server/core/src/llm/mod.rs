@@ -2,7 +2,7 @@
 
 mod endpoint;
 mod model;
-mod reply;
+pub(crate) mod reply;
 mod settings;
 mod write;
 
@@ -15,6 +15,7 @@ use tarn_proto::{
     GenerateTapScriptRequest, GenerateTapScriptResponse, TestLanguageModelRequest, TestLanguageModelResponse,
     names,
 };
+pub(crate) use write::is_package;
 
 use crate::{Caller, Core, Error, Result};
 

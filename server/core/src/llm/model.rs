@@ -10,6 +10,8 @@ use crate::{Caller, Code, Core, Error, Result};
 
 const LARGEST_PROMPT: usize = 2 << 20;
 const LONGEST_ERROR: usize = 600;
+/// Of an answer that is sent back with its fault.
+const LONGEST_ECHO: usize = 32 << 10;
 
 #[derive(Clone)]
 pub(crate) struct Message {
@@ -80,6 +82,18 @@ impl Model {
     /// Fails with the reason `MODEL_REPLY_UNUSABLE` if the answer holds no such JSON.
     pub async fn ask_json<T: DeserializeOwned>(&self, messages: &[Message]) -> Result<T> {
         reply::json(&self.ask(messages).await?).map_err(|error| self.safe(error))
+    }
+
+    /// If `read` finds the answer unusable, the model is told why, and has one more try.
+    pub async fn ask_twice<T>(&self, mut messages: Vec<Message>, read: fn(&str) -> Result<T>) -> Result<T> {
+        let answer = self.ask(&messages).await?;
+        let problem = match read(&answer).map_err(|error| self.safe(error)) {
+            Err(error) if error.reason == reply::UNUSABLE => error.message,
+            outcome => return outcome,
+        };
+        messages.push(Message::assistant(&answer[..answer.floor_char_boundary(LONGEST_ECHO)]));
+        messages.push(Message::user(format!("That failed: {problem}\n\nAnswer in full again, as JSON alone.")));
+        read(&self.ask(&messages).await?).map_err(|error| self.safe(error))
     }
 
     /// Cuts after masking, so that no secret is left half in.

@@ -5,14 +5,20 @@ use serde::de::DeserializeOwned;
 use crate::{Code, Error, Result};
 
 /// The reason of an answer that arrived and is of no use. Asking again may help.
-pub(super) const UNUSABLE: &str = "MODEL_REPLY_UNUSABLE";
+pub(crate) const UNUSABLE: &str = "MODEL_REPLY_UNUSABLE";
 
 const FENCE: &str = "```";
 /// Remarks may hold brackets too. Each try can read the whole answer.
 const MOST_JSON_STARTS: usize = 8;
 
-pub(super) fn unusable(problem: &str) -> Error {
+pub(crate) fn unusable(problem: &str) -> Error {
     Error::new(Code::Unavailable, UNUSABLE, format!("the model's answer {problem}"))
+}
+
+/// Whether it could hide or reorder text on a terminal.
+pub(crate) fn is_invisible(letter: char) -> bool {
+    (letter.is_control() && !matches!(letter, '\n' | '\t'))
+        || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 pub(super) fn without_reasoning(answer: &str) -> Result<&str> {
@@ -52,7 +58,7 @@ pub(super) fn sql(answer: &str) -> Result<String> {
     Some(text.to_owned()).filter(|text| !text.is_empty()).ok_or_else(|| unusable("holds no SQL"))
 }
 
-pub(super) fn json<T: DeserializeOwned>(answer: &str) -> Result<T> {
+pub(crate) fn json<T: DeserializeOwned>(answer: &str) -> Result<T> {
     let mut first_error = None;
     for block in blocks(answer) {
         let mut rest = block.as_str();

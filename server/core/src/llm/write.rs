@@ -17,6 +17,7 @@ const LONGEST_INSTRUCTION: usize = 64 << 10;
 const FAILURE_BYTES: usize = 8 << 10;
 const LARGEST_SCRIPT: usize = 1 << 20;
 const MOST_PACKAGES: usize = 100;
+const LONGEST_PACKAGE: usize = 200;
 
 static FETCH: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^def +fetch *\(").expect("the pattern is valid"));
@@ -32,6 +33,10 @@ pub(crate) struct WrittenTap {
     pub script: String,
     #[serde(default)]
     pub packages: Vec<String>,
+}
+
+pub(crate) fn is_package(text: &str) -> bool {
+    text.len() <= LONGEST_PACKAGE && PACKAGE.is_match(text)
 }
 
 fn describe_fields(fields: &[Column]) -> String {
@@ -76,16 +81,12 @@ fn tap_in(answer: &str) -> Result<WrittenTap> {
         None => reply::json::<WrittenTap>(answer).ok().filter(|written| FETCH.is_match(&written.script)),
     };
     let written = written.ok_or_else(|| unusable("holds no script that defines fetch()"))?;
-    // These could hide code from whoever reads it before it runs.
-    let is_invisible = |letter: char| {
-        (letter.is_control() && !matches!(letter, '\n' | '\t'))
-            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if written.script.len() > LARGEST_SCRIPT {
         Err(unusable("holds a script of more than 1 MiB"))
-    } else if written.script.contains(is_invisible) {
+    } else if written.script.contains(reply::is_invisible) {
+        // They could hide code from whoever reads it before it runs.
         Err(unusable("holds a script with control characters"))
-    } else if written.packages.len() > MOST_PACKAGES || !written.packages.iter().all(|it| PACKAGE.is_match(it)) {
+    } else if written.packages.len() > MOST_PACKAGES || !written.packages.iter().all(|it| is_package(it)) {
         Err(unusable("lists packages that are not just names and versions"))
     } else {
         Ok(written)

@@ -1,0 +1,14 @@
+//! What onboarding asks of a model. Each answer is checked, and none is trusted.
+
+mod build;
+mod conversation;
+mod datris;
+mod phrases;
+mod suggest;
+mod survey;
+mod text;
+
+pub(crate) use conversation::chat;
+pub(crate) use phrases::plain_cron;
+pub(crate) use suggest::{cron, list_of};
+pub(crate) use survey::datasets;
