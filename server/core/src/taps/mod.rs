@@ -1,6 +1,7 @@
 //! Scripts and endpoints that fetch outside data.
 
 mod check;
+mod draft;
 mod edit;
 mod enable;
 mod parameters;
@@ -15,6 +16,7 @@ mod trial;
 mod upstream;
 
 use prost::Message;
+pub(crate) use draft::Draft;
 pub(crate) use run::execute;
 use tarn_proto::{
     Audit, DeleteTapRequest, DeleteTapResponse, Metalake, Tap,

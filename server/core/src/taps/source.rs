@@ -17,7 +17,7 @@ pub(super) struct Snapshot {
     pub record: Record<SavedTap>,
     pub runner: Caller,
     pub cursor: Option<String>,
-    metalake: String,
+    pub metalake: String,
 }
 
 pub(super) fn redactor_of(source: &TapSource) -> Redactor {

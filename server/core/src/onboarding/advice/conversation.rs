@@ -44,11 +44,9 @@ pub(super) fn prompt(task: &str, messages: &[ChatMessage]) -> Vec<Message> {
 }
 
 fn reply_in(answer: &str) -> Result<Reply> {
-    let answer = match reply::json::<Answer>(answer) {
-        // A small model just talks, which is a turn like any other.
-        Err(_) if !answer.contains('{') => Answer { reply: answer.to_owned(), source: None },
-        parsed => parsed?,
-    };
+    // A small model just talks, which is a turn like any other.
+    let answer: Answer =
+        if answer.contains('{') { reply::json(answer)? } else { Answer { reply: answer.to_owned(), source: None } };
     let text = prose(&answer.reply, LONGEST_REPLY);
     if text.is_empty() {
         return Err(unusable("has an empty `reply`"));

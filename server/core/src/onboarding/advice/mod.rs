@@ -9,6 +9,7 @@ mod survey;
 mod text;
 
 pub(crate) use conversation::chat;
+pub use datris::{Discovered, OrderedTap, TapOrder};
 pub(crate) use phrases::plain_cron;
 pub(crate) use suggest::{cron, list_of};
 pub(crate) use survey::datasets;
