@@ -50,6 +50,7 @@ use std::{ops::Deref, sync::Arc, time::Duration};
 pub use access::{Caller, Oidc, OidcOptions, generate_token};
 pub use audit::{Call, Target};
 pub use error::{Code, Error, Result, Violation};
+pub use onboarding::advice::{Discovered, OrderedTap, TapOrder};
 use tarn_connector::{HostPolicy, Provider, Shelf};
 use tarn_store::Store;
 use tokio::sync::watch;

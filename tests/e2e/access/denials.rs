@@ -30,6 +30,8 @@ const EVENT: &str = r#"{"eventType": "COMPLETE", "eventTime": "2020-01-01T00:00:
 const REST: &str = "hush_rest";
 const ITEM: &str = r#"{"name": "hush_rest", "description": "new"}"#;
 const QUERY: &str = r#"{"sql": "SELECT * FROM hush_shop.hush_sales.hush_ledger"}"#;
+const CHAT: &str = r#"{"messages": [{"role": "user", "content": "orders"}]}"#;
+const DATASETS: &str = r#"{"prefix": "hush", "datasets": [{"id": "rest", "tapInstruction": "Fetch orders"}]}"#;
 
 /// Each method and route as the router spells it, who gets an answer, and the body if it has one.
 const ROUTES: &[(Method, &str, Access, Option<&str>)] = &[
@@ -45,6 +47,8 @@ const ROUTES: &[(Method, &str, Access, Option<&str>)] = &[
     (Method::POST, "/api/v1/pipelines", Access::Denied, Some(ITEM)),
     (Method::PUT, "/api/v1/pipelines", Access::Denied, Some(ITEM)),
     (Method::GET, "/api/v1/pipelines", Access::Filtered, None),
+    (Method::POST, "/api/v1/discover", Access::Denied, Some(CHAT)),
+    (Method::POST, "/api/v1/discover/build", Access::Denied, Some(DATASETS)),
     (Method::GET, "/api/v1/catalog/{name}/enable-order", Access::Denied, None),
     (Method::POST, "/api/v1/catalog/{name}/enable-ordered", Access::Denied, None),
     (Method::GET, "/api/v1/catalog/{name}/enable-ordered", Access::Denied, None),

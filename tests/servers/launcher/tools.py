@@ -18,5 +18,5 @@ TOOLS: dict[str, Callable[[], Path]] = {
     "datahub": lambda: pypi.install("datahub", "krb5=1.22.2") / "bin/datahub",
 }
 
-# Large, and needed by benchmarks only.
-NOT_IN_ALL = {"datahub"}
+# Large, and needed only by benchmarks or by a test that is run on request.
+NOT_IN_ALL = {"datahub", "model"}

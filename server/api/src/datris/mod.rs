@@ -1,7 +1,8 @@
-//! Datris's REST routes for taps, pipelines and catalogs, which are Tarn's labels.
+//! Datris's REST routes for taps, pipelines, discovery and catalogs, which are Tarn's labels.
 
 mod body;
 mod catalogs;
+mod discover;
 mod enabling;
 mod face;
 mod pipeline_json;
@@ -11,7 +12,7 @@ mod taps;
 
 use axum::{
     Router,
-    routing::{get, put},
+    routing::{get, post, put},
 };
 pub use face::Refusal;
 use tarn_core::Core;
@@ -20,7 +21,8 @@ use crate::json::no_such_route;
 
 /// Whether an error at this path has Datris's shape.
 pub fn serves(path: &str) -> bool {
-    matches!(path, "/api/v1/taps" | "/api/v1/pipelines") || path.starts_with("/api/v1/catalog/")
+    matches!(path, "/api/v1/taps" | "/api/v1/pipelines" | "/api/v1/discover" | "/api/v1/discover/build")
+        || path.starts_with("/api/v1/catalog/")
 }
 
 pub fn router(core: Core) -> Router {
@@ -33,6 +35,8 @@ pub fn router(core: Core) -> Router {
         .route("/api/v1/catalog/{name}", put(catalogs::rename).delete(catalogs::delete))
         .route("/api/v1/catalog/{name}/enable-order", get(enabling::order))
         .route("/api/v1/catalog/{name}/enable-ordered", job)
+        .route("/api/v1/discover", post(discover::discover))
+        .route("/api/v1/discover/build", post(discover::build))
         .method_not_allowed_fallback(no_such_route)
         .with_state(core.clone())
         .merge(query::router(core))

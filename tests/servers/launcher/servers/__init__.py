@@ -4,6 +4,7 @@ from .base import Server
 from .hive import Hive
 from .iceberg import Iceberg
 from .kafka import Kafka
+from .model import Model
 from .mongodb import MongoDb
 from .mysql import MariaDb, MySql
 from .postgres import Postgres
@@ -20,4 +21,5 @@ SERVERS: dict[str, Server] = {
     "iceberg": Iceberg(),
     "seaweedfs": SeaweedFs(),
     "kafka": Kafka(),
+    "model": Model(),
 }
