@@ -12,7 +12,7 @@ use crate::{
     failure::{Result, ignore_closed_output},
     output::{
         note, print,
-        runs::{PROBLEMS_SHOWN, flow_of, landed_taps, summary, typed_name},
+        runs::{PROBLEMS_SHOWN, built_taps, flow_of, landed_taps, summary, typed_name},
         text::{printable, word},
     },
 };
@@ -110,6 +110,9 @@ pub fn verdict(run: &Run) -> Result {
         RunState::Partial if matches!(run.detail, Some(Detail::Enabling(_))) => {
             Err(Failure::Partial(format!("not every tap has landed its data{cause}")))
         }
+        RunState::Partial if matches!(run.detail, Some(Detail::Onboarding(_))) => {
+            Err(Failure::Partial(format!("not every tap could be built{cause}")))
+        }
         RunState::Partial => Err(Failure::Partial(format!("not everything could be read{cause}"))),
         RunState::Cancelled => Err(Failure::failed("the run was cancelled")),
         _ => Err(Failure::Failed(format!("the run failed{cause}"))),
@@ -144,8 +147,12 @@ fn progress(run: &Run) -> String {
         return format!("{}: {done} of {total} nodes  {doing}", word(run.state()));
     }
     if let Some(detail) = &run.detail {
-        let landed = if let Detail::Enabling(enabling) = detail { landed_taps(enabling) } else { String::new() };
-        return format!("{}  {landed}  {}", word(run.state()), printable(&run.message));
+        let taps = match detail {
+            Detail::Enabling(enabling) => landed_taps(enabling),
+            Detail::Onboarding(build) => built_taps(build),
+            _ => String::new(),
+        };
+        return format!("{}  {taps}  {}", word(run.state()), printable(&run.message));
     }
     let counts = run.counts.unwrap_or_default();
     format!(

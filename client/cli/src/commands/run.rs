@@ -45,7 +45,7 @@ pub enum Verb {
     Diff(super::run_diff::Arguments),
     /// List runs, newest first
     List {
-        /// Only those of this ingestion, or of flow:NAME, tap:NAME, pipeline:NAME or label:NAME
+        /// Only those of this ingestion, or of flow:NAME, tap:NAME, pipeline:NAME, label:NAME or onboarding:NAME
         item: Option<String>,
         #[command(flatten)]
         limit: Limit,
@@ -73,6 +73,7 @@ pub(super) fn item_name(client: &Client, text: &str) -> Result<String> {
         Some(("tap", name)) => client.tap_name(name),
         Some(("pipeline", name)) => Collection::Pipelines.name(client.metalake(), name),
         Some(("label", name)) => Collection::Labels.name(client.metalake(), name),
+        Some(("onboarding", name)) => client.onboarding_name(name),
         _ if text.starts_with("metalakes/") => text.to_owned(),
         _ => client.ingestion_name(text),
     })

@@ -1,6 +1,6 @@
 //! `tarn tap`.
 
-mod settings;
+pub(super) mod settings;
 mod show;
 
 use clap::Subcommand;

@@ -13,7 +13,7 @@ pub use message::read_message;
 
 use crate::{Failure, failure::Result};
 
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_MIB: u64 = 1;
 
 /// Something wrong at a line of a file. It never quotes a value, which could be a secret.
 #[derive(Debug, PartialEq)]
@@ -45,13 +45,17 @@ fn hint(key: &str, known: &[&str]) -> String {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
+    read_text_up_to(path, MAX_FILE_MIB)
+}
+
+pub fn read_text_up_to(path: &Path, mebibytes: u64) -> Result<String> {
     let refuse = |cause: String| Failure::Usage(format!("cannot read {}: {cause}", path.display()));
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take((mebibytes << 20) + 1).read_to_end(&mut bytes))
         .map_err(|error| refuse(error.to_string()))?;
-    if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(refuse("it is larger than the limit of 1 MiB".to_owned()));
+    if bytes.len() as u64 > mebibytes << 20 {
+        return Err(refuse(format!("it is larger than the limit of {mebibytes} MiB")));
     }
     String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8 text; save it as UTF-8".to_owned()))
 }

@@ -2,7 +2,7 @@
 
 use tarn_proto::{
     AssetKind, EnablingPhase, EnablingRun, EnablingStep, FlowRun, NodeRun, PipelineRun, Run, Scope, ScopeOutcome,
-    TapRun,
+    BuildStatus, BuiltTap, OnboardingRun, TapRun,
     names::{AssetName, last_part},
     run::Detail,
     time::to_millis,
@@ -27,7 +27,7 @@ pub fn typed_name(name: &str) -> String {
         Ok(flow) if flow.kind == AssetKind::Flow => format!("flow:{}", flow.full_name()),
         Ok(asset) => asset.full_name(),
         Err(_) => match name.split('/').nth(2).and_then(|collection| collection.strip_suffix('s')) {
-            Some(kind @ ("tap" | "pipeline" | "label")) => format!("{kind}:{}", last_part(name)),
+            Some(kind @ ("tap" | "pipeline" | "label" | "onboarding")) => format!("{kind}:{}", last_part(name)),
             _ => last_part(name),
         },
     }
@@ -57,6 +57,7 @@ pub fn summary(title: &str, run: &Run, problems: &[Scope]) -> String {
         Some(Detail::Tap(tap)) => tap_lines(tap),
         Some(Detail::Pipeline(landing)) => landing_lines(landing),
         Some(Detail::Enabling(enabling)) => step_lines(enabling),
+        Some(Detail::Onboarding(build)) => build_lines(build),
         None => count_lines(run),
     });
     lines.extend((!run.only.is_empty()).then(|| format!("  only     {}", run.only)));
@@ -163,6 +164,21 @@ fn step_lines(enabling: &EnablingRun) -> Vec<String> {
     let steps = table(&["LEVEL", "TAP", "STATE", "RUN", "RECORDS", "NOTE"], enabling.steps.iter().map(row));
     let mut lines = vec![format!("  taps     {}", landed_taps(enabling))];
     lines.extend(steps.lines().map(|line| format!("    {line}")));
+    lines
+}
+
+pub fn built_taps(build: &OnboardingRun) -> String {
+    let built = build.taps.iter().filter(|tap| tap.status() == BuildStatus::Built).count();
+    format!("{built} of {} built", build.taps.len())
+}
+
+fn build_lines(build: &OnboardingRun) -> Vec<String> {
+    let row = |tap: &BuiltTap| {
+        vec![tap.dataset.clone(), tap.tap.clone(), word(tap.status()), tap.repairs.to_string(), tap.message.clone()]
+    };
+    let taps = table(&["DATASET", "TAP", "STATE", "REPAIRS", "NOTE"], build.taps.iter().map(row));
+    let mut lines = vec![format!("  taps     {}", built_taps(build))];
+    lines.extend(taps.lines().map(|line| format!("    {line}")));
     lines
 }
 

@@ -68,7 +68,7 @@ pub struct Overrides {
     param: Vec<String>,
 }
 
-fn expanded(text: &str) -> Result<String> {
+pub fn expanded(text: &str) -> Result<String> {
     env::expand(text, env::from_process).map_err(Failure::Usage)
 }
 
@@ -90,17 +90,17 @@ fn given_twice(key: &str) -> Failure {
     Failure::Usage(format!("the parameter {key} is given twice"))
 }
 
-fn filled<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
+pub fn filled<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
     texts.map(str::trim).filter(|text| !text.is_empty()).map(str::to_owned).collect()
 }
 
-fn column_of(dotted: &str) -> Result<TapColumn> {
+pub fn column_of(dotted: &str) -> Result<TapColumn> {
     let parts = names::parse_full_name(dotted).map_err(|error| Failure::usage(error.to_string()))?;
     match parts.split_last() {
         Some((column, table)) if !table.is_empty() => {
             Ok(TapColumn { table: names::full_name(table), column: column.clone() })
         }
-        _ => Err(Failure::usage("write each --column-param as KEY=TABLE.COLUMN")),
+        _ => Err(Failure::usage("write a table's column as TABLE.COLUMN")),
     }
 }
 
