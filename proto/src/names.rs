@@ -179,6 +179,7 @@ pub enum Collection {
     Taps,
     Pipelines,
     Labels,
+    Onboardings,
 }
 
 impl Collection {
@@ -200,6 +201,7 @@ impl Collection {
             Self::Taps => ("taps", "metalakes/METALAKE/taps/TAP"),
             Self::Pipelines => ("pipelines", "metalakes/METALAKE/pipelines/PIPELINE"),
             Self::Labels => ("labels", "metalakes/METALAKE/labels/LABEL"),
+            Self::Onboardings => ("onboardings", "metalakes/METALAKE/onboardings/ONBOARDING"),
         }
     }
 

@@ -17,11 +17,12 @@ use crate::{
 };
 
 /// The resources other than catalogs, each with its `Body::KIND`.
-const MEMBERS: [(Collection, &str); 11] = [
+const MEMBERS: [(Collection, &str); 12] = [
     (Collection::Connections, "connection"),
     (Collection::Ingestions, "ingestion"),
     (Collection::Taps, "tap"),
     (Collection::Pipelines, "pipeline"),
+    (Collection::Onboardings, "onboarding"),
     (Collection::Webhooks, "webhook"),
     (Collection::Users, "user"),
     (Collection::Groups, "group"),

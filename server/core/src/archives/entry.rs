@@ -54,7 +54,7 @@ fn listed(kind: ItemKind, name: String, full_name: String, label: &str) -> Label
         ItemKind::Pipeline => LabelItemKind::Pipeline,
         ItemKind::Ingestion => LabelItemKind::Ingestion,
         ItemKind::Flow => LabelItemKind::Flow,
-        ItemKind::Label => LabelItemKind::Unspecified,
+        ItemKind::Label | ItemKind::Onboarding => LabelItemKind::Unspecified,
     };
     LabelItem { name, kind: kind.into(), full_name, label: label.into(), ..LabelItem::default() }
 }

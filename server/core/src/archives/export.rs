@@ -102,7 +102,7 @@ impl Db<'_> {
                 let flow = Flow { description, yaml, source_path, ..Flow::default() };
                 Entry::new(managed.name.full_name(), Definition::Flow(flow))
             }
-            ItemKind::Label => return Err(vanished(item)),
+            ItemKind::Label | ItemKind::Onboarding => return Err(vanished(item)),
         };
         Ok(Entry { schedule: self.any_schedule_of(&veil.rights, item)?.map(portable), ..entry })
     }

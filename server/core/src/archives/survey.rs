@@ -83,7 +83,7 @@ impl Db<'_> {
             ItemKind::Tap => (row.map(|row| row.id), in_metalake(Privilege::CreateTap)),
             ItemKind::Pipeline => (row.map(|row| row.id), in_metalake(Privilege::CreatePipeline)),
             ItemKind::Ingestion => (row.map(|row| row.id), in_metalake(Privilege::CreateIngestion)),
-            ItemKind::Flow | ItemKind::Label => {
+            ItemKind::Flow | ItemKind::Label | ItemKind::Onboarding => {
                 let name = asset_named(metalake, AssetKind::Flow, &entry.name)?;
                 let flow = match self.managed(caller, &name, |_, _, _| Ok(())) {
                     Ok(flow) => flow,

@@ -4,7 +4,7 @@ mod hiding;
 mod job;
 mod levels;
 mod order;
-mod starter;
+pub(crate) mod starter;
 mod step;
 
 use std::{ops::RangeInclusive, time::Duration};

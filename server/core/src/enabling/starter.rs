@@ -8,12 +8,12 @@ use crate::{
 const ADMINISTRATOR: &str = "administrator";
 
 /// Holds no secret: a key is known by its id, and a token by its groups.
-pub(super) fn stored(caller: &Caller) -> Result<String> {
+pub(crate) fn stored(caller: &Caller) -> Result<String> {
     match &caller.credential {
         Credential::Administrator => Ok(ADMINISTRATOR.into()),
         Credential::Key(id) => Ok(format!("key:{id}")),
         Credential::Token { groups, .. } => Ok(format!("token:{}", serde_json::Value::from(groups.clone()))),
-        _ => Err(denied("enabling a label takes an API key or a sign-in".into())),
+        _ => Err(denied("starting this job takes an API key or a sign-in".into())),
     }
 }
 
@@ -22,7 +22,7 @@ pub(super) fn shown(stored: &str) -> String {
     stored.split_once(':').map_or(stored, |(kind, _)| kind).to_owned()
 }
 
-pub(super) fn caller(creator: &str, stored: &str) -> Result<Caller> {
+pub(crate) fn caller(creator: &str, stored: &str) -> Result<Caller> {
     let credential = match stored.split_once(':') {
         Some(("key", id)) => id.parse().ok().map(Credential::Key),
         // The job may take longer than a token lasts.
@@ -31,7 +31,7 @@ pub(super) fn caller(creator: &str, stored: &str) -> Result<Caller> {
         }
         _ => (stored == ADMINISTRATOR).then_some(Credential::Administrator),
     };
-    let credential = credential.ok_or_else(|| Error::internal("a label's run does not say who started it"))?;
+    let credential = credential.ok_or_else(|| Error::internal("a job's run does not say who started it"))?;
     Ok(Caller::new(creator, credential))
 }
 

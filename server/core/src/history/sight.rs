@@ -14,12 +14,13 @@ use crate::{
 };
 
 /// The resources that the log has changes of, besides metalakes, catalogs and schedules.
-pub(crate) const MEMBER_KINDS: [&str; 15] = [
+pub(crate) const MEMBER_KINDS: [&str; 16] = [
     "connection",
     "ingestion",
     "tap",
     "pipeline",
     "label",
+    "onboarding",
     "webhook",
     "user",
     "group",

@@ -17,7 +17,7 @@ use crate::{
     db::Db,
     discovery, enabling, flows,
     ingestions::SavedIngestion,
-    pipelines,
+    onboarding, pipelines,
     record::Record,
     runs::{Execution, Lease, Progress, Report, Veil},
     taps,
@@ -31,6 +31,8 @@ pub(crate) enum ItemKind {
     Pipeline,
     /// Only as what is being enabled. No request names it as an item, and it has no label.
     Label,
+    /// Only as what is being built, and likewise.
+    Onboarding,
 }
 
 /// Decides on starting, cancelling and scheduling the runs of the item at a place.
@@ -41,6 +43,7 @@ pub(crate) fn may_run(rights: &Rights, place: &Place, what: &str) -> Result<()> 
         Place::Member("pipeline", _) => Privilege::RunPipeline,
         // Its taps decide the rest, in `Item::check_cancel`.
         Place::Member("label", _) => return rights.require_sight(place, what),
+        Place::Member("onboarding", _) => return rights.require_owner(place, what),
         _ => Privilege::RunIngestion,
     };
     rights.require(privilege, place, what)
@@ -61,7 +64,8 @@ fn reporting<F: Future<Output = Result<()>> + Send + 'static>(
 }
 
 impl ItemKind {
-    pub const ALL: [Self; 5] = [Self::Ingestion, Self::Flow, Self::Tap, Self::Pipeline, Self::Label];
+    pub const ALL: [Self; 6] =
+        [Self::Ingestion, Self::Flow, Self::Tap, Self::Pipeline, Self::Label, Self::Onboarding];
 
     /// For a resource, it is also its `Body::KIND`.
     pub fn word(self) -> &'static str {
@@ -71,6 +75,7 @@ impl ItemKind {
             Self::Tap => "tap",
             Self::Pipeline => "pipeline",
             Self::Label => "label",
+            Self::Onboarding => "onboarding",
         }
     }
 
@@ -82,6 +87,7 @@ impl ItemKind {
             Self::Tap => Some(Collection::Taps),
             Self::Pipeline => Some(Collection::Pipelines),
             Self::Label => Some(Collection::Labels),
+            Self::Onboarding => Some(Collection::Onboardings),
         }
     }
 
@@ -112,6 +118,7 @@ impl ItemKind {
             Self::Tap => reporting(run, |run, report| taps::execute(core, lease, run, report)),
             Self::Pipeline => reporting(run, |run, report| pipelines::execute(core, lease, run, report)),
             Self::Label => reporting(run, |run, report| enabling::execute(core, lease, run, report)),
+            Self::Onboarding => reporting(run, |run, report| onboarding::execute(core, lease, run, report)),
         }
     }
 
@@ -122,7 +129,16 @@ impl ItemKind {
             Some(Detail::Flow(detail)) if has_ended => flow::close(detail, end_time),
             Some(Detail::Flow(detail)) => flow::rewind(detail),
             Some(Detail::Enabling(detail)) if has_ended => enabling::close(detail),
+            Some(Detail::Onboarding(detail)) => onboarding::rewind(detail),
             _ => {}
+        }
+    }
+
+    /// What the end of a run changes in its item.
+    pub fn settle(db: &mut Db<'_>, item_id: Id, run: &mut Run) -> Result<()> {
+        match &mut run.detail {
+            Some(Detail::Onboarding(detail)) => onboarding::close(db, item_id, &run.creator, detail),
+            _ => Ok(()),
         }
     }
 
@@ -134,6 +150,11 @@ impl ItemKind {
                 flow::drop_logs(detail);
             }
             Some(Detail::Tap(detail)) => detail.log = String::new(),
+            Some(Detail::Onboarding(detail)) => {
+                for tap in &mut detail.taps {
+                    (tap.message, tap.columns) = (String::new(), Vec::new());
+                }
+            }
             _ => {}
         }
     }
@@ -179,7 +200,7 @@ impl Item {
             _ if !request.parameters.is_empty() => Err(Error::invalid("parameters", "`parameters` is for taps")),
             ItemKind::Ingestion => Ok(None),
             ItemKind::Flow => db.core.require_worker().map(|()| None),
-            ItemKind::Pipeline | ItemKind::Label => Err(needs_records(self)),
+            ItemKind::Pipeline | ItemKind::Label | ItemKind::Onboarding => Err(needs_records(self)),
         }
     }
 
@@ -188,7 +209,7 @@ impl Item {
         match self.kind {
             ItemKind::Tap if is_active => db.require_tap_test(self.id, "given an active schedule"),
             ItemKind::Ingestion | ItemKind::Flow | ItemKind::Tap => Ok(()),
-            ItemKind::Pipeline | ItemKind::Label => Err(needs_records(self)),
+            ItemKind::Pipeline | ItemKind::Label | ItemKind::Onboarding => Err(needs_records(self)),
         }
     }
 
@@ -205,7 +226,7 @@ impl Item {
     /// What a run records of the item as it is now.
     pub fn detail(&self, db: &mut Db<'_>) -> Result<Option<Detail>> {
         match self.kind {
-            ItemKind::Ingestion | ItemKind::Label => Ok(None),
+            ItemKind::Ingestion | ItemKind::Label | ItemKind::Onboarding => Ok(None),
             ItemKind::Flow => Ok(Some(Detail::Flow(db.flow_run_at_start(self.id)?))),
             ItemKind::Tap => Ok(Some(Detail::Tap(TapRun::default()))),
             ItemKind::Pipeline => Ok(Some(Detail::Pipeline(PipelineRun::default()))),
@@ -232,7 +253,7 @@ impl Item {
                 }
                 Ok(false)
             }
-            ItemKind::Tap | ItemKind::Pipeline | ItemKind::Label => Ok(false),
+            ItemKind::Tap | ItemKind::Pipeline | ItemKind::Label | ItemKind::Onboarding => Ok(false),
         }
     }
 
@@ -245,6 +266,8 @@ impl Item {
                 veil.viewer_of(self.id).hide_in_run(db, run)
             }
             ItemKind::Label => db.hide_in_enabling(&veil.rights, run),
+            // Only its owners see it at all.
+            ItemKind::Onboarding => Ok(()),
             ItemKind::Flow | ItemKind::Tap | ItemKind::Pipeline => {
                 // A script can print any row that its owner may read.
                 match run.detail.as_mut().filter(|_| !veil.rights.owns(&self.place)) {

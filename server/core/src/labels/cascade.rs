@@ -64,7 +64,7 @@ impl Db<'_> {
             ItemKind::Pipeline => self.record::<SavedPipeline>(item_id)?.map(|it| it.etag()),
             ItemKind::Ingestion => self.record::<SavedIngestion>(item_id)?.map(|it| it.etag()),
             ItemKind::Flow => self.managed_by_id(item_id)?.map(|it| it.etag()),
-            ItemKind::Label => None,
+            ItemKind::Label | ItemKind::Onboarding => None,
         };
         Ok(etag.map(|etag| (item, etag)))
     }
@@ -146,7 +146,7 @@ impl Core {
             ItemKind::Flow => {
                 self.delete_flow(caller, DeleteFlowRequest { name, etag, force: false }).await.map(|()| Vec::new())?
             }
-            ItemKind::Label => return Ok(Fate::Left),
+            ItemKind::Label | ItemKind::Onboarding => return Ok(Fate::Left),
         };
         for output in outputs {
             let is_made = output.is_made;

@@ -29,7 +29,7 @@ fn listed_kind(kind: ItemKind) -> LabelItemKind {
         ItemKind::Pipeline => LabelItemKind::Pipeline,
         ItemKind::Ingestion => LabelItemKind::Ingestion,
         ItemKind::Flow => LabelItemKind::Flow,
-        ItemKind::Label => LabelItemKind::Unspecified,
+        ItemKind::Label | ItemKind::Onboarding => LabelItemKind::Unspecified,
     }
 }
 

@@ -83,6 +83,14 @@ impl Db<'_> {
         Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message))
     }
 
+    /// What [`Self::ensure_label`] would refuse of a clean name, without making the label.
+    pub fn check_label_can_be_joined(&mut self, caller: &Caller, metalake_id: Id, name: &str) -> Result<()> {
+        let rights = self.rights(caller, metalake_id)?;
+        rights.require_label(name)?;
+        let own_id = self.find::<SavedLabel>(metalake_id, name)?.map_or(NO_ROW, |label| label.id);
+        self.check_label_name_free(&rights, name, own_id)
+    }
+
     fn insert_label(
         &mut self,
         caller: &Caller,

@@ -52,6 +52,12 @@ fn words(name: &str) -> String {
     format!("pipeline {}", names::full_name([name]))
 }
 
+/// All that can be told of a pipeline with nothing looked up.
+pub(crate) fn check_unsaved(metalake: &str, name: &str, pipeline: &Pipeline) -> Result<()> {
+    Aim::of(metalake, name, pipeline)?;
+    validate::check_declared(pipeline)
+}
+
 impl Db<'_> {
     /// `check` comes before it says whether the pipeline exists.
     fn permitted_pipeline(

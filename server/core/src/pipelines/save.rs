@@ -161,7 +161,7 @@ impl Db<'_> {
     }
 
     /// Refuses early, so that no model is called in vain.
-    fn check_new_pipeline(&mut self, caller: &Caller, request: &CreatePipelineRequest, label: &str) -> Result<Record<Metalake>> {
+    pub fn check_new_pipeline(&mut self, caller: &Caller, request: &CreatePipelineRequest, label: &str) -> Result<Record<Metalake>> {
         let (metalake, name) = (self.parent(caller, &request.parent)?, &request.pipeline_id);
         self.require_pipeline_creation(caller, &metalake, label)?;
         check_name("pipeline_id", name)?;
@@ -174,7 +174,7 @@ impl Db<'_> {
 
 impl Core {
     /// Gives it with its SQL generated and checked. `saved` is what it replaces.
-    async fn prepare_pipeline(
+    pub(crate) async fn prepare_pipeline(
         &self,
         caller: &Caller,
         (metalake, name): (&str, &str),

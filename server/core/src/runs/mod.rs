@@ -45,7 +45,7 @@ fn state_word(state: RunState) -> String {
 }
 
 /// What a run that this error ended says of it.
-fn cause_of(error: Error) -> String {
+pub(crate) fn cause_of(error: Error) -> String {
     if error.code == Code::Internal { "the server failed; its log has the cause".into() } else { error.message }
 }
 
@@ -89,6 +89,7 @@ impl Db<'_> {
         })?;
         run.end_time = Some(time::now());
         ItemKind::halt(&mut run);
+        ItemKind::settle(self, row.item_id, &mut run)?;
         (row.active_item_id, row.end_time) = (None, Some(time::now_millis()));
         row.body = run.encode_to_vec();
         self.unlock_catalogs(row.id)?;
@@ -103,6 +104,9 @@ impl Core {
                 Ok(name) => (db.metalake(&caller, &name)?.id, None),
                 Err(_) if Collection::Labels.parse(&request.parent).is_ok() => {
                     db.named_label(&caller, &request.parent).map(|(metalake, label)| (metalake.id, Some(label.id)))?
+                }
+                Err(_) if Collection::Onboardings.parse(&request.parent).is_ok() => {
+                    db.onboarding_ids(&caller, &request.parent).map(|(metalake_id, id)| (metalake_id, Some(id)))?
                 }
                 Err(_) => db
                     .checked_item(&caller, &request.parent, Rights::require_sight)

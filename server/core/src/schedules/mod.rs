@@ -46,6 +46,13 @@ fn present(db: &mut Db<'_>, rights: &Rights, item: &Item, row: &ScheduleRow) -> 
     })
 }
 
+/// The slots that a schedule would begin with if it were set now. None if it is not valid.
+pub(crate) fn first_times(schedule: &Schedule) -> Vec<prost_types::Timestamp> {
+    let Ok(timetable) = Timetable::of(schedule) else { return Vec::new() };
+    let now = time::now_millis();
+    timetable.upcoming(timetable.first(now), now).take(NEXT_TIMES_SHOWN).map(time::from_millis).collect()
+}
+
 fn no_schedule(item: &Item) -> Error {
     let message = format!("{} has no schedule; give it one with `tarn schedule set`", item.words());
     Error::new(Code::NotFound, "NOT_FOUND", message)

@@ -50,7 +50,7 @@ pub(super) fn check_values(values: &Properties) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn check_parameters(parameters: &Parameters) -> Result<()> {
+pub(crate) fn check_parameters(parameters: &Parameters) -> Result<()> {
     let spell = |it: &TapParameter| it.value.as_ref().map(spelled).unwrap_or_default();
     check_values(&parameters.iter().map(|(key, it)| (key.clone(), spell(it))).collect())?;
     for (key, parameter) in parameters {

@@ -25,7 +25,7 @@ pub(super) struct TapState {
 }
 
 /// Of all that a test vouches for.
-pub(super) fn fingerprint(tap: &Tap) -> Vec<u8> {
+pub(crate) fn fingerprint(tap: &Tap) -> Vec<u8> {
     let (script, endpoint, packages) = (tap.script.clone(), tap.endpoint.clone(), tap.packages.clone());
     digest(&SHA256, &Tap { script, endpoint, packages, ..Tap::default() }.encode_to_vec()).as_ref().to_vec()
 }

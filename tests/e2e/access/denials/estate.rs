@@ -50,6 +50,7 @@ ConnectionService/CreateConnection {"parent": "$M", "connection_id": "hush_conne
 WebhookService/CreateWebhook {"parent": "$M", "webhook_id": "hush_webhook", "webhook": $WEBHOOK}
 SecretService/CreateSecret {"parent": "$M", "secret_id": "hush_secret", "secret": {"properties": {"key": "dummy"}}}
 TapService/CreateTap {"parent": "$M", "tap_id": "hush_tap", "tap": {"script": "def fetch(): return []"}}
+OnboardingService/CreateOnboarding {"parent": "$M", "onboarding_id": "hush_onboarding", "onboarding": {"label": "hush_onboarded"}}
 TagService/CreateTag {"parent": "$M", "tag_id": "hush_tag"}
 TagService/AttachTags {"parent": "$M", "tags": ["hush_tag"], "targets": [{"object": "$TABLE", "column": "hush_id"}]}
 PolicyService/CreatePolicy {"parent": "$M", "policy_id": "hush_policy", "policy": $POLICY}
