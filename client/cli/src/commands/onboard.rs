@@ -41,7 +41,7 @@ pub struct Arguments {
     /// A name for the new onboarding [default: the server's choice]
     #[arg(long, value_name = "ID", conflicts_with = "resume")]
     id: Option<String>,
-    /// The label for all that it creates. A new one is created
+    /// The label for all that it creates. A new one appears with its first tap
     #[arg(long, value_name = "NAME")]
     label: Option<String>,
     #[command(flatten)]
@@ -109,7 +109,7 @@ pub async fn run(given: Arguments, client: &Client, format: Format) -> Result {
         return Err(failure);
     }
     ignore_closed_output(format.one(&wizard.onboarding))?;
-    verdict(&wizard.onboarding, &resume)
+    verdict(&wizard, &resume)
 }
 
 async fn create(client: &Client, id: &str, label: &str) -> Result<Onboarding> {
@@ -166,13 +166,17 @@ async fn take_steps(wizard: &mut Wizard, plan: &Plan, is_resumed: bool) -> Resul
     Ok(())
 }
 
-fn verdict(onboarding: &Onboarding, resume: &str) -> Result {
-    let failed: Vec<&str> =
-        onboarding.taps.iter().filter(|tap| trouble(tap).is_some()).map(|tap| tap.dataset.as_str()).collect();
+fn verdict(wizard: &Wizard, resume: &str) -> Result {
+    let taps = &wizard.onboarding.taps;
+    let failed: Vec<&str> = taps
+        .iter()
+        .filter(|tap| !tap.working || trouble(tap).is_some() || wizard.failed_builds.contains(&tap.dataset))
+        .map(|tap| tap.dataset.as_str())
+        .collect();
     if failed.is_empty() {
         return Ok(());
     }
-    let (count, all) = (failed.len(), onboarding.taps.len());
+    let (count, all) = (failed.len(), taps.len());
     let message = format!("{count} of {all} taps failed: {}. Go on with {resume}", failed.join(", "));
     Err(if count == all { Failure::Failed(message) } else { Failure::Partial(message) })
 }

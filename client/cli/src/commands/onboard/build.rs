@@ -9,7 +9,7 @@ use tarn_proto::{
 
 use super::{
     questions::{confirm, heading, say},
-    wizard::Wizard,
+    wizard::{Wizard, forgive},
 };
 use crate::{Failure, failure::Result, follow, output::text::word};
 
@@ -54,7 +54,10 @@ impl Wizard {
         if is_due || has_new_inputs {
             heading(3, "taps");
             if self.asks && is_due {
-                self.ask_for_inputs(self.onboarding.secret.is_empty()).await?;
+                if self.onboarding.secret.is_empty() && !self.secret_keys().is_empty() {
+                    self.ask_for_secret().await?;
+                }
+                self.ask_for_parameters().await?;
             }
             self.build(Vec::new()).await?;
         }
@@ -64,17 +67,11 @@ impl Wizard {
             if !confirm("Build them again, perhaps with another secret or other parameters?", false)? {
                 break;
             }
-            self.ask_for_inputs(true).await?;
+            self.ask_for_secret().await?;
+            self.ask_for_parameters().await?;
             self.build(Vec::new()).await?;
         }
         Ok(())
-    }
-
-    async fn ask_for_inputs(&mut self, with_secret: bool) -> Result {
-        if with_secret && !self.secret_keys().is_empty() {
-            self.ask_for_secret().await?;
-        }
-        self.ask_for_parameters().await
     }
 
     /// With no datasets named, the server builds those that need it.
@@ -87,25 +84,29 @@ impl Wizard {
         match queued.map_err(|status| follow::refusal(self.client.metalake(), status)) {
             Ok(run) => self.follow_build(run.into_inner()).await,
             Err(Failure::Server(error)) if error.reason == "NOTHING_TO_BUILD" => Ok(()),
+            Err(failure) if self.asks => forgive::<()>(Err(failure)).map(|_| ()),
             Err(failure) => Err(failure),
         }
     }
 
     async fn follow_build(&mut self, mut run: Run) -> Result {
         say(format!("Building on the server. {} stops that.", follow::command_for(&self.client, "cancel", &run)));
-        let mut said = BTreeMap::new();
+        let mut said = BTreeMap::<String, BuildStatus>::new();
         let mut updates = self.client.follow_run(&run.name);
         while let Some(update) = updates.try_next().await? {
             run = update;
             let Some(Detail::Onboarding(build)) = &run.detail else { continue };
             for tap in build.taps.iter().filter(|tap| tap.status() != BuildStatus::Waiting) {
-                if said.insert(tap.dataset.clone(), tap.status) != Some(tap.status) {
+                if said.insert(tap.dataset.clone(), tap.status()) != Some(tap.status()) {
                     say(build_line(tap));
                 }
             }
         }
         self.refresh().await?;
-        let is_told_by_taps = said.values().any(|status| *status == i32::from(BuildStatus::Failed));
+        self.failed_builds.retain(|dataset| !said.contains_key(dataset));
+        said.retain(|_, status| *status == BuildStatus::Failed);
+        let is_told_by_taps = !said.is_empty();
+        self.failed_builds.extend(said.into_keys());
         match run.state() {
             RunState::Succeeded | RunState::Partial => Ok(()),
             RunState::Failed if is_told_by_taps => Ok(()),
@@ -117,7 +118,8 @@ impl Wizard {
     pub async fn run_taps(&mut self, is_asked_for: bool) -> Result {
         let is_running = self.onboarding.taps.iter().any(|tap| unfinished(tap.last_run.as_ref()).is_some());
         let is_open = self.has_left(OnboardingStep::Run);
-        if !(is_asked_for || (self.asks && is_open) || (is_running && !is_open)) {
+        let is_due = if is_open { self.asks } else { is_running };
+        if !is_asked_for && !is_due {
             return Ok(());
         }
         heading(6, "runs");

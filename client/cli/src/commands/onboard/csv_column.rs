@@ -73,6 +73,8 @@ fn doubt(row: &StringRecord, header: &StringRecord, place: usize) -> Option<&'st
         Some("has more fields than the header; put quotes around a value that holds the delimiter")
     } else if cell?.contains(['\n', '\r']) {
         Some("has a value that runs over several lines; check its quotes")
+    } else if cell?.trim_start_matches('=').starts_with('"') {
+        Some("has quotes that would become part of a value; put nothing between the delimiter and a quote")
     } else if row.len() == 1 && filled(header) > 1 {
         Some("has one field where the header has more; remove it if it is a note, or add the delimiters")
     } else {
@@ -146,6 +148,7 @@ mod tests {
             ("code,name\n1,\"x\n2,y\n", "line 2 opens a quote"),
             ("code,name\n\"1,x\n\"2,y\n", "line 2 has a value that runs over"),
             ("code,name\n1,x\nExported today\n", "line 3 has one field"),
+            ("name, code\nx, \"1\"\n", "line 2 has quotes"),
             ("code,count\na,1\nTotal,1\n", "line 3 looks like a row of totals"),
         ] {
             let problem = values(text, "code").unwrap_err();

@@ -49,7 +49,7 @@ impl ScheduleFlags {
 
 impl Timing {
     pub fn is_given(&self) -> bool {
-        !self.wishes.is_empty()
+        self.paused || !self.wishes.is_empty()
     }
 }
 
@@ -158,7 +158,7 @@ impl Wizard {
 
     pub async fn schedule(&mut self, timing: &Timing) -> Result {
         heading(5, "schedules");
-        if self.asks && !timing.is_given() {
+        if self.asks && timing.wishes.is_empty() {
             self.ask_for_schedules(timing).await?;
         }
         if timing.paused {

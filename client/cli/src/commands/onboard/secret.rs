@@ -11,6 +11,9 @@ use super::{
 };
 use crate::{Failure, commands::tap::settings::expanded, failure::Result};
 
+/// What a script from an OpenAPI document sends as a bearer token, where the document declares no auth.
+const USUAL_KEY: &str = "API_TOKEN";
+
 #[derive(Args)]
 pub struct SecretFlags {
     /// The secret with the source's credentials
@@ -75,8 +78,11 @@ impl Wizard {
             return Ok(());
         }
         if self.usable_secrets().await?.iter().all(|secret| last_part(&secret.name) != name) {
-            let mut values = Properties::new();
-            for key in self.secret_keys() {
+            let (mut values, mut keys) = (Properties::new(), self.secret_keys());
+            if keys.is_empty() {
+                keys.push(USUAL_KEY.to_owned());
+            }
+            for key in keys {
                 values.insert(key.clone(), ask_hidden(&format!("Value of {key}:"))?);
             }
             // Only now, so that a mistake does not leave the next value to be read as a name.
@@ -100,17 +106,7 @@ impl Wizard {
         Ok(())
     }
 
-    /// The shared secret reaches only datasets that declare auth. If none does, it is meant for them all.
     async fn use_secret(&mut self, name: &str) -> Result<bool> {
-        let is_undeclared = self.secret_keys().is_empty();
-        self.choose(|choices| {
-            choices.secret = name.to_owned();
-            if is_undeclared {
-                for dataset in &choices.selected_datasets {
-                    choices.settings.entry(dataset.clone()).or_default().secret = name.to_owned();
-                }
-            }
-        })
-        .await
+        self.choose(|choices| choices.secret = name.to_owned()).await
     }
 }

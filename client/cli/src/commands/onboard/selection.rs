@@ -94,6 +94,12 @@ impl Wizard {
     async fn save_selection(&mut self, ids: Vec<String>) -> Result {
         self.choose(|choices| choices.selected_datasets = ids).await?;
         say(format!("Selected: {}", self.onboarding.selected_datasets.join(", ")));
+        // A description can say that credentials go to another host, so it comes before they are chosen.
+        for dataset in self.onboarding.datasets.iter().filter(|dataset| !dataset.description.is_empty()) {
+            if self.onboarding.selected_datasets.contains(&dataset.id) {
+                say(format!("  {}: {}", dataset.id, dataset.description));
+            }
+        }
         Ok(())
     }
 }

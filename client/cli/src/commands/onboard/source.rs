@@ -11,8 +11,8 @@ use super::{
 };
 use crate::{Failure, config::read_text_up_to, failure::Result};
 
-/// Leaves room in a request for the rest.
-const LARGEST_DOCUMENT_MIB: u64 = 15;
+/// The server takes no more.
+const LARGEST_DOCUMENT_MIB: u64 = 12;
 
 #[derive(Args)]
 pub struct SourceFlags {
@@ -57,10 +57,6 @@ fn read_document(path: &Path) -> Result<String> {
         return Err(Failure::Usage(format!("{} is empty", path.display())));
     }
     Ok(document)
-}
-
-fn lacks_model(outcome: &Result<bool>) -> bool {
-    matches!(outcome, Err(Failure::Server(error)) if error.reason == "MODEL_NOT_SET")
 }
 
 impl Wizard {
@@ -126,12 +122,11 @@ impl Wizard {
                 Some(path) => self.discover_in_file(path).await.map(|()| true),
                 None => self.take_turn(&text).await,
             };
-            let is_without_model = lacks_model(&outcome);
+            let is_without_model = matches!(&outcome, Err(Failure::Server(error)) if error.reason == "MODEL_NOT_SET");
             if forgive(outcome)? == Some(true) {
                 return Ok(());
             }
             if is_without_model {
-                say("An OpenAPI document needs no model. Name one here, or with --openapi FILE.");
                 let path = ask("OpenAPI file (Enter to chat again):")?;
                 let path = path.trim_start_matches('@');
                 if !path.is_empty() && forgive(self.discover_in_file(path).await)?.is_some() {
@@ -142,14 +137,7 @@ impl Wizard {
     }
 
     async fn chat_once(&mut self, request: Option<&str>) -> Result {
-        let mut outcome = self.take_turn(request.unwrap_or_default()).await;
-        if matches!(outcome, Ok(false)) {
-            outcome = self.take_turn("").await;
-        }
-        if lacks_model(&outcome) {
-            say("An OpenAPI document needs no model: give it with --openapi FILE.");
-        }
-        if outcome? {
+        if self.take_turn(request.unwrap_or_default()).await? || self.take_turn("").await? {
             Ok(())
         } else if request.is_some() {
             Err(Failure::failed("the model has not settled on one source; resume with your answer as the request"))

@@ -14,6 +14,8 @@ pub struct Wizard {
     pub onboarding: Onboarding,
     /// False with `--yes`.
     pub asks: bool,
+    /// The datasets whose newest build this command saw fail. Their taps may still work as they were.
+    pub failed_builds: BTreeSet<String>,
     warned: BTreeSet<String>,
 }
 
@@ -39,7 +41,7 @@ pub fn forgive<T>(outcome: Result<T>) -> Result<Option<T>> {
 
 impl Wizard {
     pub fn new(client: Client, onboarding: Onboarding, asks: bool) -> Self {
-        Self { client, onboarding, asks, warned: BTreeSet::new() }
+        Self { client, onboarding, asks, failed_builds: BTreeSet::new(), warned: BTreeSet::new() }
     }
 
     /// The resource name.
