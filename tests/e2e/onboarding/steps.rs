@@ -71,7 +71,7 @@ async fn choices_are_checked_and_no_step_is_taken_out_of_turn() {
         (json!({"secret": "absent"}), "absent"),
         (json!({"parameters": {"stroe": {"text": "a"}}}), "no parameter stroe"),
         (json!({"parameters": {"store": {"text": "dummy-token"}}}), "the value of a secret"),
-        (json!({"schedule": {"cron": "61 * * * *"}}), "cron"),
+        (json!({"schedule": {"cron": "0 6 * *"}}), "5 fields"),
     ] {
         let refused = tarn.call("OnboardingService/UpdateOnboarding", update(choices)).await.unwrap_err();
         assert!(refused.message.contains(cause) && !refused.message.contains("dummy-token"), "{refused:?}");

@@ -67,7 +67,10 @@ impl Wizard {
             if !confirm("Build them again, perhaps with another secret or other parameters?", false)? {
                 break;
             }
-            self.ask_for_secret().await?;
+            // An OpenAPI document may have left its auth out.
+            if !self.secret_keys().is_empty() || !self.onboarding.base_url.is_empty() {
+                self.ask_for_secret().await?;
+            }
             self.ask_for_parameters().await?;
             self.build(Vec::new()).await?;
         }
