@@ -87,7 +87,10 @@ impl Wizard {
         match queued.map_err(|status| follow::refusal(self.client.metalake(), status)) {
             Ok(run) => self.follow_build(run.into_inner()).await,
             Err(Failure::Server(error)) if error.reason == "NOTHING_TO_BUILD" => Ok(()),
-            Err(failure) if self.asks => forgive::<()>(Err(failure)).map(|_| ()),
+            // The question about taps that do not work comes next.
+            Err(failure) if self.asks && self.onboarding.taps.iter().any(|tap| !tap.working) => {
+                forgive::<()>(Err(failure)).map(|_| ())
+            }
             Err(failure) => Err(failure),
         }
     }
