@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use tarn_grpc::{
+    onboarding_service_client::OnboardingServiceClient,
     tap_service_client::TapServiceClient,
     script_repository_service_client::ScriptRepositoryServiceClient,
     pipeline_service_client::PipelineServiceClient,
@@ -150,6 +151,7 @@ impl Client {
         policies: PolicyServiceClient,
         secrets: SecretServiceClient,
         audit: AuditServiceClient,
+        onboardings: OnboardingServiceClient,
         taps: TapServiceClient,
         script_repositories: ScriptRepositoryServiceClient,
         pipelines: PipelineServiceClient,

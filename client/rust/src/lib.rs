@@ -15,6 +15,7 @@ mod language_models;
 mod lists;
 pub mod local;
 mod names;
+mod onboarding;
 mod overview;
 mod pipelines;
 mod policies;

@@ -376,6 +376,21 @@ services! {
         disable_tap(DisableTapRequest) -> Tap;
         reset_tap_cursor(ResetTapCursorRequest) -> Tap;
     }
+    onboarding_service_server::{OnboardingService, OnboardingServiceServer} {
+        list_onboardings(ListOnboardingsRequest) -> ListOnboardingsResponse;
+        get_onboarding(GetOnboardingRequest) -> Onboarding;
+        create_onboarding(CreateOnboardingRequest) -> Onboarding;
+        update_onboarding(UpdateOnboardingRequest) -> Onboarding;
+        delete_onboarding(DeleteOnboardingRequest) -> ();
+        chat_onboarding(ChatOnboardingRequest) -> Onboarding;
+        discover_datasets(DiscoverDatasetsRequest) -> Onboarding;
+        suggest_parameter_values(SuggestParameterValuesRequest) -> TapValues;
+        build_onboarding(BuildOnboardingRequest) -> Run;
+        create_onboarding_pipelines(CreateOnboardingPipelinesRequest) -> Onboarding;
+        suggest_schedule(SuggestScheduleRequest) -> Schedule;
+        schedule_onboarding(ScheduleOnboardingRequest) -> Onboarding;
+        run_onboarding(RunOnboardingRequest) -> Onboarding;
+    }
 }
 
 pub async fn router(core: Core) -> Result<Router> {

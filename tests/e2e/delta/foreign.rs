@@ -9,19 +9,12 @@ use std::{
 
 use serde_json::{Value, json};
 use tarn_test_support::{
-    Tarn,
+    Tarn, sample,
     unity::{FakeUnity, Flavor},
 };
 
 use super::{deltalake, export};
 use crate::start_with_worker;
-
-/// `TARN_TEST_DELTA_DIR`, or else `shared/data/delta` beside the checkout or a folder above it.
-fn samples() -> PathBuf {
-    let mut beside = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().map(|it| it.join("shared/data/delta"));
-    let given = std::env::var_os("TARN_TEST_DELTA_DIR").map(PathBuf::from);
-    given.or_else(|| beside.find(|it| it.is_dir())).expect("set TARN_TEST_DELTA_DIR to a folder of Delta tables")
-}
 
 async fn unity_of(tarn: &Tarn) -> FakeUnity {
     let unity = FakeUnity::start(Flavor::OpenSource).await;
@@ -53,7 +46,7 @@ async fn tarn_agrees_with_deltalake_on_what_others_wrote() {
     let tarn = start_with_worker().await;
     let (unity, copies) = (unity_of(&tarn).await, tarn.setup.files().join("samples"));
     let mut copy = Command::new("cp");
-    assert!(copy.args(["-r", "--no-preserve=mode"]).arg(samples()).arg(&copies).status().unwrap().success());
+    assert!(copy.args(["-r", "--no-preserve=mode"]).arg(sample("data/delta")).arg(&copies).status().unwrap().success());
     assert_eq!(deltalake(&["write", copies.join("checkpointed").to_str().unwrap()]), 2);
 
     let folders = fs::read_dir(&copies).unwrap().map(|entry| entry.unwrap().path());

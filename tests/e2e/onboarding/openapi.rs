@@ -2,9 +2,7 @@
 
 use std::{
     collections::HashMap,
-    env, fs,
-    path::{Path, PathBuf},
-    process::Command,
+    fs,
     sync::{
         Arc,
         atomic::{AtomicUsize, Ordering::SeqCst},
@@ -131,24 +129,9 @@ async fn every_kind_of_paging_and_auth_lands_each_record_once() {
     assert_eq!(strays.load(SeqCst), 0);
 }
 
-/// Unity Catalog's own document is not kept in this repository, but beside its main checkout.
-fn unity_document() -> Option<PathBuf> {
-    if let Some(path) = env::var_os("TARN_TEST_UNITY_OPENAPI") {
-        return Some(fs::canonicalize(path).unwrap());
-    }
-    let mut git = Command::new("git");
-    git.args(["rev-parse", "--path-format=absolute", "--git-common-dir"]).current_dir(env!("CARGO_MANIFEST_DIR"));
-    let git_dir = String::from_utf8(git.output().ok()?.stdout).ok()?;
-    Path::new(git_dir.trim()).join("../../shared/specs/unity-catalog.yaml").canonicalize().ok()
-}
-
 #[tokio::test]
 #[ignore = "needs the worker"]
 async fn unity_catalog_is_onboarded_from_its_own_document() {
-    let Some(document) = unity_document() else {
-        eprintln!("skipped: set TARN_TEST_UNITY_OPENAPI to Unity Catalog's OpenAPI document");
-        return;
-    };
     let unity = FakeUnity::start(Flavor::OpenSource).await;
     // More than two of the server's pages.
     let tables: Vec<String> = (0..230).map(|n| format!("t{n:03}")).collect();
@@ -158,7 +141,7 @@ async fn unity_catalog_is_onboarded_from_its_own_document() {
     unity.table("archive.old.orders", &[("id", "bigint")]);
 
     let tarn = crate::start_with_worker().await;
-    fs::copy(document, tarn.setup.files().join("unity.yaml")).unwrap();
+    fs::copy(tarn_test_support::sample("specs/unity-catalog.yaml"), tarn.setup.files().join("unity.yaml")).unwrap();
     let line = format!(
         "onboard --openapi unity.yaml --base-url {} --label unity --dataset list_catalogs --dataset list_tables \
          --param catalog_name=shop --param schema_name=sales --run --yes",

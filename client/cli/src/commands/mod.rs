@@ -32,6 +32,8 @@ mod llm;
 mod login;
 mod metalake;
 mod model_version;
+mod onboard;
+mod onboarding;
 mod overview;
 mod owner;
 mod pipeline;
@@ -90,6 +92,11 @@ pub enum Command {
     /// Read and delete what flows have published
     #[command(subcommand)]
     Artifact(artifact::Verb),
+    /// Turn a request in plain English, or an OpenAPI document, into taps and pipelines
+    Onboard(onboard::Arguments),
+    /// Show and delete the progress of `tarn onboard`
+    #[command(subcommand)]
+    Onboarding(onboarding::Verb),
     /// Fetch outside data with a script or an endpoint
     #[command(subcommand)]
     Tap(tap::Verb),
@@ -202,6 +209,8 @@ impl Command {
             Self::Table(verb) => table::run(verb, &connect()?, format).await,
             Self::Flow(verb) => flow::run(verb, &connect()?, format).await,
             Self::Artifact(verb) => artifact::run(verb, &connect()?, format).await,
+            Self::Onboard(given) => onboard::run(given, &connect()?, format).await,
+            Self::Onboarding(verb) => onboarding::run(verb, &connect()?, format).await,
             Self::Tap(verb) => tap::run(verb, &connect()?, format).await,
             Self::Pipeline(verb) => pipeline::run(verb, &connect()?, format).await,
             Self::Label(verb) => label::run(verb, &connect()?, format).await,

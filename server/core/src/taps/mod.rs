@@ -17,7 +17,9 @@ mod upstream;
 
 use prost::Message;
 pub(crate) use draft::Draft;
+pub(crate) use parameters::check_parameters;
 pub(crate) use run::execute;
+pub(crate) use state::fingerprint;
 use tarn_proto::{
     Audit, DeleteTapRequest, DeleteTapResponse, Metalake, Tap,
     names::{self, Collection},

@@ -70,13 +70,3 @@ impl Producers {
         Ok(upstream)
     }
 }
-
-impl Db<'_> {
-    /// Those that it declares, which need not exist, or else those that are inferred. Checks nothing.
-    pub fn upstream_taps(&mut self, tap: &Record<SavedTap>) -> Result<Vec<String>> {
-        match &tap.body.tap.depends_on {
-            Some(declared) => Ok(declared.taps.clone()),
-            None => Ok(Producers::default().upstream_of(self, tap)?.into_iter().map(|(name, _)| name).collect()),
-        }
-    }
-}
