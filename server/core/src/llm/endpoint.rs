@@ -130,7 +130,7 @@ impl Endpoint {
     /// Quotes only an API's own error, since any other body may be a page that the caller is not to read.
     fn refusal(&self, status: StatusCode, reply: &Value) -> Error {
         let (code, reason, advice) = match status.as_u16() {
-            300..400 => (Code::FailedPrecondition, "MODEL_REFUSED", ", a redirect, which is not followed"),
+            300..=399 => (Code::FailedPrecondition, "MODEL_REFUSED", ", a redirect, which is not followed"),
             401 | 403 => (Code::FailedPrecondition, "MODEL_REFUSED", " (check its API key)"),
             404 => (Code::FailedPrecondition, "MODEL_REFUSED", " (check its name, and for /v1 in its URL)"),
             429 => (Code::ResourceExhausted, "MODEL_THROTTLED", ""),

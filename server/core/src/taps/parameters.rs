@@ -125,7 +125,7 @@ impl Core {
     ) -> Result<Properties> {
         let as_text = |text: String| TapParameter { value: Some(Value::Text(text)) };
         parameters.extend(overrides.into_iter().map(|(key, text)| (key, as_text(text))));
-        let today = Timestamp::now().to_zoned(TimeZone::UTC).date().to_string();
+        let today = Timestamp::now().to_zoned_datetime(TimeZone::UTC).date().to_string();
         let mut values = Properties::new();
         for (key, parameter) in parameters {
             let text = match &parameter.value {
