@@ -106,3 +106,19 @@ async fn reading_and_publishing_each_take_their_privilege() {
     assert_eq!(ann.run("artifact download model").await.exits(0).stdout, "text");
     ann.run("artifact delete model --version 1").await.exits(1).saying("ownership");
 }
+
+#[tokio::test]
+#[ignore = "needs the worker"]
+async fn a_resumed_run_does_not_publish_the_same_bytes_again() {
+    let mut first = start_with_worker().await;
+    let publish = python("fit", "import os\nflow.publish('same', b'abc')\nflow.publish('fresh', os.urandom(16))");
+    let file = flow_file(&first, "train", &[publish, python("wait", "import time; time.sleep(600)")]);
+    first.run(&format!("flow run {file} --detach")).await.exits(0);
+    eventually("it has published", async || first.run("artifact get fresh").await.status == 0).await;
+    first.stop().await;
+
+    let tarn = first.setup.start(&[]).await;
+    eventually("it has published again", async || numbers(&tarn.json("artifact versions fresh").await) == ["2", "1"])
+        .await;
+    assert_eq!(numbers(&tarn.json("artifact versions same").await), ["1"]);
+}

@@ -73,6 +73,13 @@ fn hint(error: &tarn_client::Error, options: &Options) -> Option<String> {
             "start a server with `tarn serve`, or set --url or TARN_URL (now {url}; check http or https too)"
         ));
     }
+    if error.code == Code::NotFound
+        && let Some(name) = error.message.strip_prefix("ingestion ").and_then(|it| it.strip_suffix(" does not exist"))
+        && !name.contains(' ')
+    {
+        let name = printable(name);
+        return Some(format!("for a flow or a tap, `tarn run` and `tarn schedule` take flow:{name} or tap:{name}"));
+    }
     let hint = match error.code {
         Code::Unauthenticated if options.given_token().is_some() => {
             "the server refused the token in --token or TARN_TOKEN; check that it belongs to this server"

@@ -78,8 +78,11 @@ fn start_logging(settings: &Settings) -> Result<(), Misconfigured> {
     let filter = EnvFilter::try_new(&settings.log)
         .map_err(|error| Misconfigured(format!("--log is not a valid filter: {error}")))?;
     // Below `warn`, libraries log what they send, and that holds secrets.
-    let is_safe =
-        filter_fn(|event| event.target().starts_with("tarn") || *event.level() <= LevelFilter::WARN);
+    let is_safe = filter_fn(|event| match event.target() {
+        // Delta's kernel logs each error that it returns, even that a table is yet to be made.
+        target if target.starts_with("buoyant_kernel") => *event.level() == LevelFilter::WARN,
+        target => target.starts_with("tarn") || *event.level() <= LevelFilter::WARN,
+    });
     let lines = fmt::layer().with_writer(io::stderr).log_internal_errors(false);
     let lines = match settings.log_format {
         LogFormat::Text => lines.with_ansi(io::stderr().is_terminal()).boxed(),

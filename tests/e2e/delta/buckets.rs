@@ -87,6 +87,10 @@ async fn interrupt(tarn: &Tarn, relay: &Relay, stall: Stall, table: &str, rows: 
     };
     let (output, ()) = tokio::join!(write(tarn, table, rows, "append"), kill);
     assert_ne!(output.status, 0, "{output:#?}");
+    if output.stderr.contains("the worker stopped") {
+        let exists = tarn.run(&format!("table get {table}")).await.status == 0;
+        assert_eq!(output.stderr.contains("may have been committed"), exists, "{output:#?}");
+    }
 }
 
 // The relay must go on while a Python client blocks the test.

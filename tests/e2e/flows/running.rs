@@ -75,13 +75,14 @@ async fn a_run_stops_at_a_script_that_fails_is_cancelled_or_gives_nothing() {
     save_flow(&tarn, "silent", &["{id: p, python: pass}", out]);
     assert!(text(&run_flow(&tarn, "silent", 1).await["message"]).contains("its input p gave no rows"));
 
-    save_flow(&tarn, "sleeps", &[r#"{id: p, python: "import time; time.sleep(600)"}"#, out]);
+    save_flow(&tarn, "sleeps", &[r#"{id: p, python: "import time; print('stuck'); time.sleep(600)"}"#, out]);
     let started = tarn.json("flow run sleeps.yaml --detach").await;
     let get = format!("run get {}", number(&started));
-    eventually("the script runs", async || states(&tarn.json(&get).await).contains(&"RUNNING")).await;
+    eventually("the script has printed", async || tarn.json(&get).await["flow"]["nodes"][0]["log"] == "stuck\n").await;
     tarn.run(&format!("run cancel {}", number(&started))).await.exits(0);
     tarn.run(&format!("run follow {}", number(&started))).await.exits(1).saying("cancelled");
     assert_eq!(states(&tarn.json(&get).await), ["CANCELLED", "SKIPPED"]);
+    assert_eq!(tarn.json(&get).await["flow"]["nodes"][0]["log"], "stuck\n");
     tarn.run("table get never").await.exits(1);
 }
 
@@ -116,4 +117,19 @@ async fn a_file_is_read_only_where_its_flows_owner_could_reach_it() {
         ann.grant(privilege, "metalake").await;
         assert_eq!(states(&run_flow(&tarn, flow, 0).await), ["SUCCEEDED"]);
     }
+}
+
+#[tokio::test]
+#[ignore = "needs the worker"]
+async fn a_flow_writes_the_time_and_names_a_files_options_by_their_keys() {
+    let tarn = start_with_worker().await;
+    save_flow(&tarn, "stamps", &["{id: s, sql: 'SELECT now() AS loaded'}", "{id: w, inputs: [s], write: stamped}"]);
+    let run = run_flow(&tarn, "stamps", 0).await;
+    assert_eq!(run["flow"]["nodes"][1]["log"], "created table General.default.stamped, which did not exist");
+    let recent = "SELECT count(*) AS n FROM stamped WHERE loaded BETWEEN now() - INTERVAL '1 day' AND now()";
+    assert_eq!(rows(&tarn, recent).await, json!([{"n": 1}]));
+
+    save(&tarn, "prices.csv", "id;price\n1;12,5\n");
+    save_flow(&tarn, "prices", &["{id: f, file: prices.csv}"]);
+    assert!(text(&run_flow(&tarn, "prices", 1).await["message"]).contains("give `decimal_comma: true` if"));
 }

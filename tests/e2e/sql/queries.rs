@@ -55,6 +55,7 @@ async fn a_query_neither_reads_a_file_nor_tells_where_one_is() {
         (format!("SELECT * FROM '{file}'"), 1, "does not exist"),
         (format!("SELECT * FROM \"file://{file}\""), 1, "does not exist"),
         (format!("SELECT * FROM read_csv('{file}')"), 2, "no table function"),
+        ("SELECT * FROM orders WHERE region = \"north\"".into(), 2, "single quotes"),
         ("SELECT input_file_name() FROM orders".into(), 2, "input_file_name"),
         ("SELECT * FROM information_schema.df_settings".into(), 1, "does not exist"),
         ("SELECT * FROM orders TABLESAMPLE (10 PERCENT)".into(), 2, "TABLESAMPLE"),
@@ -74,12 +75,13 @@ async fn what_is_not_one_query_is_refused_before_a_worker_is_needed() {
         "SELECT 1 AS n INTO copied",
         "CREATE VIEW v AS SELECT 1",
         "SET datafusion.execution.batch_size = 1",
-        "SHOW TABLES",
         "EXPLAIN ANALYZE SELECT 1",
-        "SELECT 1; SELECT 2",
     ] {
         sql(&tarn, query, &[]).await.exits(2).saying("read-only");
     }
+    sql(&tarn, "SHOW TABLES", &[]).await.exits(2).saying("tarn table list");
+    sql(&tarn, "describe orders", &[]).await.exits(2).saying("tarn table get");
+    sql(&tarn, "SELECT 1; SELECT 2", &[]).await.exits(2).saying("one query at a time");
     sql(&tarn, "COPY (SELECT 1) TO 'out.csv'", &[]).await.exits(2);
     sql(&tarn, "SELECT 1\nFROM t WHERE )", &[]).await.exits(2).saying("Line: 2");
     sql(&tarn, " ", &[]).await.exits(2).saying("required");

@@ -40,7 +40,7 @@ async fn a_virtual_table_is_computed_in_its_readers_plan() {
     assert_eq!(csv(&tarn, "SELECT * FROM eu").await, "Region\neu\n");
     assert_eq!(update(&tarn, "orders", json!({"sql": "SELECT 1"})).await.unwrap_err().reason, "NOT_VIRTUAL");
 
-    sql(&tarn, "SELECT id FROM orders", &["--save-as-flow", "ids"]).await.exits(0);
+    sql(&tarn, "SELECT id FROM orders", &["--save-as-flow", "ids"]).await.exits(0).saying("stores no rows");
     tarn.run("flow run ids").await.exits(0);
 
     write(&tarn, "orders", "Id\n1\n").await;

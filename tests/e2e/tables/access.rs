@@ -28,6 +28,7 @@ async fn rows_take_select_and_hidden_flows_stay_hidden() {
     ann.grant("MODIFY_TABLE", "General.default.pay").await;
     ann.run("table write pay pay.csv --mode append").await.exits(0);
     assert_eq!(ann.json("table get pay").await["consumer_flows"], json!([]));
+    ann.run("favorite add unknown").await.exits(1).saying("General.default.unknown");
     ann.run("table preview pay").await.exits(1).saying("SELECT_TABLE");
     ann.run("table history pay").await.exits(1).saying("SELECT_TABLE");
 

@@ -62,6 +62,15 @@ async fn a_virtual_table_has_no_versions_and_a_table_names_its_readers() {
     assert_eq!(content(&tarn, "big").await.rows, json!([["10"], ["20"]]));
     let names = json!([format!("{SCHEMA}/views/big"), resource("numbers")]);
     assert_eq!(each(&tarn.json("table list default").await, "name"), names);
+    save(&tarn, "above.yaml", "nodes: [{id: a, read: big}]");
+    tarn.run("flow register above.yaml").await.exits(0);
+    let readers = "read by flow General.default.above, virtual table General.default.big; use --force";
+    tarn.run("table delete numbers").await.exits(1).saying(readers);
+    tarn.run("table rename numbers away").await.exits(0);
+    let blockers = json!(["table General.default.numbers does not exist, so it cannot be read"]);
+    assert_eq!(tarn.json("table get big").await["blockers"], blockers);
+    tarn.run("table rename away numbers").await.exits(0);
+    tarn.run("flow delete above").await.exits(0);
     tarn.run("table delete big").await.exits(0);
 
     let flow = "name: copier\nnodes:\n  - {id: a, read: numbers}\n  - {id: b, inputs: [a], write: {table: copy}}\n";
@@ -74,6 +83,28 @@ async fn a_virtual_table_has_no_versions_and_a_table_names_its_readers() {
     tarn.run("table delete numbers").await.exits(1).saying("General.default.copier");
     tarn.run("table delete numbers --force").await.exits(0).saying("General.default.copier");
     assert_eq!(each(&tarn.json("table list").await, "name"), json!([resource("copy")]));
+}
+
+#[tokio::test]
+#[ignore = "needs the worker"]
+async fn a_write_tells_what_it_did_and_refuses_another_tables_rows() {
+    let tarn = start_with_worker().await;
+    let write = async |rows: &str, how: &str| {
+        save(&tarn, "rows.csv", rows);
+        tarn.run(&format!("table write t rows.csv --mode {how}")).await
+    };
+    write("id\n1\n2\n", "append").await.exits(0).saying("created table General.default.t");
+    write("foo,bar\n1,2\n", "append").await.exits(2).saying("they have foo, bar, and it has id");
+    write("foo\n1\n", "upsert --key id").await.exits(2).saying("no column of the rows");
+    write("ID,city\n3,Oslo\n", "append").await.exits(0).saying("added columns to the table: city");
+    let words = |line: &str| line.split_whitespace().map(String::from).collect::<Vec<_>>();
+    let unmatched = write("id\n9\n", "delete --key id").await.exits(0).stdout;
+    assert!(unmatched.lines().any(|line| words(line) == ["deleted", "0"]), "{unmatched}");
+
+    let history = tarn.run("table history t").await.exits(0).stdout;
+    assert!(history.contains("ADDED") && !history.contains("txnId"), "{history}");
+    assert_eq!(each(&tarn.json("table history t").await, "version"), json!(["1", "0"]));
+    assert!(!tarn.log().contains("No files in log segment"), "{}", tarn.log());
 }
 
 #[tokio::test]

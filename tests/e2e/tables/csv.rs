@@ -138,3 +138,37 @@ async fn rows_for_a_table_are_read_as_its_types() {
     }
     assert_eq!(content(&tarn, "shops").await.rows, expected);
 }
+
+#[tokio::test]
+#[ignore = "needs the worker"]
+async fn a_title_as_wide_as_the_table_is_pointed_out() {
+    let tarn = start_with_worker().await;
+    for (name, text, flag, columns) in [
+        ("keys", "By:,Ann\nDate:,today\n\nname,city\nann,Rome\n", "--skip-lines 3", "name:STRING city:STRING"),
+        ("list", "Customer list\n\nemail\na@x.org\nb@x.org\n", "--skip-lines 2", "email:STRING"),
+        ("sales", "Sales, Q1\nname,amount\nann,10\nbob,20\n", "--skip-lines 1", "name:STRING amount:LONG"),
+    ] {
+        register(&tarn, &format!("{name}.csv"), text, &[]).await.exits(0).saying(&format!("title; give {flag} "));
+        tarn.run(&format!("table write {name} {name}.csv --mode overwrite {flag}")).await.exits(0);
+        assert_eq!(content(&tarn, name).await.columns.join(" "), columns);
+    }
+    let spaced = register(&tarn, "spaced.csv", "name,n\n\nann,n/a\n\nbob,2\n\ncy,1E5\n", &[]).await.exits(0);
+    assert!(!spaced.saying("--type n=string if it is a code").stderr.contains("--skip-lines"));
+}
+
+#[tokio::test]
+#[ignore = "needs the worker"]
+async fn a_column_without_values_keeps_its_type_in_an_overwrite() {
+    let tarn = start_with_worker().await;
+    register(&tarn, "t.csv", "id,price\n1,2.5\n", &[]).await.exits(0);
+    for (file, text, columns) in [
+        ("bare.csv", "id,price\n", ["id:LONG", "price:DOUBLE"]),
+        ("half.csv", "id,price\nx,\n", ["id:STRING", "price:DOUBLE"]),
+        ("half.jsonl", "{\"id\": 1, \"price\": null}\n", ["id:LONG", "price:DOUBLE"]),
+    ] {
+        save(&tarn, file, text);
+        tarn.run(&format!("table write t {file} --mode overwrite")).await.exits(0);
+        assert_eq!(content(&tarn, "t").await.columns, columns, "{file}");
+    }
+    tarn.run("table register bare.csv").await.exits(0).saying("new columns are text");
+}

@@ -14,6 +14,7 @@ async fn a_schedule_follows_its_flow_and_goes_with_it() {
     let tarn = start().await;
     register(&tarn, "daily", &NODES).await;
     tarn.run("schedule get flow:daily").await.exits(1).saying("flow General.default.daily has no schedule");
+    tarn.run("schedule set daily 1d").await.exits(1).saying("flow:daily");
     tarn.run("schedule set flow:daily 1d").await.exits(0);
     tarn.run("flow rename daily nightly").await.exits(0);
     assert_eq!(tarn.json("schedule list").await[0]["name"], format!("{SCHEMA}/flows/nightly/schedule"));

@@ -64,6 +64,12 @@ async fn flows_that_feed_each_other_run_once_each() {
     assert_eq!(ann.json("schedule get flow:back").await["on_update"]["tables"], hidden);
     ann.run("schedule set flow:back --on-update a").await.exits(1).saying("lacks");
     ann.run("schedule pause flow:back").await.exits(0);
+
+    std::fs::write(tarn.setup.files().join("none.csv"), "id\n9\n").unwrap();
+    tarn.run("schedule set flow:there --on-all a,b").await.exits(0);
+    tarn.run("table write a none.csv --mode delete --key id").await.exits(0);
+    assert_eq!(updated_tables(&tarn, "there").await, json!([]));
+    tarn.run("schedule set flow:there 1d").await.exits(0).saying("this replaces: on update of");
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use tarn_client::Client;
 use tarn_proto::{AddFavoriteRequest, AssetKind, Favorite, RemoveFavoriteRequest};
 
 use super::{
-    args::{Limit, asset_kind},
+    args::{Limit, asset_kind, managed_name},
     securable::resource_name,
 };
 use crate::{
@@ -37,17 +37,26 @@ pub enum Verb {
     },
 }
 
+/// A catalog is no favorite, so a name alone that finds nothing is taken for a table's.
+async fn object_name(client: &Client, text: &str) -> Result<String> {
+    let name = resource_name(client, text).await?;
+    if name == client.catalog_name(text) {
+        return Ok(managed_name(client, text, AssetKind::Table)?.to_string());
+    }
+    Ok(name)
+}
+
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     match verb {
         Verb::List { kind, limit } => {
             format.list(client.list_favorites(&kind).take(limit.count()).boxed()).await
         }
         Verb::Add { name } => {
-            let request = AddFavoriteRequest { object: resource_name(client, &name).await? };
+            let request = AddFavoriteRequest { object: object_name(client, &name).await? };
             format.one(client.favorites().add_favorite(request).await?.get_ref())
         }
         Verb::Remove { name } => {
-            let request = RemoveFavoriteRequest { object: resource_name(client, &name).await? };
+            let request = RemoveFavoriteRequest { object: object_name(client, &name).await? };
             client.favorites().remove_favorite(request).await?;
             format.deleted("favorite", &name)
         }

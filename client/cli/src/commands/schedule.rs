@@ -17,9 +17,9 @@ use crate::{
     config::cadence,
     failure::Result,
     output::{
-        Facts, Show,
+        Facts, Show, note,
         runs::{typed_name, typed_names},
-        text::{fact, time, word},
+        text::{fact, printable, time, word},
     },
 };
 
@@ -124,8 +124,11 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             service.get_schedule(GetScheduleRequest { name: schedule_name(client, &item)? }).await?
         }
         Verb::Set { item, occasion, time_zone, paused, etag } => {
+            let name = schedule_name(client, &item)?;
+            // Only for the note. If there is anything wrong, the update says so.
+            let before = service.get_schedule(GetScheduleRequest { name: name.clone() }).await.ok();
             let schedule = Some(Schedule {
-                name: schedule_name(client, &item)?,
+                name,
                 cadence: Some(occasion.into_cadence(client)?),
                 time_zone: time_zone.unwrap_or_default(),
                 paused: paused.then_some(true),
@@ -133,7 +136,11 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
                 ..Schedule::default()
             });
             let request = UpdateScheduleRequest { schedule, update_mask: None, allow_missing: true };
-            service.update_schedule(request).await?
+            let reply = service.update_schedule(request).await?;
+            if let Some(before) = before {
+                note_replacement(before.get_ref(), reply.get_ref());
+            }
+            reply
         }
         Verb::Pause { item, etag } => {
             let request = PauseScheduleRequest { name: schedule_name(client, &item)?, etag: etag.text() };
@@ -152,6 +159,28 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     format.one(reply.get_ref())
 }
 
+/// People expect a trigger to be added to what an item has, but it has only one schedule.
+fn note_replacement(before: &Schedule, after: &Schedule) {
+    if before.cadence != after.cadence && (watches_tables(before) || watches_tables(after)) {
+        note(format!("note: an item has one schedule, so this replaces: {}", printable(&cadence_words(before))));
+    }
+}
+
+fn watches_tables(schedule: &Schedule) -> bool {
+    matches!(schedule.cadence, Some(Cadence::OnUpdate(_) | Cadence::OnAll(_)))
+}
+
+fn cadence_words(schedule: &Schedule) -> String {
+    match &schedule.cadence {
+        Some(Cadence::Interval(length)) => format!("every {:#}", SignedDuration::from_secs(length.seconds)),
+        Some(Cadence::Cron(expression)) => expression.clone(),
+        Some(Cadence::Preset(preset)) => word(SchedulePreset::try_from(*preset).unwrap_or_default()),
+        Some(Cadence::OnUpdate(set)) => format!("on update of {}", typed_names(&set.tables, " or ")),
+        Some(Cadence::OnAll(set)) => format!("on update of {}", typed_names(&set.tables, " and ")),
+        None => String::new(),
+    }
+}
+
 fn zone_of(schedule: &Schedule) -> &str {
     if schedule.time_zone.is_empty() { "UTC" } else { &schedule.time_zone }
 }
@@ -168,17 +197,7 @@ impl Show for Schedule {
     const HEADER: &'static [&'static str] = &["ITEM", "WHEN", "ZONE", "LAST", "NEXT"];
 
     fn row(&self) -> Vec<String> {
-        let when = match &self.cadence {
-            Some(Cadence::Interval(length)) => {
-                format!("every {:#}", SignedDuration::from_secs(length.seconds))
-            }
-            Some(Cadence::Cron(expression)) => expression.clone(),
-            Some(Cadence::Preset(preset)) => word(SchedulePreset::try_from(*preset).unwrap_or_default()),
-            Some(Cadence::OnUpdate(set)) => format!("on update of {}", typed_names(&set.tables, " or ")),
-            Some(Cadence::OnAll(set)) => format!("on update of {}", typed_names(&set.tables, " and ")),
-            None => String::new(),
-        };
-        let watches_tables = matches!(self.cadence, Some(Cadence::OnUpdate(_) | Cadence::OnAll(_)));
+        let (when, watches_tables) = (cadence_words(self), watches_tables(self));
         let next = match self.next_times.first() {
             Some(slot) => local_time(self, slot),
             None if self.paused() => "paused".to_owned(),

@@ -71,7 +71,15 @@ pub async fn run(given: Arguments, client: &Client, format: Format) -> Result {
     if let Some(name) = &given.save_as_flow {
         let flow = save_query(client, name, &sql).await?;
         return match format {
-            Format::Table => print(format!("Saved flow {}.", printable(name))),
+            Format::Table => {
+                let name = printable(name);
+                print(format!("Saved flow {name}."))?;
+                note(format!(
+                    "It stores no rows yet. Add a node such as {{id: out, inputs: [query], write: TABLE}} to \
+                     `tarn flow get {name} --yaml`, and save that with `tarn flow update {name} FILE`."
+                ));
+                Ok(())
+            }
             _ => format.message(&flow),
         };
     }

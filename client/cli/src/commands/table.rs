@@ -100,7 +100,7 @@ pub enum Verb {
     },
     /// Give a table another name in its schema. Its files stay where they are
     Rename { name: String, new_name: String },
-    /// Delete a table with its files. If flows read it, they are named and nothing is deleted
+    /// Delete a table with its files. If flows or virtual tables read it, they are named and nothing is deleted
     Delete {
         name: String,
         /// Delete it even so

@@ -11,7 +11,7 @@ use tarn_worker_api::{Location, Publication, StoreFile, Stored};
 
 use super::{
     python::named,
-    versions::{SavedVersion, file_in, inside},
+    versions::{SavedVersion, Version, file_in, inside},
 };
 use crate::{
     Caller, Code, Core, Error, Result,
@@ -25,6 +25,7 @@ use crate::{
 };
 
 const ATTEMPTS: usize = 3;
+const VERSIONS_AT_ONCE: i64 = 100;
 const CHANGED: &str = "ARTIFACT_CHANGED";
 
 #[derive(Clone)]
@@ -106,6 +107,47 @@ impl Db<'_> {
         }
     }
 
+    /// The artifact, if this node of this run stored the same bytes in it before the run was resumed.
+    fn published_before(&mut self, publisher: &Publisher, staged: &Staged, stored: &Stored) -> Result<Option<Id>> {
+        let Found::Existing(artifact) = self.artifact_or_free(&publisher.caller, &staged.name)? else {
+            return Ok(None);
+        };
+        let (Lease { run_id, item_id, .. }, mut before) = (publisher.lease, i64::MAX);
+        loop {
+            let rows = self.artifact_versions_before(artifact.object.id, before, VERSIONS_AT_ONCE)?;
+            let Some(oldest) = rows.last() else { return Ok(None) };
+            before = oldest.version;
+            for row in rows.iter().filter(|row| row.flow_id == item_id) {
+                let saved = Version::of(row)?.saved;
+                // A flow has one run at a time.
+                if saved.run_id != run_id {
+                    return Ok(None);
+                }
+                if saved.node == publisher.node && saved.facts.sha256 == stored.sha256 {
+                    return Ok(Some(artifact.object.id));
+                }
+            }
+        }
+    }
+
+    fn add_versions(&mut self, publisher: &Publisher, files: Vec<(Stored, Staged)>) -> Result<Vec<Id>> {
+        // All are looked for first, since a script may well publish the same bytes twice.
+        let (mut ids, mut new) = (Vec::new(), Vec::new());
+        for (stored, staged) in files {
+            match self.published_before(publisher, &staged, &stored)? {
+                Some(id) => {
+                    self.discard_folder(&staged.held, &staged.folder())?;
+                    ids.push(id);
+                }
+                None => new.push((stored, staged)),
+            }
+        }
+        for (stored, staged) in new {
+            ids.push(self.add_version(publisher, staged, stored)?);
+        }
+        Ok(ids)
+    }
+
     fn add_version(&mut self, publisher: &Publisher, staged: Staged, stored: Stored) -> Result<Id> {
         let Lease { run_id, metalake_id, item_id, .. } = publisher.lease;
         let author = Author { metalake_id, caller: publisher.caller.clone(), run_id: Some(run_id) };
@@ -165,7 +207,7 @@ impl Core {
         }
         self.write(move |db| {
             db.check_lease(publisher.lease)?;
-            stored.into_iter().map(|(file, one)| db.add_version(&publisher, one, file)).collect()
+            db.add_versions(&publisher, stored)
         })
         .await
     }

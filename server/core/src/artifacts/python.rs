@@ -9,7 +9,7 @@ use tarn_worker_api::{ArtifactFound, ArtifactWanted, NodeRan, Relation, RunNode}
 
 use super::publish::Publisher;
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Code, Core, Result,
     managed::complete_name,
     runs::Lease,
     worker::{Job, Step},
@@ -37,6 +37,7 @@ fn distinct(mut ids: Vec<Id>) -> Vec<Id> {
 
 impl Core {
     /// What the script publishes is stored if it succeeds, and only if there is a run to publish it.
+    /// `on_log` gets the end of what it has printed, as that grows.
     pub(crate) async fn run_python(
         &self,
         job: &mut Job,
@@ -44,6 +45,7 @@ impl Core {
         home: &SchemaName,
         node: RunNode,
         publisher: Option<Lease>,
+        on_log: &(dyn Fn(&str) + Sync),
     ) -> Result<PythonRan> {
         let node_name = node.script.as_ref().map(|script| script.name.clone()).unwrap_or_default();
         let mut loaded = Vec::new();
@@ -51,7 +53,7 @@ impl Core {
         let NodeRan { output, publications, log } = loop {
             match job.next::<NodeRan>().await? {
                 Step::Done(ran) => break ran,
-                Step::Output(_) => return Err(Error::internal("a Python node sent output")),
+                Step::Output(printed) => on_log(&String::from_utf8_lossy(&printed.data)),
                 Step::ArtifactWanted(wanted) => {
                     let found = match self.find_for_script(caller, home, wanted).await {
                         Ok((id, found)) => {

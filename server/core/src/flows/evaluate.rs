@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use tarn_proto::{
-    AssetKind, Column,
+    AssetKind,
     names::{AssetName, SchemaName},
 };
 use tarn_store::Id;
@@ -11,6 +11,7 @@ use tarn_worker_api::{LoadFile, ReadRows, Relation, RunNode, Script};
 
 use super::{
     action::{Action, FileSource, Parts, Python},
+    file_words::with_keys_for_flags,
     graph::{Graph, Node},
 };
 use crate::{
@@ -18,6 +19,7 @@ use crate::{
     managed::{Managed, complete_name},
     runs::Lease,
     sql::Trail,
+    tables::StoredColumns,
     worker::Job,
 };
 
@@ -71,20 +73,22 @@ impl Setting<'_> {
         self.rows_of(*place, outputs)
     }
 
-    /// SQL is only planned, and a writer does nothing. A file's text is read as the `expected` types.
+    /// SQL is only planned, and a writer does nothing. A file's text is read for a table with the `stored`
+    /// columns. `on_log` gets a running script's log.
     pub async fn evaluate(
         &self,
         job: &mut Job,
         node: &Node,
         outputs: &Outputs,
-        expected: Vec<Column>,
+        stored: StoredColumns,
+        on_log: &(dyn Fn(&str) + Sync),
     ) -> Result<Evaluated> {
         let rows = match &node.action {
             Action::Read { table, version } => {
                 let name = self.table_name(table)?;
                 self.core.open_table(job, self.caller, &name, *version, self.trail).await?
             }
-            Action::File(file) => self.read_file(job, file, expected).await?,
+            Action::File(file) => self.read_file(job, file, stored).await?,
             Action::Sql { text, .. } => {
                 let mut locals = Vec::new();
                 for &place in &node.inputs {
@@ -92,21 +96,32 @@ impl Setting<'_> {
                 }
                 self.core.plan_sql(job, self.caller, text, self.home(), &locals, self.trail).await?
             }
-            Action::Python(python) => return self.run_script(job, node, python, outputs).await,
+            Action::Python(python) => return self.run_script(job, node, python, outputs, on_log).await,
             Action::Write(_) | Action::Virtual { .. } => return Ok(Evaluated::default()),
         };
         Ok(Evaluated { log: rows.notes.join("\n"), rows: Some(rows), ..Evaluated::default() })
     }
 
-    async fn read_file(&self, job: &mut Job, source: &FileSource, expected: Vec<Column>) -> Result<Relation> {
+    async fn read_file(&self, job: &mut Job, source: &FileSource, stored: StoredColumns) -> Result<Relation> {
         let location = Some(self.locate(source).await?);
         let file = job.call(LoadFile { location, ..LoadFile::default() }).await?.id;
         let (name, options) = (source.path.clone(), Some(source.options.clone()));
-        job.call(ReadRows { file, name, options, expected_columns: expected }).await
+        let (expected_columns, replaced_columns) = (stored.expected, stored.replaced);
+        match job.call(ReadRows { file, name, options, expected_columns, replaced_columns }).await {
+            Ok(rows) => Ok(Relation { notes: rows.notes.iter().map(|it| with_keys_for_flags(it)).collect(), ..rows }),
+            Err(error) => Err(Error { message: with_keys_for_flags(&error.message), ..error }),
+        }
     }
 
     /// An input that gave no rows only makes the script wait for it.
-    async fn run_script(&self, job: &mut Job, node: &Node, python: &Python, outputs: &Outputs) -> Result<Evaluated> {
+    async fn run_script(
+        &self,
+        job: &mut Job,
+        node: &Node,
+        python: &Python,
+        outputs: &Outputs,
+        on_log: &(dyn Fn(&str) + Sync),
+    ) -> Result<Evaluated> {
         let mut inputs = BTreeMap::new();
         for place in &node.inputs {
             if let Some(rows) = outputs.get(place) {
@@ -119,7 +134,8 @@ impl Setting<'_> {
             packages: python.packages.clone(),
             timeout_seconds: python.timeout_seconds,
         });
-        let ran = self.core.run_python(job, self.caller, self.home(), RunNode { script, inputs }, self.lease).await?;
+        let command = RunNode { script, inputs };
+        let ran = self.core.run_python(job, self.caller, self.home(), command, self.lease, on_log).await?;
         Ok(Evaluated { rows: ran.output, log: ran.log, published: ran.published, loaded: ran.loaded })
     }
 }

@@ -99,6 +99,25 @@ fn misused_writers(nodes: &[Node]) -> Vec<FlowProblem> {
     problems
 }
 
+/// A query that names a node which is not its input would read a catalog's table of that name.
+fn forgotten_inputs(nodes: &[Node], ids: &Ids) -> Vec<FlowProblem> {
+    let mut problems = Vec::new();
+    for (place, node) in nodes.iter().enumerate() {
+        let Action::Sql { tables, .. } = &node.action else { continue };
+        for parts in tables {
+            if let [name] = parts.as_slice()
+                && let Some(&other) = ids.places.get(&name.to_lowercase())
+                && other != place
+                && nodes[other].action.table_written().is_none()
+            {
+                let cause = format!("`{name}` is a node; add it to `inputs`, or write SCHEMA.{name} for the table");
+                problems.push(about(node, cause));
+            }
+        }
+    }
+    problems
+}
+
 /// Every node that is not placed has an input that is not, so following those comes round.
 fn cycle(nodes: &[Node], placed: &[Option<usize>], start: usize) -> FlowProblem {
     let (mut path, mut at) = (Vec::new(), start);
@@ -155,6 +174,7 @@ impl Graph {
         }
         if problems.is_empty() {
             problems = misused_writers(&nodes);
+            problems.extend(forgotten_inputs(&nodes, &ids));
         }
         if nodes.iter().map(|node| node.action.tables_read().len()).sum::<usize>() > MOST_TABLES {
             problems.insert(0, problem(1, format!("a flow may read at most {MOST_TABLES} tables")));

@@ -3,9 +3,11 @@
 mod action;
 mod columns;
 mod evaluate;
+mod file_words;
 mod files;
 mod graph;
 mod produced;
+mod readers;
 mod run;
 mod save;
 mod yaml;
@@ -146,32 +148,24 @@ impl Db<'_> {
     pub fn remove_flow(&mut self, caller: &Caller, name: &str, etag: &str, force: bool) -> Result<()> {
         let flow = self.owned_flow(caller, name, etag)?;
         if !force {
-            self.check_no_other_flow_reads(caller, &flow)?;
+            self.check_nothing_else_reads(caller, &flow)?;
         }
         self.drop_managed(&author_of(caller, &flow), &flow)
     }
 
-    fn check_no_other_flow_reads(&mut self, caller: &Caller, flow: &Managed) -> Result<()> {
-        let rights = self.rights(caller, flow.object.metalake_id)?;
-        let mut named = Vec::new();
-        for table in self.virtual_tables_of(flow.object.id)? {
-            for reader in self.flows_reading(&table)?.iter().filter(|it| it.object.id != flow.object.id) {
-                named.push(if rights.sees(&reader.place) {
-                    format!("flow {}", reader.name.full_name())
-                } else {
-                    "one or more flows that you cannot see".to_owned()
-                });
-            }
+    fn check_nothing_else_reads(&mut self, caller: &Caller, flow: &Managed) -> Result<()> {
+        let (own, mut readers) = (self.virtual_tables_of(flow.object.id)?, Vec::new());
+        for table in &own {
+            readers.extend(self.readers_of(table)?);
         }
-        named.sort();
-        named.dedup();
-        if named.is_empty() {
+        readers.retain(|it| it.object.id != flow.object.id && own.iter().all(|table| table.object.id != it.object.id));
+        if readers.is_empty() {
             return Ok(());
         }
         let message = format!(
-            "the virtual tables of flow {} would go with it, and are read by {:.2000}; use force to delete it anyway",
+            "the virtual tables of flow {} would go with it, and are read by {}; use --force to delete it anyway",
             flow.name.full_name(),
-            named.join(", ")
+            self.name_readers(caller, flow.object.metalake_id, &readers)?
         );
         Err(Error::refused("TABLE_IN_USE", message))
     }

@@ -19,7 +19,7 @@ use crate::{
     managed::{Found, Managed, complete_name},
     runs::Lease,
     sql::Trail,
-    tables::TableState,
+    tables::{StoredColumns, TableState},
     worker::Job,
 };
 
@@ -47,7 +47,7 @@ fn virtual_target(node: &Node) -> Option<&Parts> {
     if let Action::Virtual { table, .. } = &node.action { Some(table) } else { None }
 }
 
-fn is_spelled_alike(one: &AssetName, other: &AssetName) -> bool {
+pub(super) fn is_spelled_alike(one: &AssetName, other: &AssetName) -> bool {
     one.full_name().to_lowercase() == other.full_name().to_lowercase()
 }
 
@@ -128,7 +128,7 @@ impl Db<'_> {
         Ok(())
     }
 
-    /// Creates the table or renews its columns. Either counts as an update for what watches it.
+    /// Creates the table or renews its columns.
     pub(super) fn produce_virtual_table(&mut self, caller: &Caller, lease: Lease, made: Production) -> Result<()> {
         self.check_lease(lease)?;
         let author = Author { metalake_id: lease.metalake_id, caller: caller.clone(), run_id: Some(lease.run_id) };
@@ -167,8 +167,7 @@ impl Db<'_> {
         };
         self.check_no_cycle(&table.name, &made.reads)?;
         let flow = self.object(lease.item_id)?.ok_or_else(|| Error::internal("a running flow has no row"))?;
-        self.pin_flow_edges(&flow, EdgeType::Writes, &[table.object.id])?;
-        self.note_table_updated(table.object.id, Some(lease.run_id))
+        self.pin_flow_edges(&flow, EdgeType::Writes, &[table.object.id])
     }
 
     fn producer_of(&mut self, table: &Managed) -> Result<Option<Producer>> {
@@ -209,7 +208,7 @@ impl Core {
             Setting { core: self, caller, flow: &flow, source_path: &source_path, graph: &graph, trail, lease: None };
         let (writer, mut outputs) = (&graph.nodes[place], Outputs::new());
         for (place, node) in graph.upstream_of(writer) {
-            let evaluated = setting.evaluate(job, node, &outputs, Vec::new()).await;
+            let evaluated = setting.evaluate(job, node, &outputs, StoredColumns::default(), &|_: &str| {}).await;
             if let Some(rows) = evaluated.map_err(|error| failed_at(node, error))?.rows {
                 outputs.insert(place, rows);
             }

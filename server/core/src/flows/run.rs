@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tarn_proto::{AssetKind, Column, EdgeType, FlowRun, NodeRun, NodeState, Run, names::AssetName, run::Detail, time};
+use tarn_proto::{AssetKind, EdgeType, FlowRun, NodeRun, NodeState, Run, names::AssetName, run::Detail, time};
 use tarn_store::Id;
 use tarn_worker_api::Materialize;
 
@@ -19,7 +19,7 @@ use crate::{
     managed::Managed,
     runs::{Lease, Report, duration_between},
     sql::Trail,
-    tables::{Origin, TableWrite},
+    tables::{Origin, StoredColumns, TableWrite},
     worker::Job,
 };
 
@@ -109,7 +109,11 @@ impl Runner<'_> {
             node.set_state(state);
             node.duration = duration_between(node.start_time, Some(time::now()));
             (node.row_count, node.table_version) = (done.row_count, done.table_version);
-            (node.log, node.error) = (end_of(&done.log), error);
+            node.error = error;
+            // A script whose worker is lost keeps what it had printed.
+            if !done.log.is_empty() {
+                node.log = end_of(&done.log);
+            }
         });
     }
 
@@ -149,7 +153,7 @@ impl Runner<'_> {
                 Ok(Done {
                     row_count: Some(written.rows_added + written.rows_updated + written.rows_deleted),
                     table_version: written.state.map(|state| state.version),
-                    log: String::new(),
+                    log: written.notes.join("\n"),
                 })
             }
             Action::Virtual { table, comment } => {
@@ -171,8 +175,10 @@ impl Runner<'_> {
     /// SQL is computed here, or its time and its errors would be those of whichever node first read it.
     async fn compute(&self, job: &mut Job, place: usize, outputs: &mut Outputs) -> Result<Done> {
         let node = &self.setting.graph.nodes[place];
-        let expected = self.columns_expected_of(place).await;
-        let Evaluated { rows, log, published, loaded } = self.setting.evaluate(job, node, outputs, expected).await?;
+        let stored = self.columns_expected_of(place).await;
+        let on_log = |log: &str| self.record(place, |record| record.log = end_of(log));
+        let Evaluated { rows, log, published, loaded } =
+            self.setting.evaluate(job, node, outputs, stored, &on_log).await?;
         self.note_artifacts(published, loaded).await?;
         let Some(mut rows) = rows else { return Ok(Done { log, ..Done::default() }) };
         if matches!(node.action, Action::Sql { .. }) {
@@ -207,8 +213,8 @@ impl Runner<'_> {
 
     /// So that such a file is read as an upload to that table would be. If the write would be refused,
     /// that is for its own node to say.
-    async fn columns_expected_of(&self, place: usize) -> Vec<Column> {
-        let Some(write) = self.write_of_file(place) else { return Vec::new() };
+    async fn columns_expected_of(&self, place: usize) -> StoredColumns {
+        let Some(write) = self.write_of_file(place) else { return StoredColumns::default() };
         self.setting.core.check_table_write(self.setting.caller, &write).await.unwrap_or_default()
     }
 

@@ -218,7 +218,13 @@ pub(super) fn read(yaml: &str) -> Result<Document, Vec<FlowProblem>> {
         .map_err(|error| {
             let line = error.location().map_or(1, line_of);
             let found = problem(line, UserMessageFormatter.format_message(&error));
-            odd_space(&text, line).into_iter().chain([found]).collect::<Vec<_>>()
+            if found.description != "expected mapping start" {
+                return odd_space(&text, line).into_iter().chain([found]).collect::<Vec<_>>();
+            }
+            // Keys with an odd space after them run together into one text, which starts on this line.
+            let space = (line..line.saturating_add(4)).find_map(|line| odd_space(&text, line));
+            let cause = "expected `key: value` here; a flow is YAML with a list of `nodes`, each with an `id`";
+            space.into_iter().chain([problem(line, cause)]).collect()
         })?;
     let mut documents = documents.into_iter();
     match (documents.next(), documents.next()) {

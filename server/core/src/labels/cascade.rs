@@ -96,10 +96,10 @@ impl Db<'_> {
         } else {
             is_owner(rights, &now.place, &asset_words(&now.name))?;
             now.held.check_writable()?;
-            if now.name.kind != AssetKind::Table || self.flows_reading(&now)?.is_empty() {
+            if now.name.kind != AssetKind::Table || self.readers_of(&now)?.is_empty() {
                 return self.drop_managed(&Author::person(caller, rights.metalake_id), &now).map(|()| None);
             }
-            "a flow that remains reads it"
+            "a virtual table or a flow that remains reads it"
         };
         Ok(Some(format!("{} is kept: {why}", asset_words(&now.name))))
     }

@@ -11,8 +11,6 @@ use crate::{
     namespaces::{Registration, is_owner},
 };
 
-const MOST_NAMED_READERS: usize = 20;
-
 impl Db<'_> {
     /// The caller has checked who may. Its row stays, as that of any asset that has left the index does,
     /// and with it its history, grants and tags.
@@ -36,26 +34,13 @@ impl Db<'_> {
         self.disown(&[id])
     }
 
-    fn check_no_flow_reads(&mut self, caller: &Caller, table: &Managed) -> Result<()> {
-        let readers = self.flows_reading(table)?;
+    fn check_nothing_reads(&mut self, caller: &Caller, table: &Managed) -> Result<()> {
+        let readers = self.readers_of(table)?;
         if readers.is_empty() {
             return Ok(());
         }
-        let rights = self.rights(caller, table.object.metalake_id)?;
-        let seen = readers.iter().filter(|flow| rights.sees(&flow.place));
-        let mut named: Vec<String> = seen.map(|flow| format!("flow {}", flow.name.full_name())).collect();
-        let has_hidden = named.len() < readers.len();
-        named.sort();
-        if named.len() > MOST_NAMED_READERS {
-            let more = named.split_off(MOST_NAMED_READERS).len();
-            named.push(format!("{more} more"));
-        }
-        named.extend(has_hidden.then(|| "one or more flows that you cannot see".to_owned()));
-        let message = format!(
-            "table {} is read by {}; use force to delete it anyway",
-            table.name.full_name(),
-            named.join(", ")
-        );
+        let named = self.name_readers(caller, table.object.metalake_id, &readers)?;
+        let message = format!("table {} is read by {named}; use --force to delete it anyway", table.name.full_name());
         Err(Error::refused("TABLE_IN_USE", message))
     }
 
@@ -63,7 +48,7 @@ impl Db<'_> {
         let managed = self.managed(caller, name, is_owner)?;
         managed.held.check_writable()?;
         if !force && managed.name.kind.family() == AssetKind::Table {
-            self.check_no_flow_reads(caller, &managed)?;
+            self.check_nothing_reads(caller, &managed)?;
         }
         self.drop_managed(&Author::person(caller, managed.object.metalake_id), &managed)
     }
@@ -85,7 +70,7 @@ impl Db<'_> {
         let schemas = self.managed_schemas_of(held.catalog.id)?;
         if !force && !schemas.is_empty() {
             let message = format!(
-                "catalog {} still has schemas; enable it and drop them, or use force, which deletes their data",
+                "catalog {} still has schemas; enable it and drop them, or use --force, which deletes their data",
                 held.catalog.name
             );
             return Err(Error::refused("NOT_EMPTY", message));

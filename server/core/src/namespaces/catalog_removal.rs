@@ -20,7 +20,7 @@ impl Db<'_> {
         held.catalog.check_etag(&request.etag)?;
         if !request.force && held.catalog.body.in_use {
             let message = format!(
-                "catalog {0} is in use; disable it with `tarn catalog disable {0}`, or use force",
+                "catalog {0} is in use; disable it with `tarn catalog disable {0}`, or use --force",
                 held.catalog.name
             );
             return Err(Error::refused("CATALOG_IN_USE", message));
@@ -69,7 +69,7 @@ impl Core {
             if !found.is_err_and(|error| error.kind == ErrorKind::NotFound) {
                 let name = &held.catalog.name;
                 let message = format!(
-                    "catalog {name} has schema {schema}, which was created through Tarn; enable the catalog and drop the schema, or use force"
+                    "catalog {name} has schema {schema}, which was created through Tarn; enable the catalog and drop the schema, or use --force"
                 );
                 return Err(Error::refused("NOT_EMPTY", message));
             }

@@ -120,13 +120,13 @@ impl Db<'_> {
         if !request.force && metalake.body.in_use {
             return Err(Error::refused(
                 "METALAKE_IN_USE",
-                format!("metalake {name} is in use; disable it first, or use force"),
+                format!("metalake {name} is in use; disable it first, or use --force"),
             ));
         }
         if !request.force && !catalogs.is_empty() {
             return Err(Error::refused(
                 "NOT_EMPTY",
-                format!("metalake {name} still has catalogs; delete them first, or use force"),
+                format!("metalake {name} still has catalogs; delete them first, or use --force"),
             ));
         }
         Ok(metalake)

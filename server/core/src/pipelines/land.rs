@@ -154,7 +154,7 @@ impl Core {
             let mut landing = self.read(move |db| db.draft_landing(lease, record)).await?;
             match (&mut landing.target, &landing.aim) {
                 (Target::Delta { write, .. }, _) => {
-                    let columns = self.check_table_write(&landing.owner, write).await?;
+                    let columns = self.check_table_write(&landing.owner, write).await?.expected;
                     if landing.steps.transform.is_empty() {
                         landing.table_columns = columns;
                     }

@@ -102,7 +102,8 @@ impl Core {
         let expected_columns = expected_columns(&landing, &options);
         let mut job = self.job().await?;
         let file = job.upload(chunks).await?;
-        let records = job.call(ReadRows { file: file.id, name, options: Some(options), expected_columns }).await?;
+        let read = ReadRows { file: file.id, name, options: Some(options), expected_columns, ..ReadRows::default() };
+        let records = job.call(read).await?;
         self.land(&mut job, landing, Some(records)).await
     }
 

@@ -54,19 +54,36 @@ impl Db<'_> {
         if table.name.kind != AssetKind::View {
             return Ok(Vec::new());
         }
-        let (mut pending, mut blockers) = self.directly_beneath(table)?;
+        let (mut pending, mut blockers) = self.beneath_or_missing(caller, table)?;
         let mut seen = HashSet::from([table.object.id]);
         while let Some(read) = pending.pop() {
             let read = self.table_meant(caller, &read)?;
             if let Some(inner) = self.virtual_table_in_sight(caller, &read)?
                 && seen.insert(inner.object.id)
             {
-                let (reads, own) = self.directly_beneath(&inner)?;
+                let (reads, own) = self.beneath_or_missing(caller, &inner)?;
                 pending.extend(reads);
                 blockers.extend(own.iter().map(|blocker| format!("{}: {blocker}", inner.name.full_name())));
             }
         }
         Ok(blockers)
+    }
+
+    /// As [`Self::directly_beneath`], with a blocker for each managed table that the caller can tell is gone.
+    fn beneath_or_missing(&mut self, caller: &Caller, table: &Managed) -> Result<(Vec<AssetName>, Vec<String>)> {
+        let (reads, mut blockers) = self.directly_beneath(table)?;
+        for read in &reads {
+            let read = self.table_meant(caller, read)?;
+            if self.managed(caller, &read, Rights::require_sight).is_err_and(|error| error.code == Code::NotFound) {
+                // What a flow reads is for those who may see the flow.
+                blockers.push(match query_of(table) {
+                    Some(_) => format!("table {} does not exist, so it cannot be read", read.full_name()),
+                    None => "a table that its flow reads does not exist, so it cannot be read".to_owned(),
+                });
+            }
+        }
+        blockers.dedup();
+        Ok((reads, blockers))
     }
 
     /// The tables that it reads, and its own blockers.

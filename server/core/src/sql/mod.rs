@@ -35,13 +35,23 @@ fn runnable(text: &str) -> Result<Runnable> {
         Ok(query) if query.tables.len() <= MAX_TABLES => return Ok(query),
         Ok(_) => format!("a query may name at most {MAX_TABLES} tables"),
         Err(tarn_sql::Error::NotAQuery) if text.trim().is_empty() => "a query is required".to_owned(),
-        Err(tarn_sql::Error::NotAQuery) => {
-            "SQL is read-only: give one SELECT or VALUES, or a plain EXPLAIN of one".to_owned()
-        }
+        Err(tarn_sql::Error::NotAQuery) => why_no_query(text).to_owned(),
         Err(tarn_sql::Error::TooLong) => format!("a query may be at most {} MiB long", MAX_SQL_BYTES >> 20),
         Err(error) => format!("the query cannot be read: {error}"),
     };
     Err(Error::invalid("sql", problem))
+}
+
+fn why_no_query(text: &str) -> &'static str {
+    let verb = text.split_whitespace().next().unwrap_or_default().to_lowercase();
+    let has_more = text.trim_end_matches(|letter: char| letter == ';' || letter.is_whitespace()).contains(';');
+    match verb.as_str() {
+        "show" | "describe" | "desc" => {
+            "there is no SHOW or DESCRIBE; `tarn table list` lists tables, and `tarn table get` shows one's columns"
+        }
+        "select" | "with" | "values" if has_more => "give one query at a time",
+        _ => "SQL is read-only: give one SELECT or VALUES, or a plain EXPLAIN of one",
+    }
 }
 
 fn savable(text: &str) -> Result<Runnable> {

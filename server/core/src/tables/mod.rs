@@ -7,4 +7,4 @@ mod upload;
 mod write;
 
 pub(crate) use state::TableState;
-pub(crate) use write::{Origin, TableWrite};
+pub(crate) use write::{Origin, StoredColumns, TableWrite};

@@ -25,7 +25,7 @@ impl Core {
         check_table_name("name", &name)?;
         let mode = known_mode.filter(|mode| *mode != WriteMode::Unspecified).unwrap_or(WriteMode::ErrorIfExists);
         let write = TableWrite { name, mode, key_columns, comment, origin: None };
-        let expected_columns = self.check_table_write(&caller, &write).await?;
+        let stored = self.check_table_write(&caller, &write).await?;
         if known_mode.is_none() {
             return Err(Error::invalid("mode", "mode is not one that this server knows"));
         }
@@ -37,7 +37,8 @@ impl Core {
         let chunks: Replies<Chunk> = stream::iter([Ok(Chunk { data, last })]).chain(rest.map_ok(chunk_of)).boxed();
         let file = job.upload(chunks).await?;
         let name = if file_name.is_empty() { "upload".to_owned() } else { file_name };
-        let rows = job.call(ReadRows { file: file.id, name, options, expected_columns }).await?;
+        let (expected_columns, replaced_columns) = (stored.expected, stored.replaced);
+        let rows = job.call(ReadRows { file: file.id, name, options, expected_columns, replaced_columns }).await?;
         let (table, written) = self.write_relation(&mut job, &caller, write, rows.id).await?;
         drop(job);
         Ok(WriteTableResponse {
@@ -45,7 +46,7 @@ impl Core {
             rows_added: written.rows_added,
             rows_updated: written.rows_updated,
             rows_deleted: written.rows_deleted,
-            notes: rows.notes,
+            notes: [rows.notes, written.notes].concat(),
         })
     }
 }

@@ -23,6 +23,7 @@ const LONGEST_COMMENT: usize = 1 << 20;
 /// A second attempt finds the table that another writer made meanwhile.
 const MOST_ATTEMPTS: usize = 3;
 const NAME_TAKEN: &str = "TABLE_CHANGED";
+const ABANDONED: &str = "WRITE_ABANDONED";
 
 #[derive(Clone)]
 pub(crate) struct TableWrite {
@@ -40,6 +41,15 @@ pub(crate) struct TableWrite {
 pub(crate) struct Origin {
     pub lease: Lease,
     pub step: String,
+}
+
+/// The columns that a table has before a write. At most one of the two is set.
+#[derive(Default)]
+pub(crate) struct StoredColumns {
+    /// The rows must fit them.
+    pub expected: Vec<Column>,
+    /// The rows decide the columns, but one without values keeps its type.
+    pub replaced: Vec<Column>,
 }
 
 /// A write that has been noted.
@@ -99,6 +109,18 @@ impl TableWrite {
             )),
             None => Ok(()),
         }
+    }
+
+    /// Warns against repeating a write that was cut off, since its commit may be in the log.
+    fn in_doubt(&self, mut error: Error) -> Error {
+        if error.code == Code::Unavailable || error.reason == ABANDONED {
+            error.message = format!(
+                "{}; the write may have been committed, so see `tarn table history {}` before you repeat it",
+                error.message,
+                self.name.full_name()
+            );
+        }
+        error
     }
 
     fn command(&self, begun: &Begun, relation: u32) -> WriteDelta {
@@ -203,7 +225,8 @@ impl Db<'_> {
             }
         };
         self.delete_unsettled_write(note.id)?;
-        if !written.skipped {
+        let deleted_nothing = write.mode == WriteMode::Delete && written.rows_deleted == 0;
+        if !written.skipped && !deleted_nothing {
             self.announce_write(&author, &table)?;
         }
         Ok(table)
@@ -211,16 +234,18 @@ impl Db<'_> {
 }
 
 impl Core {
-    /// Refuses what a write would refuse before it has seen the rows. Gives the columns that they
-    /// must fit, or none if they decide the table's columns.
-    pub(crate) async fn check_table_write(&self, caller: &Caller, write: &TableWrite) -> Result<Vec<Column>> {
+    /// Refuses what a write would refuse before it has seen the rows.
+    pub(crate) async fn check_table_write(&self, caller: &Caller, write: &TableWrite) -> Result<StoredColumns> {
         let (caller, write) = (caller.clone(), write.clone());
         let check = self.write_aside(move |db| {
             let found = db.write_target(&caller, &write)?;
             db.core.require_worker()?;
             Ok(match found {
-                Found::Existing(table) if write.mode != WriteMode::Overwrite => table.asset.columns,
-                _ => Vec::new(),
+                Found::Existing(table) if write.mode == WriteMode::Overwrite => {
+                    StoredColumns { expected: Vec::new(), replaced: table.asset.columns }
+                }
+                Found::Existing(table) => StoredColumns { expected: table.asset.columns, replaced: Vec::new() },
+                Found::Free(_) => StoredColumns::default(),
             })
         });
         check.await
@@ -251,7 +276,10 @@ impl Core {
             let (writer, wanted) = (caller.clone(), write.clone());
             let begun = self.write_aside(move |db| db.begin_write(&writer, &wanted, pipeline_id)).await?;
             let (error, was_refused) = match self.commit_write(job, &write, &begun, relation).await {
-                Ok(written) => {
+                Ok(mut written) => {
+                    if begun.note.table_id.is_none() && write.mode != WriteMode::ErrorIfExists {
+                        written.notes.push(format!("created table {}, which did not exist", write.name.full_name()));
+                    }
                     let (writer, wanted, begun) = (caller.clone(), write.clone(), begun.clone());
                     let finish = self.write(move |db| {
                         let table = db.finish_write(writer, &wanted, &begun, &written)?;
@@ -265,6 +293,8 @@ impl Core {
                 // The worker checks the rows before it commits.
                 Err(error) => (error.clone(), error.code == Code::InvalidArgument),
             };
+            // A new table exists only once the catalog has it, so only one that was there can be in doubt.
+            let error = if begun.note.table_id.is_some() { write.in_doubt(error) } else { error };
             if let Err(error) = self.write_batch(move |db| db.hand_over_write(begun.note, was_refused)).await {
                 tracing::warn!(%error, "cannot mark a write as ended; it is settled when its lease runs out");
             }
@@ -295,7 +325,7 @@ impl Core {
                 if db.update_unsettled_write(&note)? {
                     return Ok(());
                 }
-                Err(Error::new(Code::Aborted, "WRITE_ABANDONED", "the write was taken to have died; try again"))
+                Err(Error::new(Code::Aborted, ABANDONED, "the write was taken to have died"))
             });
             match renewed.await {
                 Err(error) if error.code == Code::Aborted => return error,

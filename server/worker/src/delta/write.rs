@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use deltalake::{arrow::datatypes::Fields, datafusion::prelude::DataFrame};
+use deltalake::{
+    arrow::datatypes::{DataType, Fields},
+    datafusion::prelude::DataFrame,
+};
 use tarn_proto::WriteMode;
 use tarn_worker_api::{FailureKind, WriteDelta, Written};
 
@@ -22,6 +25,7 @@ use crate::{
 
 /// Each attempt that fails is a version that another writer has committed.
 const MOST_ATTEMPTS: usize = 50;
+const MOST_LISTED: usize = 20;
 
 pub async fn write_delta(job: &mut Job, command: WriteDelta) -> Result<Written> {
     let table = Table::mount(&job.context, required(command.location.as_ref())?)?;
@@ -37,6 +41,39 @@ pub async fn write_delta(job: &mut Job, command: WriteDelta) -> Result<Written> 
 /// The server takes an invalid write to have changed nothing, which cannot be said once a commit is tried.
 fn in_doubt(error: Error) -> Error {
     if error.kind == FailureKind::Invalid { Error { kind: FailureKind::Storage, ..error } } else { error }
+}
+
+fn listed(names: &[String]) -> String {
+    let rest = if names.len() > MOST_LISTED { ", ..." } else { "" };
+    format!("{}{rest}", names[..names.len().min(MOST_LISTED)].join(", "))
+}
+
+/// Such rows are nearly always those of another table.
+fn check_overlap(stored: &Fields, given: &Fields) -> Result<()> {
+    if given.iter().any(|field| position(stored, field.name()).is_some()) {
+        return Ok(());
+    }
+    let names = |fields: &Fields| listed(&fields.iter().map(|field| field.name().clone()).collect::<Vec<_>>());
+    Err(Error::invalid(format!(
+        "the rows have no column in common with the table: they have {}, and it has {}",
+        names(given),
+        names(stored)
+    )))
+}
+
+/// The columns, and the fields of structs, that `before` lacks.
+fn added_columns(before: &Fields, after: &Fields) -> Vec<String> {
+    let mut added = Vec::new();
+    for field in after {
+        match (position(before, field.name()).map(|index| before[index].data_type()), field.data_type()) {
+            (None, _) => added.push(field.name().clone()),
+            (Some(DataType::Struct(old)), DataType::Struct(new)) => {
+                added.extend(added_columns(old, new).iter().map(|inner| format!("{}.{inner}", field.name())));
+            }
+            _ => {}
+        }
+    }
+    added
 }
 
 struct Write {
@@ -55,27 +92,45 @@ impl Write {
         for _ in 0..MOST_ATTEMPTS {
             let exists = self.table.load_if_there().await?;
             if has_written(&self.table, &self.command).await? {
-                return Ok(Written { state: Some(self.table.describe().await?), skipped: true, ..Written::default() });
+                return self.skip().await;
             }
             self.check(exists)?;
             let mut change = match prepared.take().filter(|change| change.still_applies_to(&self.table)) {
                 Some(change) => change,
                 None => self.prepare().await?,
             };
+            // A run's delete is committed even so. If the run were resumed, it would otherwise delete
+            // what the run's later steps have added, and those are not repeated.
+            if self.command.mode() == WriteMode::Delete && change.rows_deleted == 0 && self.command.writer.is_empty() {
+                return self.skip().await;
+            }
             if self.command.mode() == WriteMode::Overwrite {
                 change.rows_deleted = self.table.row_count().await?;
             }
             // After an error nobody knows whether the commit is there, so its files must stay.
             let added = std::mem::take(&mut self.files.added);
             if commit(&mut self.table, &self.command, &change, &added).await.map_err(in_doubt)? {
+                let notes = self.notes_on(&change);
                 let Change { rows_added, rows_updated, rows_deleted, .. } = change;
                 let state = Some(self.table.describe().await.map_err(in_doubt)?);
-                return Ok(Written { state, rows_added, rows_updated, rows_deleted, skipped: false });
+                return Ok(Written { state, rows_added, rows_updated, rows_deleted, skipped: false, notes });
             }
             self.files.added = added;
             prepared = Some(change);
         }
         Err(Error::new(FailureKind::Conflict, "other writes to the table kept coming first; try again"))
+    }
+
+    async fn skip(&mut self) -> Result<Written> {
+        Ok(Written { state: Some(self.table.describe().await?), skipped: true, ..Written::default() })
+    }
+
+    fn notes_on(&self, change: &Change) -> Vec<String> {
+        let added = match &change.before {
+            Some(before) if self.command.mode() != WriteMode::Overwrite => added_columns(before, &change.after),
+            _ => Vec::new(),
+        };
+        if added.is_empty() { added } else { vec![format!("added columns to the table: {}", listed(&added))] }
     }
 
     fn check(&self, exists: bool) -> Result<()> {
@@ -112,7 +167,10 @@ impl Write {
     async fn prepare(&mut self) -> Result<Change> {
         let given = self.given()?;
         let mut fields = match self.table.fields() {
-            Some(stored) if self.command.mode() != WriteMode::Overwrite => extended(&stored, &given),
+            Some(stored) if self.command.mode() != WriteMode::Overwrite => {
+                check_overlap(&stored, &given)?;
+                extended(&stored, &given)
+            }
             _ => given.clone(),
         };
         loop {

@@ -33,7 +33,7 @@ const MOST_SHOWN_CHARS: usize = 60;
 pub async fn read_rows(job: &mut Job, command: ReadRows) -> Result<Relation> {
     let path = job.file(command.file)?;
     let options = command.options.unwrap_or_default();
-    let mut checked = check(&path, &command.name, options, &command.expected_columns).await?;
+    let mut checked = check(&path, &command.name, options, command.expected_columns, command.replaced_columns).await?;
     if checked.schema.fields().is_empty() {
         return Err(Error::invalid(format!("{}: the file is empty", command.name)));
     }
@@ -49,17 +49,23 @@ pub async fn read_rows(job: &mut Job, command: ReadRows) -> Result<Relation> {
 /// The rows of a JSON Lines file. An empty one has no columns. `name` is for messages.
 pub async fn json_lines(job: &mut Job, path: &Path, name: &str) -> Result<DataFrame> {
     let options = FileOptions { format: FileFormat::JsonLines.into(), ..FileOptions::default() };
-    check(path, name, options, &[]).await?.into_frame(&job.context)
+    check(path, name, options, Vec::new(), Vec::new()).await?.into_frame(&job.context)
 }
 
 /// The rows of a Parquet file, in order.
 pub async fn parquet(job: &mut Job, path: &Path) -> Result<DataFrame> {
     let options = FileOptions { format: FileFormat::Parquet.into(), ..FileOptions::default() };
-    check(path, "the rows", options, &[]).await?.into_frame(&job.context)
+    check(path, "the rows", options, Vec::new(), Vec::new()).await?.into_frame(&job.context)
 }
 
-async fn check(path: &Path, name: &str, options: FileOptions, expected: &[Column]) -> Result<Checked> {
-    let (path, expected) = (path.to_owned(), expected.to_vec());
+async fn check(
+    path: &Path,
+    name: &str,
+    options: FileOptions,
+    expected: Vec<Column>,
+    replaced: Vec<Column>,
+) -> Result<Checked> {
+    let path = path.to_owned();
     let (stop, file_name) = (CancellationToken::new(), name.to_owned());
     let stop_if_dropped = stop.clone().drop_guard();
     let checking = tokio::task::spawn_blocking(move || -> Result<Checked> {
@@ -68,7 +74,7 @@ async fn check(path: &Path, name: &str, options: FileOptions, expected: &[Column
             return columnar::check(path);
         }
         let source = Source { path, encoding: options::encoding_of(&options)?, stop };
-        let wishes = Wishes::new(&options.column_types, &expected)?;
+        let wishes = Wishes::new(&options.column_types, &expected, &replaced)?;
         match format {
             FileFormat::Csv => self::csv::check(source, &options, &wishes),
             _ => json::check(source, &options, &wishes),

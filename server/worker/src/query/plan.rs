@@ -8,6 +8,7 @@ use deltalake::{
         record_batch::RecordBatch,
     },
     datafusion::{
+        common::SchemaError,
         dataframe::DataFrame,
         error::DataFusionError,
         execution::{
@@ -90,6 +91,19 @@ pub(super) fn refused(error: DataFusionError) -> Error {
     Error::invalid(error.find_root().message().into_owned())
 }
 
+/// Some databases read `"north"` as text.
+fn unplanned(error: DataFusionError, text: &str) -> Error {
+    let mut hint = "";
+    if let DataFusionError::SchemaError(cause, _) = error.find_root()
+        && let SchemaError::FieldNotFound { field, .. } = &**cause
+        && field.relation.is_none()
+        && text.to_lowercase().contains(&format!("\"{}\"", field.name.to_lowercase()))
+    {
+        hint = " Double quotes name a column; text goes in single quotes.";
+    }
+    Error::invalid(format!("{}{hint}", refused(error).message))
+}
+
 fn plan(context: &SessionContext, text: &str, tables: Vec<(Binding, DataFrame)>) -> Result<DataFrame> {
     let state = state_of(context);
     let mut spelling = Spelling::of(tables.iter().map(|(_, frame)| frame.schema().as_arrow()));
@@ -99,7 +113,7 @@ fn plan(context: &SessionContext, text: &str, tables: Vec<(Binding, DataFrame)>)
     let names = ResultNames::of(&parsed.query, &catalog, &spelling);
 
     let statement = Statement::Query(parsed.query);
-    let plan = SqlToRel::new(&catalog).sql_statement_to_plan(statement).map_err(refused)?;
+    let plan = SqlToRel::new(&catalog).sql_statement_to_plan(statement).map_err(|error| unplanned(error, text))?;
     let read_only = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
     read_only.verify_plan(&plan).map_err(refused)?;
     limits::check_plan(&plan)?;

@@ -83,14 +83,13 @@ impl Show for WriteTableResponse {
 
     fn row(&self) -> Vec<String> {
         let table = self.table.as_ref();
-        let unless_zero = |count: u64| number((count > 0).then_some(count));
         vec![
             table.map(|table| full_name(&table.name)).unwrap_or_default(),
             number(table.and_then(|table| table.version)),
             number(table.and_then(|table| table.row_count)),
-            unless_zero(self.rows_added),
-            unless_zero(self.rows_updated),
-            unless_zero(self.rows_deleted),
+            self.rows_added.to_string(),
+            self.rows_updated.to_string(),
+            self.rows_deleted.to_string(),
         ]
     }
 
@@ -100,15 +99,20 @@ impl Show for WriteTableResponse {
 }
 
 impl Show for TableVersion {
-    const HEADER: &'static [&'static str] = &["VERSION", "TIME", "OPERATION", "PARAMETERS", "METADATA"];
+    const HEADER: &'static [&'static str] =
+        &["VERSION", "TIME", "OPERATION", "ADDED", "UPDATED", "DELETED", "USER", "RUN", "PARAMETERS"];
 
     fn row(&self) -> Vec<String> {
         vec![
             self.version.to_string(),
             time(self.commit_time),
             self.operation.clone(),
+            number(self.metrics.get("num_added_rows")),
+            number(self.metrics.get("num_updated_rows")),
+            number(self.metrics.get("num_deleted_rows")),
+            self.metadata.get("userName").cloned().unwrap_or_default(),
+            number(self.metadata.get("tarnRunId")),
             brief(&pairs(&self.parameters)),
-            pairs(&self.metadata),
         ]
     }
 }

@@ -40,6 +40,12 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 }
 
 #[test]
+fn a_query_may_read_a_table_that_has_its_own_id_or_a_writers() {
+    let graph = parsed("nodes: [{id: a, sql: 'SELECT * FROM a, w, s.r'}, {id: r, read: t}, {id: w, inputs: a, write: w}]");
+    assert_eq!(graph.nodes[0].action.tables_read().len(), 3);
+}
+
+#[test]
 fn the_example_is_a_flow() {
     assert_eq!(parsed(include_str!("../../../../../examples/flow.yaml")).name, "region_totals");
 }
@@ -59,6 +65,7 @@ fn a_mistake_is_named_with_its_line() {
         ("{id: b, inputs: [zz], write: t}", "`zz` is no node's id"),
         ("{id: b, inputs: [a, a], sql: SELECT 1}", "twice"),
         ("{id: b, inputs: [b], sql: SELECT 1}", "cycle: b -> b"),
+        ("{id: b, sql: SELECT * FROM A}", "`A` is a node; add it to `inputs`"),
         ("{id: b, write: t}", "exactly one of `inputs`"),
         ("{id: b, inputs: [a], write: {table: t, mode: apend}}", "Did you mean `append`?"),
         ("{id: b, inputs: [a], write: {table: t, mode: upsert}}", "needs `keys`"),
@@ -81,6 +88,8 @@ fn a_graph_that_cannot_run_is_refused() {
     let copies = format!("nodes: [{{id: a, python: &big {}}}{}]", "x".repeat(500_000), ", {id: b, python: *big}".repeat(9));
     for (text, cause) in [
         ("", "it is empty"),
+        ("id,amount\n1,5\n", "a flow is YAML with a list of `nodes`"),
+        ("# Totals\nnodes:\n  - id\n    more\n    read:\u{a0}t\n", "U+00A0"),
         ("nodes: []", "from 1 to 200"),
         (format!("nodes: [{}]", many.join(", ")).as_str(), "from 1 to 200"),
         (" ".repeat((1 << 20) + 1).as_str(), "1 MiB"),

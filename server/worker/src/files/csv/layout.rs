@@ -7,13 +7,14 @@ use tarn_proto::FileOptions;
 use super::records::{Record, Records};
 use crate::{
     error::{Error, Result},
-    files::{lines::Source, options, shown, types::looks_like_data},
+    files::{lines::Source, options, shown, types::{is_absent, looks_like_data}},
 };
 
 /// Of those that fit equally well the last is taken, so the one that is least likely in text is last.
 const DELIMITERS: [char; 4] = [',', '|', ';', '\t'];
 const SAMPLE_ROWS: usize = 200;
 const SAMPLE_BYTES: usize = 4 << 20;
+const MOST_TITLE_ROWS: usize = 10;
 
 pub struct Layout {
     pub delimiter: char,
@@ -45,7 +46,36 @@ pub fn find(source: &Source, options: &FileOptions, notes: &mut Vec<String>) -> 
     if index > 0 {
         notes.push(format!("line {line} is taken as the header, and what is above it is left out; --skip-lines chooses another"));
     }
+    if let Some(rival) = rival_header(&rows[index..]) {
+        notes.push(format!(
+            "line {line} is taken as the header, but may be a title; give --skip-lines {} if line {} is the header",
+            rival.line - 1,
+            rival.line
+        ));
+    }
     Ok(Layout { delimiter, skip_lines: above })
+}
+
+/// A later row that could be the header, if the first is a title as wide as the table. It could also be
+/// data, so it is only pointed out.
+fn rival_header(rows: &[Record]) -> Option<&Record> {
+    let is_name = |text: &str| text.contains(char::is_alphabetic) && !is_absent(text) && !looks_like_data(text);
+    let is_set_apart = |index: usize| rows[index].line > rows[index - 1].line + 1;
+    let heads_data = |index: usize| {
+        // For each column that has a value below the row, whether all are numbers or dates.
+        let mut columns: Vec<Option<bool>> = vec![None; rows[index].width()];
+        for row in &rows[index + 1..] {
+            for (is_data, text) in columns.iter_mut().zip(row.fields()).filter(|(_, text)| !is_absent(text)) {
+                *is_data = Some(is_data.unwrap_or(true) && looks_like_data(text));
+            }
+        }
+        columns.contains(&Some(true))
+    };
+    let mut named = (1..rows.len().saturating_sub(1).min(MOST_TITLE_ROWS + 1))
+        .filter(|&index| rows[index].fields().all(is_name));
+    // Some files have an empty line after every row.
+    let found = named.find(|&index| (is_set_apart(index) && !is_set_apart(index + 1)) || heads_data(index));
+    found.map(|index| &rows[index])
 }
 
 /// Excel reads a first line such as `sep=;`.

@@ -56,6 +56,10 @@ pub fn check(source: Source, options: &FileOptions, wishes: &Wishes) -> Result<C
     let mut surveys: Vec<Survey> = names.into_iter().map(|name| Survey::new(name, wishes)).collect();
     let has_values = csv.survey(&first, options, &mut surveys)?;
 
+    if csv.row_count == 0 && surveys.iter().any(Survey::needs_values) {
+        notes.push("there are no rows to tell types from, so new columns are text; --type gives them others".into());
+    }
+
     let mut fields = Vec::new();
     for ((survey, has_values), written) in surveys.iter().zip(has_values).zip(first.fields()) {
         if has_header && written.is_empty() {

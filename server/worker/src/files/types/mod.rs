@@ -23,7 +23,7 @@ pub struct Notation {
 }
 
 /// What stands for NULL among values that are not text.
-fn is_absent(text: &str) -> bool {
+pub fn is_absent(text: &str) -> bool {
     matches!(text, "" | "NA" | "N/A" | "n/a" | "#N/A" | "NULL" | "null" | "None" | "\\N")
 }
 

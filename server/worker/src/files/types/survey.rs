@@ -53,6 +53,8 @@ fn keep_first(slot: &mut Option<Sighting>, text: &str, line: u64) {
 pub struct Survey {
     pub column: String,
     wish: Option<Wish>,
+    /// The type that it keeps if it has no values.
+    former: Option<Scalar>,
     seen: u16,
     typed_count: u64,
     text_count: u64,
@@ -70,13 +72,20 @@ pub struct Survey {
     first_doubtful_comma: Option<Sighting>,
     /// Such as `1.234`.
     first_doubtful_point: Option<Sighting>,
+    /// Such as `1E5`, which may be a product's code.
+    first_doubtful_exponent: Option<Sighting>,
     /// What is not of the type that is wished for.
     first_misfit: Option<Sighting>,
 }
 
 impl Survey {
     pub fn new(column: String, wishes: &Wishes) -> Self {
-        Self { wish: wishes.for_column(&column), column, ..Self::default() }
+        Self { wish: wishes.for_column(&column), former: wishes.former_type(&column), column, ..Self::default() }
+    }
+
+    /// Whether only its values can tell its type.
+    pub fn needs_values(&self) -> bool {
+        self.wish.is_none() && self.former.is_none()
     }
 
     pub fn wished_type(&self) -> Option<Scalar> {
@@ -126,6 +135,9 @@ impl Survey {
             } else {
                 self.has_decimal_points |= !number.fraction.is_empty();
             }
+            if number.exponent.is_some() && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+                keep_first(&mut self.first_doubtful_exponent, text, line);
+            }
             return self.measure(&number, text);
         }
         if boolean(text).is_some() {
@@ -174,7 +186,7 @@ impl Survey {
     pub fn conclude(&self, notation: &Notation, notes: &mut Vec<String>) -> Result<Scalar> {
         self.check_commas()?;
         let scalar = match (self.wish, &self.first_misfit) {
-            (None, _) => self.inferred(),
+            (None, _) => self.former.filter(|_| self.seen == 0).unwrap_or_else(|| self.inferred()),
             (Some(wish), None) => wish.scalar,
             // Whether the table's column can be widened is for the write to say.
             (Some(wish), Some(_)) if !wish.is_declared && wish.scalar.is_numeric() && self.inferred().is_numeric() => {
@@ -188,6 +200,10 @@ impl Survey {
         }
         if let Some(absent) = &self.first_absent {
             notes.push(format!("{}, which is read as NULL", self.at(absent)));
+        }
+        if let Some(doubtful) = self.first_doubtful_exponent.as_ref().filter(|_| self.wish.is_none()) {
+            let (at, flag) = (self.at(doubtful), type_flag(&self.column, "string"));
+            notes.push(format!("{at}, which is read as a number; give {flag} if it is a code"));
         }
         let may_be_thousands = notation.is_continental && !self.has_decimal_points;
         if let Some(doubtful) = self.first_doubtful_point.as_ref().filter(|_| may_be_thousands) {

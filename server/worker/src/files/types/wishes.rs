@@ -27,11 +27,17 @@ pub struct Wishes {
     /// By name in lower case.
     by_column: HashMap<String, Wish>,
     declared: Vec<String>,
+    /// Those of the table that is being replaced, also by name in lower case.
+    former: HashMap<String, Wish>,
 }
 
 impl Wishes {
-    pub fn new(declared: &BTreeMap<String, String>, expected: &[Column]) -> Result<Self> {
+    pub fn new(declared: &BTreeMap<String, String>, expected: &[Column], replaced: &[Column]) -> Result<Self> {
         let mut wishes = Self::default();
+        for column in replaced {
+            wishes.add_expected(&column.name, &columns::arrow_type(column)?);
+        }
+        wishes.former = std::mem::take(&mut wishes.by_column);
         for column in expected {
             wishes.add_expected(&column.name, &columns::arrow_type(column)?);
         }
@@ -68,6 +74,10 @@ impl Wishes {
 
     pub(super) fn for_column(&self, column: &str) -> Option<Wish> {
         self.by_column.get(&column.to_lowercase()).copied()
+    }
+
+    pub(super) fn former_type(&self, column: &str) -> Option<Scalar> {
+        self.former.get(&column.to_lowercase()).map(|wish| wish.scalar)
     }
 
     /// Refuses a `--type` for a column that the file does not have.

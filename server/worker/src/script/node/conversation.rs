@@ -3,15 +3,16 @@
 use std::{
     collections::{BTreeMap, HashMap},
     path::PathBuf,
+    time::Duration,
 };
 
 use futures::StreamExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tarn_worker_api::{ArtifactWanted, FailureKind, Publication};
+use tarn_worker_api::{ArtifactWanted, FailureKind, Output, Publication};
 use tokio::{
     io::AsyncWriteExt,
-    time::{Instant, timeout_at},
+    time::{Instant, interval, timeout_at},
 };
 use tokio_util::codec::{FramedRead, LinesCodec};
 
@@ -29,6 +30,7 @@ const LONGEST_FAILURE: usize = 2000;
 const MOST_ARTIFACTS: usize = 100;
 const LARGEST_METADATA: usize = 16 << 10;
 const LONGEST_NAME: usize = 4000;
+const SEND_LOG_EVERY: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -75,10 +77,22 @@ impl<'a> Conversation<'a> {
         Self { relations, given, deadline, inputs, loads, results: Results::default() }
     }
 
-    /// Goes on until the script has ended.
+    /// Goes on until the script has ended. The log is sent as it grows, since a cancelled job says no more.
     pub async fn hold(mut self, job: &mut Job, process: &mut Process) -> Result<Results> {
         let mut lines = FramedRead::new(&mut process.stdout, LinesCodec::new_with_max_length(LONGEST_MESSAGE));
-        while let Some(line) = lines.next().await {
+        let mut ticks = interval(SEND_LOG_EVERY);
+        loop {
+            let line = tokio::select! {
+                line = lines.next() => line,
+                _ = ticks.tick() => {
+                    if process.so_far.has_changed().unwrap_or(false) {
+                        let data = process.so_far.borrow_and_update().as_bytes().to_vec();
+                        job.send(Output { data, rows: Vec::new() }).await?;
+                    }
+                    continue;
+                }
+            };
+            let Some(line) = line else { break };
             let Some(message) = line.ok().and_then(|line| serde_json::from_str::<Message>(&line).ok()) else {
                 return Err(refused("the script sent the worker a message that is garbled, or over 1 MiB".into()));
             };

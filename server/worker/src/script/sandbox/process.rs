@@ -12,6 +12,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use tarn_worker_api::FailureKind;
 use tokio::{
     process::{ChildStdin, ChildStdout, Command},
+    sync::watch,
     task::JoinHandle,
 };
 
@@ -29,6 +30,8 @@ pub struct Process {
     pub stdin: ChildStdin,
     /// Ends once every process has.
     pub stdout: ChildStdout,
+    /// The end of what it has printed so far.
+    pub so_far: watch::Receiver<String>,
     /// The keeper waits for this lock, which the system also releases if the worker is killed.
     lifeline: File,
     outcome: JoinHandle<Option<Outcome>>,
@@ -71,15 +74,17 @@ impl Process {
             }
             outcome
         });
-        let printed = tokio::spawn(log::read(stderr, plan.limits.output_bytes()));
-        Ok(Self { stdin, stdout, lifeline, outcome, printed, limits: plan.limits })
+        let (latest, so_far) = watch::channel(String::new());
+        let on_more = move |tail: String| drop(latest.send_replace(tail));
+        let printed = tokio::spawn(log::read(stderr, plan.limits.output_bytes(), on_more));
+        Ok(Self { stdin, stdout, so_far, lifeline, outcome, printed, limits: plan.limits })
     }
 
     /// Waits for the end. What is still to come on standard output is added to the log.
     pub async fn finish(self) -> Result<Ended> {
-        let Self { stdin, stdout, lifeline, outcome, printed, limits } = self;
+        let Self { stdin, stdout, lifeline, outcome, printed, limits, .. } = self;
         drop(stdin);
-        let unread = log::read(stdout, limits.output_bytes()).await;
+        let unread = log::read(stdout, limits.output_bytes(), drop).await;
         let (outcome, printed) = (outcome.await?, printed.await?);
         drop(lifeline);
         let outcome = if printed.is_too_much { Some(Outcome::TooMuchOutput) } else { outcome };
