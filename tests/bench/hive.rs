@@ -7,7 +7,10 @@ use tarn_hive::Metastore;
 use tarn_proto::IngestionSource;
 use tarn_test_support::{RealServer, python, tool};
 
-use crate::{measure::{at_least, at_most, medians, seconds, show}, subject::Subject};
+use crate::{
+    measure::{at_least, at_most, medians, seconds, show},
+    subject::Subject,
+};
 
 const TABLES: usize = 2000;
 const CONCURRENCY: usize = 16;

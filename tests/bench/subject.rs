@@ -30,7 +30,11 @@ impl Subject {
         };
         client
             .ingestions()
-            .update_ingestion(UpdateIngestionRequest { ingestion: Some(ingestion), allow_missing: true, keep_label: false })
+            .update_ingestion(UpdateIngestionRequest {
+                ingestion: Some(ingestion),
+                allow_missing: true,
+                keep_label: false,
+            })
             .await
             .unwrap();
     }

@@ -43,7 +43,8 @@ async fn versions_are_published_loaded_downloaded_and_deleted() {
     let parent = format!("{SCHEMA}/artifacts/model");
     let list = "ArtifactService/ListArtifactVersions";
     let page = tarn.call(list, json!({"parent": parent, "page_size": 2})).await.unwrap();
-    let rest = tarn.call(list, json!({"parent": parent, "page_token": page["next_page_token"]})).await.unwrap();
+    let rest =
+        tarn.call(list, json!({"parent": parent, "page_token": page["next_page_token"]})).await.unwrap();
     assert_eq!(numbers(&rest["artifact_versions"]), ["1"]);
 
     assert_eq!(tarn.run("artifact download model --version 1").await.exits(0).stdout, "abc");
@@ -111,14 +112,17 @@ async fn reading_and_publishing_each_take_their_privilege() {
 #[ignore = "needs the worker"]
 async fn a_resumed_run_does_not_publish_the_same_bytes_again() {
     let mut first = start_with_worker().await;
-    let publish = python("fit", "import os\nflow.publish('same', b'abc')\nflow.publish('fresh', os.urandom(16))");
+    let publish =
+        python("fit", "import os\nflow.publish('same', b'abc')\nflow.publish('fresh', os.urandom(16))");
     let file = flow_file(&first, "train", &[publish, python("wait", "import time; time.sleep(600)")]);
     first.run(&format!("flow run {file} --detach")).await.exits(0);
     eventually("it has published", async || first.run("artifact get fresh").await.status == 0).await;
     first.stop().await;
 
     let tarn = first.setup.start(&[]).await;
-    eventually("it has published again", async || numbers(&tarn.json("artifact versions fresh").await) == ["2", "1"])
-        .await;
+    eventually("it has published again", async || {
+        numbers(&tarn.json("artifact versions fresh").await) == ["2", "1"]
+    })
+    .await;
     assert_eq!(numbers(&tarn.json("artifact versions same").await), ["1"]);
 }

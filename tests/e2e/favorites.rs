@@ -25,7 +25,8 @@ fn names(favorites: &Value) -> Vec<&str> {
 async fn any_asset_can_be_a_favorite_for_as_long_as_it_exists() {
     let (tarn, unity) = shop().await;
     unity.table("shop.sales.unindexed", &[("id", "int")]);
-    std::fs::write(tarn.setup.files().join("daily.yaml"), "nodes:\n- {id: one, sql: SELECT 1 AS n}\n").unwrap();
+    std::fs::write(tarn.setup.files().join("daily.yaml"), "nodes:\n- {id: one, sql: SELECT 1 AS n}\n")
+        .unwrap();
     tarn.run("flow register daily.yaml --name daily").await.exits(0);
 
     let first = tarn.json("favorite add shop.sales.orders").await;
@@ -47,7 +48,10 @@ async fn any_asset_can_be_a_favorite_for_as_long_as_it_exists() {
         tarn.call("FavoriteService/ListFavorites", request).await.unwrap()
     };
     let last = page(&page(&json!("")).await["next_page_token"]).await;
-    assert_eq!((names(&last["favorites"]), &last["next_page_token"]), (vec!["shop.sales.orders"], &json!("")));
+    assert_eq!(
+        (names(&last["favorites"]), &last["next_page_token"]),
+        (vec!["shop.sales.orders"], &json!(""))
+    );
 
     tarn.run("favorite remove shop.sales.orders").await.exits(0);
     tarn.run("favorite remove shop.sales.orders").await.exits(1).saying("is not among your favorites");

@@ -34,8 +34,7 @@ fn first_part(data: &str, last: bool) -> WriteTableRequest {
 /// A small write, which takes one job.
 async fn append(tarn: &Tarn) -> Result<(), Refusal> {
     // The data is `n\n1\n`.
-    let request =
-        json!({"name": TABLE, "mode": "WRITE_MODE_APPEND", "file_name": "n.csv", "data": "bgoxCg==", "last": true});
+    let request = json!({"name": TABLE, "mode": "WRITE_MODE_APPEND", "file_name": "n.csv", "data": "bgoxCg==", "last": true});
     tarn.call("TableService/WriteTable", request).await.map(|_| ())
 }
 
@@ -62,7 +61,10 @@ impl Upload {
         let parts = stream::iter([first_part("n\n1\n", false)]).chain(later);
         let reply = tokio::spawn(async move { tables.write_table(parts).await.map(Response::into_inner) });
         let is_new_upload = |folder: &PathBuf| !before.contains(folder) && folder.join("1.upload").exists();
-        eventually("the upload reaches a worker", async || job_folders(&tarn.setup).iter().any(is_new_upload)).await;
+        eventually("the upload reaches a worker", async || {
+            job_folders(&tarn.setup).iter().any(is_new_upload)
+        })
+        .await;
         Self { rest, reply }
     }
 
@@ -165,7 +167,10 @@ async fn a_killed_worker_fails_only_its_job_and_no_kill_leaves_files() {
     let (upload, first) = (Upload::begin(&tarn).await, tarn.worker_pid().unwrap());
     signal(first, "KILL");
     let status = upload.reply.await.unwrap().unwrap_err();
-    assert!(status.code() == tonic::Code::Unavailable && status.message().contains("worker stopped"), "{status:?}");
+    assert!(
+        status.code() == tonic::Code::Unavailable && status.message().contains("worker stopped"),
+        "{status:?}"
+    );
     eventually("the server removes its folder", async || setup.scratch_folders().is_empty()).await;
     assert_eq!(row_count(&tarn).await, 1);
 

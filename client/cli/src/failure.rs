@@ -74,11 +74,14 @@ fn hint(error: &tarn_client::Error, options: &Options) -> Option<String> {
         ));
     }
     if error.code == Code::NotFound
-        && let Some(name) = error.message.strip_prefix("ingestion ").and_then(|it| it.strip_suffix(" does not exist"))
+        && let Some(name) =
+            error.message.strip_prefix("ingestion ").and_then(|it| it.strip_suffix(" does not exist"))
         && !name.contains(' ')
     {
         let name = printable(name);
-        return Some(format!("for a flow or a tap, `tarn run` and `tarn schedule` take flow:{name} or tap:{name}"));
+        return Some(format!(
+            "for a flow or a tap, `tarn run` and `tarn schedule` take flow:{name} or tap:{name}"
+        ));
     }
     let hint = match error.code {
         Code::Unauthenticated if options.given_token().is_some() => {

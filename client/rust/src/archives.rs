@@ -17,13 +17,15 @@ impl Client {
     /// Restores into this client's metalake. If names are taken, the error has a violation for every one of
     /// them, which is more than the server's own error has room for.
     pub async fn restore_label(&self, request: RestoreLabelRequest) -> Result<RestoreLabelResponse> {
-        let (mut service, request) = (self.archives(), RestoreLabelRequest { parent: self.metalake_name(), ..request });
+        let (mut service, request) =
+            (self.archives(), RestoreLabelRequest { parent: self.metalake_name(), ..request });
         let mut error = match service.restore_label(request.clone()).await {
             Ok(reply) => return Ok(reply.into_inner()),
             Err(status) => Error::from(status),
         };
         if error.reason == NAMES_TAKEN
-            && let Ok(checked) = service.restore_label(RestoreLabelRequest { validate_only: true, ..request }).await
+            && let Ok(checked) =
+                service.restore_label(RestoreLabelRequest { validate_only: true, ..request }).await
         {
             let violation = |description: String| Violation { field: "archive".into(), description };
             error.violations = checked.into_inner().clashes.into_iter().map(violation).collect();

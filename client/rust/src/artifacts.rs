@@ -19,7 +19,12 @@ fn check_size(received: u64, expected: u64) -> Result<()> {
 impl Client {
     /// Those of a metalake or of a schema.
     pub fn list_artifacts(&self, parent: &str) -> Items<Artifact> {
-        paged!(self.artifacts(), list_artifacts, artifacts, ListArtifactsRequest { parent: parent.to_owned() })
+        paged!(
+            self.artifacts(),
+            list_artifacts,
+            artifacts,
+            ListArtifactsRequest { parent: parent.to_owned() }
+        )
     }
 
     /// Newest first.

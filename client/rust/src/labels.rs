@@ -16,6 +16,11 @@ impl Client {
 
     /// Takes a label's own name, or `Uncataloged`.
     pub fn list_label_items(&self, label: &str) -> Items<LabelItem> {
-        paged!(self.labels(), list_label_items, items, ListLabelItemsRequest { parent: self.label_name(label) })
+        paged!(
+            self.labels(),
+            list_label_items,
+            items,
+            ListLabelItemsRequest { parent: self.label_name(label) }
+        )
     }
 }

@@ -17,7 +17,12 @@ impl Client {
     }
 
     pub fn list_pipelines(&self) -> Items<Pipeline> {
-        paged!(self.pipelines(), list_pipelines, pipelines, ListPipelinesRequest { parent: self.metalake_name() })
+        paged!(
+            self.pipelines(),
+            list_pipelines,
+            pipelines,
+            ListPipelinesRequest { parent: self.metalake_name() }
+        )
     }
 
     /// Both are resource names. An empty `run` means the pipeline's newest.
@@ -38,7 +43,11 @@ impl Client {
         mut chunks: Items<Chunk>,
     ) -> Result<LoadPipelineResponse> {
         let Chunk { data, last } = first_chunk(&mut chunks).await?;
-        let part = |Chunk { data, last }: Chunk| LoadPipelineRequest { data, last, ..LoadPipelineRequest::default() };
+        let part = |Chunk { data, last }: Chunk| LoadPipelineRequest {
+            data,
+            last,
+            ..LoadPipelineRequest::default()
+        };
         let (parts, failure) = parts_of(LoadPipelineRequest { data, last, ..request }, chunks, part);
         reply_to_upload(self.pipelines().load_pipeline(parts).await, failure)
     }

@@ -50,7 +50,9 @@ pub fn chunks_of(path: impl AsRef<Path>) -> Items<Chunk> {
             }
         });
         if let Err(error) = sent {
-            _ = block_on(sender.send(Err(Error::invalid(format!("cannot read {}: {error}", path.display())))));
+            _ = block_on(
+                sender.send(Err(Error::invalid(format!("cannot read {}: {error}", path.display())))),
+            );
         }
     });
     chunks.boxed()
@@ -88,7 +90,9 @@ pub(crate) fn reply_to_upload<T>(
     reply: Result<Response<T>, Status>,
     mut failure: oneshot::Receiver<Error>,
 ) -> Result<T> {
-    reply.map(Response::into_inner).map_err(|status| failure.try_recv().ok().flatten().unwrap_or_else(|| status.into()))
+    reply
+        .map(Response::into_inner)
+        .map_err(|status| failure.try_recv().ok().flatten().unwrap_or_else(|| status.into()))
 }
 
 impl Client {
@@ -100,7 +104,8 @@ impl Client {
         mut chunks: Items<Chunk>,
     ) -> Result<WriteTableResponse> {
         let Chunk { data, last } = first_chunk(&mut chunks).await?;
-        let part = |Chunk { data, last }: Chunk| WriteTableRequest { data, last, ..WriteTableRequest::default() };
+        let part =
+            |Chunk { data, last }: Chunk| WriteTableRequest { data, last, ..WriteTableRequest::default() };
         let (parts, failure) = parts_of(WriteTableRequest { data, last, ..request }, chunks, part);
         reply_to_upload(self.tables().write_table(parts).await, failure)
     }

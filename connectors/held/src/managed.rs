@@ -55,7 +55,9 @@ fn usable_location(text: &str, host: &HostPolicy) -> Result<Location> {
     let real = host.check_path(&location.path()).map_err(unusable)?;
     // It could lie inside another catalog's table, and would be deleted with that.
     if host.managed_dir().is_some_and(|managed| real.starts_with(managed)) {
-        return Err(Error::config("`location` is in the server's own managed folder; leave it unset to use that"));
+        return Err(Error::config(
+            "`location` is in the server's own managed folder; leave it unset to use that",
+        ));
     }
     if real.exists() && !real.is_dir() {
         return Err(Error::config(format!("`location` cannot be used: {text} is not a folder")));

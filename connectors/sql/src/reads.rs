@@ -10,7 +10,8 @@ const FILE_FORMATS: [&str; 11] =
     ["avro", "binaryfile", "csv", "delta", "hudi", "iceberg", "json", "orc", "parquet", "text", "xml"];
 
 pub fn tables(query: &Query, dialect: Dialect, versions: Versions) -> Result<Vec<TableRead>, Error> {
-    let mut walker = Walker { dialect, versions, scopes: Vec::new(), seen: HashSet::new(), tables: Vec::new() };
+    let mut walker =
+        Walker { dialect, versions, scopes: Vec::new(), seen: HashSet::new(), tables: Vec::new() };
     match query.visit(&mut walker) {
         ControlFlow::Continue(()) => Ok(walker.tables),
         ControlFlow::Break(error) => Err(error),

@@ -53,7 +53,8 @@ mod tests {
 
     #[test]
     fn a_version_belongs_to_the_name_before_it() {
-        let sql = "SELECT 'VERSION AS OF 9' FROM s.t version /* old */ as of 3 AS old, s.t, u VERSION AS OF 0";
+        let sql =
+            "SELECT 'VERSION AS OF 9' FROM s.t version /* old */ as of 3 AS old, s.t, u VERSION AS OF 0";
         let tables = runnable(sql).unwrap().tables;
         let read: Vec<_> = tables.iter().map(|table| (table.parts.join("."), table.version)).collect();
         assert_eq!(read, [("s.t".to_owned(), Some(3)), ("s.t".to_owned(), None), ("u".to_owned(), Some(0))]);

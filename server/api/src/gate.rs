@@ -56,7 +56,11 @@ async fn identify(core: &Core, uri: &Uri, headers: &HeaderMap) -> Result<Caller>
     let caller = core.authenticate(bearer_token(headers).or_else(|| api_key(headers))).await?;
     // Core gives it no rights, but some calls take none.
     if caller.metalake_of_tap().is_some() && !is_query(uri.path()) {
-        return Err(Error::new(Code::PermissionDenied, "PERMISSION_DENIED", "a tap's token is good only for queries"));
+        return Err(Error::new(
+            Code::PermissionDenied,
+            "PERMISSION_DENIED",
+            "a tap's token is good only for queries",
+        ));
     }
     Ok(caller)
 }

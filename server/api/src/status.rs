@@ -52,7 +52,8 @@ pub fn of_error(error: Error) -> Status {
 /// Why the next message of an upload could not be read.
 pub fn of_broken_upload(status: Status) -> Error {
     if matches!(status.code(), tonic::Code::OutOfRange | tonic::Code::ResourceExhausted) {
-        let message = format!("a message is larger than {} MiB; send smaller chunks", MAX_REQUEST_BYTES >> 20);
+        let message =
+            format!("a message is larger than {} MiB; send smaller chunks", MAX_REQUEST_BYTES >> 20);
         return Error::new(Code::InvalidArgument, "REQUEST_TOO_LARGE", message);
     }
     Error::new(Code::Aborted, "UPLOAD_CUT_OFF", format!("the upload broke off: {}", status.message()))

@@ -60,7 +60,11 @@ fn oidc(flags: &ServeFlags) -> Result<Option<Oidc>, Misconfigured> {
 fn tap_options(flags: &ServeFlags, mut address: SocketAddr) -> TapOptions {
     let listens_everywhere = address.ip().is_unspecified();
     if listens_everywhere {
-        address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
     }
     let server_url = match &flags.worker.advertise_url {
         Some(url) => url.clone(),
@@ -68,11 +72,18 @@ fn tap_options(flags: &ServeFlags, mut address: SocketAddr) -> TapOptions {
         None if listens_everywhere && !flags.worker.worker_url.is_empty() => String::new(),
         None => format!("{}://{address}", if flags.tls_cert.is_some() { "https" } else { "http" }),
     };
-    TapOptions { server_url, test_seconds: flags.worker.tap_test_seconds, run_seconds: flags.worker.tap_run_seconds }
+    TapOptions {
+        server_url,
+        test_seconds: flags.worker.tap_test_seconds,
+        run_seconds: flags.worker.tap_run_seconds,
+    }
 }
 
 /// Returns the token's file too, if it was generated.
-async fn open_core(flags: &ServeFlags, address: SocketAddr) -> anyhow::Result<(Core, Option<String>, Option<PathBuf>)> {
+async fn open_core(
+    flags: &ServeFlags,
+    address: SocketAddr,
+) -> anyhow::Result<(Core, Option<String>, Option<PathBuf>)> {
     let data_dir = || DataDir::create(flags.data_dir.as_deref());
     let (location, master_key) = match (&flags.database_url, &flags.master_key) {
         (Some(url), Some(key)) => (Location::postgres(url).map_err(misconfigured)?, key.clone()),
@@ -120,7 +131,8 @@ async fn open_core(flags: &ServeFlags, address: SocketAddr) -> anyhow::Result<(C
         change_retention: flags.change_retention_days,
         run_retention: flags.run_retention_days,
         audit_retention: flags.audit_retention_days,
-        workers: worker::workers(flags, data_dir.as_ref().map(DataDir::path))?.with_taps(tap_options(flags, address)),
+        workers: worker::workers(flags, data_dir.as_ref().map(DataDir::path))?
+            .with_taps(tap_options(flags, address)),
         sql: worker::sql_limits(&flags.worker),
     };
     match Core::start(Store::open(location).await?, options).await {

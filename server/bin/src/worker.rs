@@ -71,12 +71,14 @@ pub fn workers(server: &ServeFlags, data_dir: Option<&Path>) -> Result<Workers, 
 
 fn pool(flags: &WorkerFlags) -> Result<WorkerPool, Misconfigured> {
     let read = |file: &Path| {
-        std::fs::read_to_string(file)
-            .map_err(|error| Misconfigured(format!("cannot read --worker-ca-cert {}: {error}", file.display())))
+        std::fs::read_to_string(file).map_err(|error| {
+            Misconfigured(format!("cannot read --worker-ca-cert {}: {error}", file.display()))
+        })
     };
     let ca_cert = flags.worker_ca_cert.as_deref().map(read).transpose()?;
     let token = flags.worker_token.as_deref().unwrap_or_default();
-    WorkerPool::new(&flags.worker_url, token, ca_cert.as_deref()).map_err(|error| Misconfigured(error.message))
+    WorkerPool::new(&flags.worker_url, token, ca_cert.as_deref())
+        .map_err(|error| Misconfigured(error.message))
 }
 
 fn programs(flags: &WorkerFlags) -> Vec<PathBuf> {

@@ -29,7 +29,12 @@ impl Tx {
     }
 
     /// Newest first.
-    pub fn artifact_versions_before(&mut self, artifact_id: Id, before: i64, limit: i64) -> Result<Vec<VersionRow>> {
+    pub fn artifact_versions_before(
+        &mut self,
+        artifact_id: Id,
+        before: i64,
+        limit: i64,
+    ) -> Result<Vec<VersionRow>> {
         let page = artifact_versions::table
             .filter(artifact_versions::artifact_id.eq(artifact_id))
             .filter(artifact_versions::version.lt(before))

@@ -99,7 +99,8 @@ impl Tx {
 
     /// Products go with their objects.
     pub(crate) fn purge_item_labels_of_metalake(&mut self, id: Id) -> Result<()> {
-        on_db!(self, |c| diesel::delete(item_labels::table.filter(item_labels::metalake_id.eq(id))).execute(c))
-            .map(drop)
+        on_db!(self, |c| diesel::delete(item_labels::table.filter(item_labels::metalake_id.eq(id)))
+            .execute(c))
+        .map(drop)
     }
 }

@@ -35,7 +35,8 @@ pub fn spell(data_type: &DataType) -> String {
 fn model_of(data_type: &DataType) -> Model {
     use DataType::*;
     let unsigned = |kind| Model { unsigned: true, ..Model::of(kind) };
-    let nested = |field: &Field| NestedField::new(field.name(), model_of(field.data_type()), field.is_nullable());
+    let nested =
+        |field: &Field| NestedField::new(field.name(), model_of(field.data_type()), field.is_nullable());
     match data_type {
         Null => Model::external("void"),
         Boolean => Model::of(TypeKind::Boolean),
@@ -49,9 +50,10 @@ fn model_of(data_type: &DataType) -> Model {
         UInt64 => unsigned(TypeKind::Long),
         Float16 | Float32 => Model::of(TypeKind::Float),
         Float64 => Model::of(TypeKind::Double),
-        Decimal32(digits, scale) | Decimal64(digits, scale) | Decimal128(digits, scale) | Decimal256(digits, scale) => {
-            Model::decimal(u32::from(*digits), i32::from(*scale))
-        }
+        Decimal32(digits, scale)
+        | Decimal64(digits, scale)
+        | Decimal128(digits, scale)
+        | Decimal256(digits, scale) => Model::decimal(u32::from(*digits), i32::from(*scale)),
         Utf8 | LargeUtf8 | Utf8View => Model::of(TypeKind::String),
         Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => Model::of(TypeKind::Binary),
         Date32 | Date64 => Model::of(TypeKind::Date),
@@ -104,7 +106,10 @@ pub fn arrow_type(column: &Column) -> Result<DataType> {
         None => parse_type(&column.data_type).ok(),
     };
     found.ok_or_else(|| {
-        Error::invalid(format!("column {} has the type {}, which Tarn cannot read", column.name, column.data_type))
+        Error::invalid(format!(
+            "column {} has the type {}, which Tarn cannot read",
+            column.name, column.data_type
+        ))
     })
 }
 
@@ -166,7 +171,9 @@ mod tests {
 
     #[test]
     fn a_type_comes_back_as_it_was_written() {
-        for text in ["bigint", "decimal(10,2)", "timestamp", "timestamp_ntz", "map<string,array<struct<A:date>>>"] {
+        for text in
+            ["bigint", "decimal(10,2)", "timestamp", "timestamp_ntz", "map<string,array<struct<A:date>>>"]
+        {
             let parsed = parse_type(text).unwrap();
             let columns = describe(&Schema::new(vec![Field::new("a", parsed.clone(), true)]));
             assert_eq!(columns[0].data_type, text);

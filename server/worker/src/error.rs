@@ -130,7 +130,9 @@ fn of_text(mut text: &str) -> Error {
     }
     if text.starts_with("Resources exhausted") {
         Error::out_of_memory()
-    } else if text.starts_with("Error interacting with object store") || text.starts_with("Object Store error") {
+    } else if text.starts_with("Error interacting with object store")
+        || text.starts_with("Object Store error")
+    {
         Error::new(FailureKind::Storage, text)
     } else {
         Error::invalid(text)
@@ -170,7 +172,16 @@ macro_rules! explained {
     )*};
 }
 
-explained!(DataFusionError, DeltaTableError, deltalake::kernel::Error, ArrowError, ParquetError, object_store::Error, io::Error, JoinError);
+explained!(
+    DataFusionError,
+    DeltaTableError,
+    deltalake::kernel::Error,
+    ArrowError,
+    ParquetError,
+    object_store::Error,
+    io::Error,
+    JoinError
+);
 
 impl From<Error> for DataFusionError {
     fn from(error: Error) -> Self {

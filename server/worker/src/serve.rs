@@ -48,7 +48,8 @@ pub fn run(mut settings: Settings) -> anyhow::Result<()> {
     _ = std::fs::write("/proc/self/oom_score_adj", "500");
 
     let orphaned = CancellationToken::new();
-    let given = if settings.child_in.is_some() { Some(follow_parent(&orphaned)?) } else { settings.token.take() };
+    let given =
+        if settings.child_in.is_some() { Some(follow_parent(&orphaned)?) } else { settings.token.take() };
     let token = given.as_deref().unwrap_or_default().trim();
     if token.is_empty() || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
         let message = "set TARN_WORKER_TOKEN to what servers must present: printable ASCII without spaces";
@@ -66,7 +67,8 @@ pub fn run(mut settings: Settings) -> anyhow::Result<()> {
     let served = network.block_on(async {
         let (server, listener) = (server(&settings)?, listen(&settings)?);
         let scheme = if settings.tls_cert.is_some() { "https" } else { "http" };
-        let service = Service::new(Worker::new(settings, scratch.path().into()), token, jobs.handle().clone());
+        let service =
+            Service::new(Worker::new(settings, scratch.path().into()), token, jobs.handle().clone());
         orphaned.run_until_cancelled(serve(server, listener, scheme, service)).await.unwrap_or(Ok(()))
     });
     jobs.shutdown_timeout(LAST_MOMENT);
@@ -112,7 +114,9 @@ fn server(settings: &Settings) -> Result<Server, Misconfigured> {
         .http2_keepalive_timeout(Some(PING_TIMEOUT));
     let Some((chain, key)) = settings.tls_cert.as_ref().zip(settings.tls_key.as_ref()) else {
         if !settings.listen.ip().is_loopback() {
-            tracing::warn!("without --tls-cert, the token and storage credentials cross the network in the clear");
+            tracing::warn!(
+                "without --tls-cert, the token and storage credentials cross the network in the clear"
+            );
         }
         return Ok(server);
     };
@@ -121,17 +125,27 @@ fn server(settings: &Settings) -> Result<Server, Misconfigured> {
         Ok(server.tls_config(ServerTlsConfig::new().identity(identity))?)
     };
     secure().map_err(|error| {
-        Misconfigured(format!("cannot use --tls-cert {} with --tls-key {}: {error:#}", chain.display(), key.display()))
+        Misconfigured(format!(
+            "cannot use --tls-cert {} with --tls-key {}: {error:#}",
+            chain.display(),
+            key.display()
+        ))
     })
 }
 
 fn listen(settings: &Settings) -> anyhow::Result<TcpIncoming> {
-    let listener = TcpIncoming::bind(settings.listen)
-        .with_context(|| format!("cannot listen on {}; choose another address with --listen", settings.listen))?;
+    let listener = TcpIncoming::bind(settings.listen).with_context(|| {
+        format!("cannot listen on {}; choose another address with --listen", settings.listen)
+    })?;
     Ok(listener.with_nodelay(Some(true)))
 }
 
-async fn serve(mut server: Server, listener: TcpIncoming, scheme: &str, service: Service) -> anyhow::Result<()> {
+async fn serve(
+    mut server: Server,
+    listener: TcpIncoming,
+    scheme: &str,
+    service: Service,
+) -> anyhow::Result<()> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     _ = writeln!(io::stdout(), "{READY_PREFIX}{scheme}://{}", listener.local_addr()?);
 

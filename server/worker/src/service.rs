@@ -88,7 +88,9 @@ mod tests {
         let ((inbox, _commands), (events, mut outbox)) = (mpsc::channel(1), mpsc::channel(1));
         let job = AbortOnDropHandle::new(tokio::spawn(async { panic!("a bug") }));
         attend(job, futures::stream::pending(), inbox, events).await;
-        let Some(event::Kind::Failure(failure)) = outbox.recv().await.unwrap().kind else { panic!("no failure") };
+        let Some(event::Kind::Failure(failure)) = outbox.recv().await.unwrap().kind else {
+            panic!("no failure")
+        };
         assert_eq!(failure.kind(), FailureKind::Unspecified);
         assert!(failure.message.contains("a bug"), "{failure:?}");
     }

@@ -47,7 +47,8 @@ pub fn open(location: &Location) -> Result<(Arc<dyn ObjectStore>, Path)> {
 pub fn mount(location: &Location) -> Result<(Arc<dyn ObjectStore>, Url)> {
     // The path is unique too, since DataFusion caches a file's footer by its path alone.
     let id = Uuid::new_v4().simple().to_string();
-    let url = Url::parse(&format!("tarn://{id}/{id}/")).map_err(|error| Error::internal(error.to_string()))?;
+    let url =
+        Url::parse(&format!("tarn://{id}/{id}/")).map_err(|error| Error::internal(error.to_string()))?;
     Ok((Arc::new(folder_at(location)?.0.shown_as(Path::from(id))), url))
 }
 

@@ -22,7 +22,10 @@ use tarn_proto::IngestionSource;
 use tarn_test_support::{RealServer, Setup, run_sql};
 use warehouse::ASSETS_A_CATALOG;
 
-use crate::{measure::{at_least, at_most, show}, subject::Subject};
+use crate::{
+    measure::{at_least, at_most, show},
+    subject::Subject,
+};
 
 /// Sizes, in catalogs.
 const SMALL: usize = 1;

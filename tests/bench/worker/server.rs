@@ -60,8 +60,9 @@ impl Server {
 
     pub fn worker_peak_megabytes(&self) -> f64 {
         let threads = fs::read_dir(format!("/proc/{}/task", self.process.id())).unwrap();
-        let children: String =
-            threads.filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("children")).ok()).collect();
+        let children: String = threads
+            .filter_map(|thread| fs::read_to_string(thread.ok()?.path().join("children")).ok())
+            .collect();
         measure::peak_megabytes(children.trim().parse().unwrap())
     }
 }

@@ -31,7 +31,8 @@ const REST: &str = "hush_rest";
 const ITEM: &str = r#"{"name": "hush_rest", "description": "new"}"#;
 const QUERY: &str = r#"{"sql": "SELECT * FROM hush_shop.hush_sales.hush_ledger"}"#;
 const CHAT: &str = r#"{"messages": [{"role": "user", "content": "orders"}]}"#;
-const DATASETS: &str = r#"{"prefix": "hush", "datasets": [{"id": "rest", "tapInstruction": "Fetch orders"}]}"#;
+const DATASETS: &str =
+    r#"{"prefix": "hush", "datasets": [{"id": "rest", "tapInstruction": "Fetch orders"}]}"#;
 
 /// Each method and route as the router spells it, who gets an answer, and the body if it has one.
 const ROUTES: &[(Method, &str, Access, Option<&str>)] = &[
@@ -157,10 +158,17 @@ fn hidden_names(text: &str) -> BTreeSet<&str> {
 #[tokio::test]
 async fn nobody_without_a_privilege_changes_anything_or_learns_a_name() {
     let estate = Estate::new().await;
-    estate.tarn.json(&format!("tap create {REST} --endpoint {}/healthz --label {REST}", estate.tarn.url)).await;
+    estate
+        .tarn
+        .json(&format!("tap create {REST} --endpoint {}/healthz --label {REST}", estate.tarn.url))
+        .await;
     let routes = ROUTES.iter().cloned();
-    let routes =
-        routes.map(|(method, path, access, body)| Case { method, path: path.replace("{name}", REST), access, body });
+    let routes = routes.map(|(method, path, access, body)| Case {
+        method,
+        path: path.replace("{name}", REST),
+        access,
+        body,
+    });
     let cases: Vec<Case> = routes.chain(rpc_cases()).collect();
     let changes = estate.tarn.json("change list").await;
     let mut faults = Vec::new();
@@ -198,9 +206,9 @@ async fn nobody_without_a_privilege_changes_anything_or_learns_a_name() {
     // The requests are valid, their objects exist, and there was something to hide.
     for case in &cases {
         let (status, text) = send(&estate, case, Some(TOKEN)).await;
-        let is_valid =
-            ["OK", "FAILED_PRECONDITION", "UNIMPLEMENTED", "ALREADY_EXISTS"].contains(&status.as_str())
-                || text.contains("NO_ACTIVE_JOB");
+        let is_valid = ["OK", "FAILED_PRECONDITION", "UNIMPLEMENTED", "ALREADY_EXISTS"]
+            .contains(&status.as_str())
+            || text.contains("NO_ACTIVE_JOB");
         if !is_valid || (case.access == Access::Filtered && hidden_names(&text).is_empty()) {
             faults.push(format!("{} for the administrator: {text}", case.path));
         }

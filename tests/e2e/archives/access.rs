@@ -9,7 +9,8 @@ use crate::start;
 async fn a_restore_takes_what_its_items_take_and_an_export_takes_ownership_of_all() {
     let tarn = start().await;
     let ann = tarn.user("ann").await;
-    run_all(&tarn, &["secret create shop -p API_KEY=dummy-key", "pipeline create orders --label sales"]).await;
+    run_all(&tarn, &["secret create shop -p API_KEY=dummy-key", "pipeline create orders --label sales"])
+        .await;
     add_tap(&tarn, "orders", SCRIPT, "--pipeline orders --secret shop --label sales").await;
     Unpacked::export(&tarn, "sales").await.give_to(&tarn);
     let overwrite = "label restore a.zip --mode overwrite --confirm sales";
@@ -26,7 +27,10 @@ async fn a_restore_takes_what_its_items_take_and_an_export_takes_ownership_of_al
 
     ann.grant("WRITE_SCRIPT", "metalake").await;
     let restored = ann.json("label restore a.zip").await;
-    assert_eq!((&restored["missing_secrets"], &restored["unchecked_secrets"]), (&json!([]), &json!(["shop"])));
+    assert_eq!(
+        (&restored["missing_secrets"], &restored["unchecked_secrets"]),
+        (&json!([]), &json!(["shop"]))
+    );
     ann.json("label export sales").await;
 
     add_tap(&tarn, "hush", SCRIPT, "--label sales").await;

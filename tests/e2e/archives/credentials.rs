@@ -5,7 +5,8 @@ use serde_json::json;
 use super::{Unpacked, add_tap, each, run_all};
 use crate::start;
 
-const SCRIPT: &str = "TOKEN = 'CANARY1'\nCOPIED = 'CANARY2'\nREGION = 'eastern'\ndef fetch():\n    yield {'id': 1}\n";
+const SCRIPT: &str =
+    "TOKEN = 'CANARY1'\nCOPIED = 'CANARY2'\nREGION = 'eastern'\ndef fetch():\n    yield {'id': 1}\n";
 
 #[tokio::test]
 async fn credentials_are_left_out_and_an_overwrite_keeps_the_saved_ones() {

@@ -24,7 +24,8 @@ async fn a_diamond_is_exported_restored_and_enabled_in_order() {
 
     assert_eq!(second.json("label restore a.zip --name gem").await["dependent_tap_count"], 3);
     let order = second.json("label order gem").await;
-    let levels: Vec<Vec<&str>> = order["levels"].as_array().unwrap().iter().map(|it| each(&it["taps"], "/tap")).collect();
+    let levels: Vec<Vec<&str>> =
+        order["levels"].as_array().unwrap().iter().map(|it| each(&it["taps"], "/tap")).collect();
     assert_eq!(levels, [vec!["top"], vec!["doubled", "tripled"], vec!["bottom"]]);
 
     second.json("label enable gem").await;

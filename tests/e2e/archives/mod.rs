@@ -100,5 +100,8 @@ fn each<'a>(list: &'a Value, pointer: &str) -> Vec<&'a str> {
 }
 
 async fn items_of(tarn: &Tarn, label: &str) -> Vec<String> {
-    each(&tarn.json(&format!("label items {label}")).await, "/full_name").into_iter().map(String::from).collect()
+    each(&tarn.json(&format!("label items {label}")).await, "/full_name")
+        .into_iter()
+        .map(String::from)
+        .collect()
 }

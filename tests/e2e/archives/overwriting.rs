@@ -23,7 +23,15 @@ async fn an_overwrite_replaces_just_the_labels_items_once_it_is_confirmed() {
     let tarn = start().await;
     add_tap(&tarn, "orders", SCRIPT, "--label sales").await;
     write(&tarn, "f.yaml", "nodes: [{id: a, sql: SELECT 1}]");
-    run_all(&tarn, &["pipeline create totals --label sales", "flow register f.yaml --name kept", "label set flow:kept sales"]).await;
+    run_all(
+        &tarn,
+        &[
+            "pipeline create totals --label sales",
+            "flow register f.yaml --name kept",
+            "label set flow:kept sales",
+        ],
+    )
+    .await;
     let archive = Unpacked::export(&tarn, "sales").await;
     archive.give_to(&tarn);
     let before = tarn.json("tap get orders").await;
@@ -47,10 +55,16 @@ async fn an_overwrite_replaces_just_the_labels_items_once_it_is_confirmed() {
     assert_eq!(items_of(&tarn, "sales").await.len(), 4);
 
     tarn.run("label set pipeline:totals sales").await.exits(0);
-    assert_eq!(each(&tarn.json(OVERWRITE).await["deleted"], "/full_name"), ["later", "General.default.extra"]);
+    assert_eq!(
+        each(&tarn.json(OVERWRITE).await["deleted"], "/full_name"),
+        ["later", "General.default.extra"]
+    );
     assert_eq!(items_of(&tarn, "sales").await, ["orders", "totals", "General.default.kept"]);
     let after = tarn.json("tap get orders").await;
-    assert_eq!((&after["id"], &after["parameters"], &after["cursor"]), (&before["id"], &json!({}), &json!(null)));
+    assert_eq!(
+        (&after["id"], &after["parameters"], &after["cursor"]),
+        (&before["id"], &json!({}), &json!(null))
+    );
     tarn.run("schedule get flow:kept").await.exits(1);
 
     // What cannot be replaced stays as it was.
@@ -66,8 +80,10 @@ async fn a_script_that_was_edited_in_git_is_not_overwritten() {
     let (remote, clone) = (files.join("scripts.git"), files.join("clone"));
     git(&files, "init --bare --initial-branch=main scripts.git");
     tarn.cli(&["git", "set", remote.to_str().unwrap()]).await.exits(0);
-    let tap = |name: &str| json!({"kind": "tap", "name": name, "file": format!("{name}.py"), "definition": {}});
-    let archive = Unpacked::of_items("sales", json!([tap("a"), tap("b")])).with("a.py", SCRIPT).with("b.py", SCRIPT);
+    let tap =
+        |name: &str| json!({"kind": "tap", "name": name, "file": format!("{name}.py"), "definition": {}});
+    let archive =
+        Unpacked::of_items("sales", json!([tap("a"), tap("b")])).with("a.py", SCRIPT).with("b.py", SCRIPT);
     archive.give_to(&tarn);
     tarn.json("label restore a.zip").await;
     assert_eq!(git(&remote, "show main:taps/b.py"), SCRIPT);

@@ -25,7 +25,13 @@ async fn a_second_server_gets_what_was_declared_and_runs_none_of_it() {
         ],
     )
     .await;
-    add_tap(&first, "orders", SCRIPT, "--pipeline orders --secret shop --package requests --param day={{TODAY}} --label sales").await;
+    add_tap(
+        &first,
+        "orders",
+        SCRIPT,
+        "--pipeline orders --secret shop --package requests --param day={{TODAY}} --label sales",
+    )
+    .await;
     first.run(&format!("tap reset-cursor orders --to {CURSOR}")).await.exits(0);
     let source = json!({"provider": "postgres", "catalog": "shop", "properties": {"url": "postgres://reader@example.invalid/shop"}});
     let ingestion = json!({"label": "sales", "sources": [source], "schedule": {"cron": "0 0 29 2 *", "time_zone": "Europe/Berlin"}});
@@ -33,7 +39,10 @@ async fn a_second_server_gets_what_was_declared_and_runs_none_of_it() {
     first.call("IngestionService/CreateIngestion", request).await.unwrap();
 
     let archive = Unpacked::export(&first, "sales").await;
-    assert_eq!(archive.0.keys().collect::<Vec<_>>(), ["flows/General.default.daily.yaml", "manifest.json", "taps/orders.py"]);
+    assert_eq!(
+        archive.0.keys().collect::<Vec<_>>(),
+        ["flows/General.default.daily.yaml", "manifest.json", "taps/orders.py"]
+    );
     assert_eq!(archive.manifest()["secrets"], json!({"shop": ["API_KEY"]}));
     first.run("label export sales").await.exits(0);
     first.run("label export sales").await.exits(2).saying("sales.zip exists");
@@ -49,7 +58,10 @@ async fn a_second_server_gets_what_was_declared_and_runs_none_of_it() {
     assert_eq!(each(&restored["paused"], "/full_name"), ["lake", "General.default.daily"]);
     assert_eq!(items_of(&second, "sales").await, items_of(&first, "sales").await);
     for (get, fields) in [
-        ("tap get orders", &["script", "packages", "secret", "parameters", "pipeline", "depends_on", "cursor"][..]),
+        (
+            "tap get orders",
+            &["script", "packages", "secret", "parameters", "pipeline", "depends_on", "cursor"][..],
+        ),
         ("tap get rates", &["endpoint", "depends_on"][..]),
         ("pipeline get orders", &["fields", "rules", "mode", "key_columns", "destination"][..]),
         ("ingestion get lake", &["sources"][..]),
@@ -67,15 +79,20 @@ async fn a_second_server_gets_what_was_declared_and_runs_none_of_it() {
 
     // A copy beside its original is refused under any name.
     let refused = second.run("label restore a.zip --name copy").await.exits(1);
-    let clashes = ["tap orders", "tap rates", "pipeline orders", "ingestion lake", "flow General.default.daily"];
+    let clashes =
+        ["tap orders", "tap rates", "pipeline orders", "ingestion lake", "flow General.default.daily"];
     assert!(clashes.iter().all(|clash| refused.stderr.contains(&format!("{clash} exists"))), "{refused:?}");
     second.run("label get copy").await.exits(1);
 
     second.run("label delete sales --cascade --confirm sales").await.exits(0);
-    let shown = second.cli(&["label", "restore", "a.zip", "--name", "Old sales!", "--no-state"]).await.exits(0);
+    let shown =
+        second.cli(&["label", "restore", "a.zip", "--name", "Old sales!", "--no-state"]).await.exits(0);
     assert!(shown.stdout.contains("Restored label Old_sales with 2 taps, 1 pipeline"), "{shown:?}");
     let tap = second.json("tap get orders").await;
-    assert_eq!((&tap["label"], &tap["enabled"], &tap["cursor"]), (&json!("Old_sales"), &json!(false), &json!(null)));
+    assert_eq!(
+        (&tap["label"], &tap["enabled"], &tap["cursor"]),
+        (&json!("Old_sales"), &json!(false), &json!(null))
+    );
 }
 
 #[tokio::test]
@@ -103,6 +120,7 @@ async fn an_item_that_cannot_be_saved_fails_alone_and_every_clash_is_listed() {
     tarn.run("label restore a.zip").await.exits(1).saying("label many exists").saying("tap t39 exists");
     tarn.run("label restore a.zip --name MANY").await.exits(1).saying("only by case");
 
-    run_all(&tarn, &["label create spare", "label export spare", "label restore spare.zip --name again"]).await;
+    run_all(&tarn, &["label create spare", "label export spare", "label restore spare.zip --name again"])
+        .await;
     assert_eq!(tarn.json("label get again").await["lasting"], true);
 }

@@ -40,7 +40,10 @@ async fn a_catalog_is_renamed_ordered_and_deleted() {
 
     ask(&tarn, "DELETE catalog/trade?mode=everything", 400).await;
     ask(&tarn, "DELETE catalog/trade?mode=cascade&confirm=Trade", 400).await;
-    assert_eq!(ask(&tarn, "DELETE catalog/trade?mode=cascade&confirm=trade", 200).await["deleted"], json!(["a", "b"]));
+    assert_eq!(
+        ask(&tarn, "DELETE catalog/trade?mode=cascade&confirm=trade", 200).await["deleted"],
+        json!(["a", "b"])
+    );
     assert_eq!(ask(&tarn, "DELETE catalog/taken", 200).await["detached"], json!(["c"]));
     let left = ask(&tarn, "GET taps", 200).await;
     assert_eq!((left.as_array().unwrap().len(), &left[0]["catalog"]), (1, &Value::Null));
@@ -60,15 +63,25 @@ async fn a_job_is_started_watched_and_cancelled() {
     eventually("the test shows", async || ask(&tarn, &get, 200).await["taps"][0]["phase"] == "testing").await;
     ask(&tarn, &post, 409).await;
     send(&tarn, "PUT catalog/market", json!({"newName": "trade"}), 409).await;
-    assert_eq!(ask(&tarn, &format!("DELETE {JOB}"), 200).await, json!({"cancelled": true, "jobId": started["jobId"]}));
+    assert_eq!(
+        ask(&tarn, &format!("DELETE {JOB}"), 200).await,
+        json!({"cancelled": true, "jobId": started["jobId"]})
+    );
 
     source.hold(false);
     eventually("the job ends", async || ask(&tarn, &get, 200).await["active"] == false).await;
     let job = ask(&tarn, &get, 200).await;
-    assert_eq!((&job["summary"], &job["cancelRequested"]), (&json!({"cancelled": 1, "landed": 1}), &json!(true)));
+    assert_eq!(
+        (&job["summary"], &job["cancelRequested"]),
+        (&json!({"cancelled": 1, "landed": 1}), &json!(true))
+    );
     assert!(job["finishedAt"].as_i64() >= job["startedAt"].as_i64(), "{job}");
 
-    let tap = send(&tarn, "PUT taps", json!({"name": "slow", "cronExpression": "0 0 0 1 1 ? 2099"}), 200).await;
+    let tap =
+        send(&tarn, "PUT taps", json!({"name": "slow", "cronExpression": "0 0 0 1 1 ? 2099"}), 200).await;
     assert_eq!((&tap["lastRunStatus"], &tap["lastRunRecordCount"]), (&json!("success"), &json!(2)));
-    assert_eq!((&tap["lastTestRunStatus"], &tap["cronExpression"]), (&json!("success"), &json!("0 0 0 1 1 ? 2099")));
+    assert_eq!(
+        (&tap["lastTestRunStatus"], &tap["cronExpression"]),
+        (&json!("success"), &json!("0 0 0 1 1 ? 2099"))
+    );
 }

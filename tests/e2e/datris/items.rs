@@ -27,10 +27,14 @@ async fn a_tap_is_saved_field_by_field() {
     listed["catalog"] = json!("other");
     send(&tarn, "POST taps", listed, 200).await;
     assert_eq!(tarn.json("tap get prices").await["label"], "other");
-    let cleared = send(&tarn, "PUT taps", json!({"name": "prices", "catalog": null, "dependsOn": null}), 200).await;
+    let cleared =
+        send(&tarn, "PUT taps", json!({"name": "prices", "catalog": null, "dependsOn": null}), 200).await;
     assert_eq!((&cleared["catalog"], &cleared["dependsOn"]), (&Value::Null, &Value::Null));
     let saved = tarn.json("tap get prices").await;
-    assert_eq!((&saved["parameters"]["since"]["text"], &saved["pipeline"]), (&json!("2020"), &json!("prices")));
+    assert_eq!(
+        (&saved["parameters"]["since"]["text"], &saved["pipeline"]),
+        (&json!("2020"), &json!("prices"))
+    );
 
     for (body, status, cause) in [
         (json!({"name": "prices", "cronExpression": "0 0 0 * * ?"}), 409, "passed a test"),

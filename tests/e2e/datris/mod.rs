@@ -44,9 +44,12 @@ async fn the_metalake_is_the_keys_or_else_the_headers_or_else_default() {
     tarn.run("owner set metalake --user bob --metalake two").await.exits(0);
     let key = tarn.json("key create bob --user bob --metalake two").await;
     let as_bob = |line: &str| {
-        request(&tarn, line).header("x-api-key", key["token"].as_str().unwrap()).header("X-Tarn-Metalake", "default")
+        request(&tarn, line)
+            .header("x-api-key", key["token"].as_str().unwrap())
+            .header("X-Tarn-Metalake", "default")
     };
-    let in_metalake = |name: &str| request(&tarn, "GET pipelines").bearer_auth(TOKEN).header("X-Tarn-Metalake", name);
+    let in_metalake =
+        |name: &str| request(&tarn, "GET pipelines").bearer_auth(TOKEN).header("X-Tarn-Metalake", name);
 
     send(&tarn, "POST pipelines", json!({"name": "in_default", "catalog": "sales"}), 200).await;
     answer(as_bob("POST pipelines").json(&json!({"name": "in_two"})), 200).await;
@@ -76,7 +79,8 @@ async fn changes_and_denials_are_audited_as_their_rpcs() {
         ("ann", "UpdatePipeline", "pipelines/orders", "DENIED"),
         ("admin", "RenameLabel", "labels/sales", "SUCCEEDED"),
     ] {
-        let found: Vec<&Value> = log.as_array().unwrap().iter().filter(|entry| entry["action"] == action).collect();
+        let found: Vec<&Value> =
+            log.as_array().unwrap().iter().filter(|entry| entry["action"] == action).collect();
         assert_eq!(found.len(), 1, "{action} in {log:#}");
         assert_eq!(found[0]["actor"], actor);
         assert_eq!(found[0]["object"], format!("metalakes/default/{object}"));

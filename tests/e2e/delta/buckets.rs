@@ -20,7 +20,8 @@ fn facts() -> [String; 3] {
 /// Makes the bucket if need be.
 fn keys_in(bucket: &str) -> Vec<String> {
     let [endpoint, key_id, secret] = facts();
-    let keys: Vec<String> = serde_json::from_str(&python("storage_s3.py", &[&endpoint, &key_id, &secret, bucket])).unwrap();
+    let keys: Vec<String> =
+        serde_json::from_str(&python("storage_s3.py", &[&endpoint, &key_id, &secret, bucket])).unwrap();
     keys.into_iter().filter(|key| !key.ends_with('/')).collect()
 }
 
@@ -32,7 +33,8 @@ fn read_with_deltalake(url: &str) -> Value {
 /// With the schema `s`.
 async fn create_catalog(tarn: &Tarn, name: &str, location: &str, endpoint: &str) {
     let [_, key_id, secret] = facts();
-    let keys = format!("-p s3-endpoint={endpoint} -p s3-access-key-id={key_id} -p s3-secret-access-key={secret}");
+    let keys =
+        format!("-p s3-endpoint={endpoint} -p s3-access-key-id={key_id} -p s3-secret-access-key={secret}");
     tarn.run(&format!("catalog create {name} --provider tarn -p location={location} {keys}")).await.exits(0);
     tarn.run(&format!("schema create {name}.s")).await.exits(0);
 }
@@ -79,7 +81,14 @@ async fn a_bucket_without_credentials_is_refused() {
 }
 
 /// Kills a process of the test's while a write's commit is stalled. The write must fail.
-async fn interrupt(tarn: &Tarn, relay: &Relay, stall: Stall, table: &str, rows: &str, victim: fn(&Tarn) -> u32) {
+async fn interrupt(
+    tarn: &Tarn,
+    relay: &Relay,
+    stall: Stall,
+    table: &str,
+    rows: &str,
+    victim: fn(&Tarn) -> u32,
+) {
     relay.stall_next_commit(stall);
     let kill = async {
         relay.until_stalled().await;

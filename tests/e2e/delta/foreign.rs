@@ -32,8 +32,11 @@ fn offer(unity: &FakeUnity, folder: &Path) -> String {
 }
 
 async fn agrees_at_every_version(tarn: &Tarn, unity: &FakeUnity, folder: &Path) {
-    let (table, mut arguments) = (offer(unity, folder), vec!["compare".to_owned(), folder.display().to_string()]);
-    for version in (0_u32..).take_while(|version| folder.join(format!("_delta_log/{version:020}.json")).exists()) {
+    let (table, mut arguments) =
+        (offer(unity, folder), vec!["compare".to_owned(), folder.display().to_string()]);
+    for version in
+        (0_u32..).take_while(|version| folder.join(format!("_delta_log/{version:020}.json")).exists())
+    {
         arguments.push(export(tarn, &format!("SELECT * FROM {table} VERSION AS OF {version}")).await);
     }
     assert!(arguments.len() > 2, "{table} has no log");
@@ -46,7 +49,14 @@ async fn tarn_agrees_with_deltalake_on_what_others_wrote() {
     let tarn = start_with_worker().await;
     let (unity, copies) = (unity_of(&tarn).await, tarn.setup.files().join("samples"));
     let mut copy = Command::new("cp");
-    assert!(copy.args(["-r", "--no-preserve=mode"]).arg(sample("data/delta")).arg(&copies).status().unwrap().success());
+    assert!(
+        copy.args(["-r", "--no-preserve=mode"])
+            .arg(sample("data/delta"))
+            .arg(&copies)
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!(deltalake(&["write", copies.join("checkpointed").to_str().unwrap()]), 2);
 
     let folders = fs::read_dir(&copies).unwrap().map(|entry| entry.unwrap().path());

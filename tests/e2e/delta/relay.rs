@@ -36,7 +36,8 @@ impl Relay {
     pub async fn start(endpoint: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let relay = Self { url: format!("http://{}", listener.local_addr().unwrap()), trap: Arc::default() };
-        let (server, trap) = (endpoint.trim_start_matches("http://").trim_end_matches('/').to_owned(), relay.trap.clone());
+        let (server, trap) =
+            (endpoint.trim_start_matches("http://").trim_end_matches('/').to_owned(), relay.trap.clone());
         tokio::spawn(async move {
             while let Ok((client, _)) = listener.accept().await {
                 tokio::spawn(pass_on(client, server.clone(), trap.clone()));

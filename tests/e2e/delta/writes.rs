@@ -76,13 +76,18 @@ async fn a_column_widens_when_it_must_and_no_value_is_lost() {
     let versions = deltalake(&["read", &url_of(&tarn, "t").await]);
     assert_eq!(versions[0], json!([{"id": 1, "n": 5, "price": "1.25"}]));
     let row = |id: u64, n: f64, price: Option<&str>| json!({"id": id, "n": n, "price": price});
-    let rows = [row(1, 7.0, Some("1.25")), row(2, 6.0, None), row(3, 0.5, None), row(5_000_000_000, 8.0, None)];
+    let rows =
+        [row(1, 7.0, Some("1.25")), row(2, 6.0, None), row(3, 0.5, None), row(5_000_000_000, 8.0, None)];
     assert_eq!(versions[3], json!(rows));
 
     let folder = folder_of(&tarn, "t").await;
     let (files, tables) = (entries(&folder), entries(folder.parent().unwrap()));
     for (query, how, expected) in [
-        ("SELECT 9007199254740993 AS n", "append", "column n: \"9007199254740993\" cannot be stored as double"),
+        (
+            "SELECT 9007199254740993 AS n",
+            "append",
+            "column n: \"9007199254740993\" cannot be stored as double",
+        ),
         ("SELECT CAST(1.005 AS DOUBLE) AS price", "append", "column price"),
         ("SELECT '007' AS id", "append", "column id: \"007\""),
         ("SELECT CAST(1.5 AS DOUBLE) AS id", "upsert --key id", "column id"),
@@ -118,15 +123,18 @@ async fn writers_that_meet_lose_nothing_and_make_one_table() {
     assert_eq!(standing(&tarn, "t").await, [11, 1]);
 
     let folder = folder_of(&tarn, "t").await;
-    eventually("the folders of the creates that lost are gone", async || entries(folder.parent().unwrap()) == 1)
-        .await;
+    eventually("the folders of the creates that lost are gone", async || {
+        entries(folder.parent().unwrap()) == 1
+    })
+    .await;
 }
 
 #[tokio::test]
 #[ignore = "needs the worker"]
 async fn an_upsert_too_large_to_hash_keeps_the_other_rows_and_columns() {
     let tarn = start_with_worker().await;
-    let rows = |ids: std::ops::Range<u32>, rest: &str| ids.map(|id| format!("{id},{rest}\n")).collect::<String>();
+    let rows =
+        |ids: std::ops::Range<u32>, rest: &str| ids.map(|id| format!("{id},{rest}\n")).collect::<String>();
     write(&tarn, "t", &format!("id,kept\n{}", rows(0..3000, "1")), "error").await.exits(0);
     let padding = "x".repeat(8000);
     write(&tarn, "t", &format!("id,note\n{}", rows(2000..5000, &padding)), "upsert --key id").await.exits(0);

@@ -51,7 +51,8 @@ async fn rows_are_appended_upserted_replaced_and_deleted() {
     load(&tarn, "add", json!([{"id": 1, "item": "a"}, {"id": -1, "item": "rejected"}])).await.exits(0);
     load(&tarn, "add", json!([{"id": 2, "item": "b"}])).await.exits(0);
     load(&tarn, "merge", json!([{"id": 2, "paid": true}, {"id": 3, "paid": false}])).await.exits(0);
-    let merged = json!([{"id": 1, "item": "a"}, {"id": 2, "item": "b", "paid": true}, {"id": 3, "paid": false}]);
+    let merged =
+        json!([{"id": 1, "item": "a"}, {"id": 2, "item": "b", "paid": true}, {"id": 3, "paid": false}]);
     assert_eq!(mongo.documents("orders"), merged);
 
     load(&tarn, "swap", json!([{"id": 9}])).await.exits(0);
@@ -59,13 +60,22 @@ async fn rows_are_appended_upserted_replaced_and_deleted() {
     assert_eq!(mongo.names(json!({"listIndexes": "orders"})).len(), 2, "the upsert's index stays");
 
     let odd = "a \"b\".c";
-    let types = [("id", "int"), ("a.b", "string"), ("price", "decimal(6,2)"), ("day", "date"), ("tags", "array<string>")];
+    let types = [
+        ("id", "int"),
+        ("a.b", "string"),
+        ("price", "decimal(6,2)"),
+        ("day", "date"),
+        ("tags", "array<string>"),
+    ];
     create(&tarn, "odd", "UPSERT", &mongo.destination(odd), json!({"fields": fields(&types)})).await;
     for text in [AWKWARD, "$id"] {
         let row = json!({"id": 1, "a.b": text, "price": "1.50", "day": "2024-02-29", "tags": [text]});
         load(&tarn, "odd", json!([row])).await.exits(0);
         let (price, day) = (json!({"$numberDecimal": "1.50"}), json!({"$date": "2024-02-29T00:00:00Z"}));
-        assert_eq!(mongo.documents(odd), json!([{"id": 1, "a.b": text, "price": price, "day": day, "tags": [text]}]));
+        assert_eq!(
+            mongo.documents(odd),
+            json!([{"id": 1, "a.b": text, "price": price, "day": day, "tags": [text]}])
+        );
     }
     refuse(&tarn, "add", json!([{"id": 1, "$set": 1}]), "needs another name").await;
 
@@ -82,7 +92,9 @@ async fn a_failed_run_leaves_the_collection_as_it_was() {
     let tarn = crate::start_with_worker().await;
     let before = json!([{"_id": "one", "id": 1, "code": "a"}, {"_id": "two", "id": 2, "code": "b"}]);
     mongo.run(json!({"insert": "t", "documents": before}));
-    mongo.run(json!({"createIndexes": "t", "indexes": [{"name": "code", "key": {"code": 1}, "unique": true}]}));
+    mongo.run(
+        json!({"createIndexes": "t", "indexes": [{"name": "code", "key": {"code": 1}, "unique": true}]}),
+    );
     let assert_unchanged = || assert_eq!(mongo.results(json!({"find": "t", "sort": {"id": 1}})), before);
 
     for (name, mode) in [("add", "APPEND"), ("merge", "UPSERT"), ("swap", "TRUNCATE")] {
@@ -99,9 +111,12 @@ async fn a_failed_run_leaves_the_collection_as_it_was() {
 
     // What a worker leaves if it dies after it has added a document.
     mongo.run(json!({"insert": "t", "documents": [{"_id": "stray", "id": 6, "code": "f"}]}));
-    mongo.run(json!({"insert": "_tarn_rows_dead", "documents": [{"_id": "stray", "row": {"id": 6, "code": "f"}}]}));
+    mongo.run(
+        json!({"insert": "_tarn_rows_dead", "documents": [{"_id": "stray", "row": {"id": 6, "code": "f"}}]}),
+    );
     let seen = json!({"$date": "2020-01-01T00:00:00Z"});
-    let note = json!({"_id": "dead", "collection": "t", "turn": "t", "plan": "_tarn_rows_dead", "seen": seen});
+    let note =
+        json!({"_id": "dead", "collection": "t", "turn": "t", "plan": "_tarn_rows_dead", "seen": seen});
     mongo.run(json!({"insert": "_tarn_writes", "documents": [note]}));
     load(&tarn, "add", json!([{"id": 8, "code": "f"}])).await.exits(0);
     let after = json!([{"id": 1, "code": "a"}, {"id": 2, "code": "b"}, {"id": 8, "code": "f"}]);

@@ -61,7 +61,8 @@ async fn types_and_awkward_names_arrive_as_they_are() {
         ("day", "date"),
         ("tags", "array<string>"),
     ];
-    let pipeline = json!({"fields": fields(&types), "transform": {"sql": "SELECT *, now() AS seen FROM records"}});
+    let pipeline =
+        json!({"fields": fields(&types), "transform": {"sql": "SELECT *, now() AS seen FROM records"}});
     create(&tarn, "odd", "UPSERT", &table("`s\"'`.`t\"; --`"), pipeline).await;
     for text in ["first", AWKWARD] {
         let row = json!({"id": 1, column: text, "price": "123456789012345678.90", "day": "2024-02-29", "tags": [text]});
@@ -69,13 +70,13 @@ async fn types_and_awkward_names_arrive_as_they_are() {
     }
     let query = r#"SELECT "a""; DROP TABLE x; --" AS text, price::text AS price, day + 1 AS next, tags,
                    pg_typeof(seen)::text LIKE 'timestamp%' AS is_time FROM "s""'"."t""; --""#;
-    let expected =
-        json!({"text": AWKWARD, "price": "123456789012345678.90", "next": "2024-03-01", "tags": [AWKWARD], "is_time": true});
+    let expected = json!({"text": AWKWARD, "price": "123456789012345678.90", "next": "2024-03-01", "tags": [AWKWARD], "is_time": true});
     assert_eq!(RealServer::query(&url, query).await, json!([expected]));
 
     run_sql(&url, "CREATE TABLE typed (id int, code uuid, tags varchar(3)[], share numeric)").await;
     create(&tarn, "typed", "APPEND", &table("typed"), json!({})).await;
-    let row = json!({"id": 1, "code": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "tags": ["x", "y"], "share": 0.25});
+    let row =
+        json!({"id": 1, "code": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "tags": ["x", "y"], "share": 0.25});
     load(&tarn, "typed", json!([row])).await.exits(0);
     refuse(&tarn, "typed", json!([{"id": 1.5}]), "cannot be stored as integer").await;
     refuse(&tarn, "typed", json!([{"tags": ["too long"]}]), "too long for type").await;
@@ -88,8 +89,13 @@ async fn types_and_awkward_names_arrive_as_they_are() {
 #[ignore = "needs the worker"]
 async fn a_failed_or_cancelled_run_leaves_the_table_as_it_was() {
     let (tarn, url) = start().await;
-    run_sql(&url, "CREATE TABLE t (id bigint NOT NULL, n bigint CHECK (n < 10)); INSERT INTO t VALUES (1, 1)").await;
-    let assert_unchanged = async || assert_eq!(RealServer::query(&url, "SELECT * FROM t").await, json!([{"id": 1, "n": 1}]));
+    run_sql(
+        &url,
+        "CREATE TABLE t (id bigint NOT NULL, n bigint CHECK (n < 10)); INSERT INTO t VALUES (1, 1)",
+    )
+    .await;
+    let assert_unchanged =
+        async || assert_eq!(RealServer::query(&url, "SELECT * FROM t").await, json!([{"id": 1, "n": 1}]));
     for (name, mode) in [("add", "APPEND"), ("merge", "UPSERT"), ("swap", "TRUNCATE")] {
         create(&tarn, name, mode, &table("t"), json!({})).await;
         refuse(&tarn, name, json!([{"id": 1, "n": 2, "new": 1}, {"id": 2, "n": 10}]), "t_n_check").await;
@@ -101,12 +107,16 @@ async fn a_failed_or_cancelled_run_leaves_the_table_as_it_was() {
     let strict = json!({"rules": [{"sql": "id > 0"}], "max_rejected_rows": 0});
     create(&tarn, "strict", "APPEND", &table("fresh.t"), strict).await;
     refuse(&tarn, "strict", many_rows_ending_badly(), "the limit is 0").await;
-    assert_eq!(RealServer::query(&url, "SELECT to_regnamespace('fresh') AS fresh").await, json!([{"fresh": null}]));
+    assert_eq!(
+        RealServer::query(&url, "SELECT to_regnamespace('fresh') AS fresh").await,
+        json!([{"fresh": null}])
+    );
 
     let stall = "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(120); RETURN NEW; END';
                  CREATE TRIGGER stall BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION stall()";
     run_sql(&url, stall).await;
-    let sleepers = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'";
+    let sleepers =
+        "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'PgSleep'";
     let is_stalled = async || RealServer::query(&url, sleepers).await != json!([]);
     cancel_midway(&tarn, "swap", json!([{"id": 2}]), async || is_stalled().await).await;
     crate::eventually("the statement is cancelled", async || !is_stalled().await).await;

@@ -46,7 +46,10 @@ async fn a_diamond_lands_in_order_and_is_not_run_twice() {
     assert_eq!(phases(&run), ["d landed", "b landed", "c landed", "a landed"]);
     assert_eq!(source.requests(), ["c", "d", "d", "b", "b", "c", "a", "a"]);
     let tap = tarn.json("tap get a").await;
-    assert_eq!((&tap["enabled"], &tap["last_run"]["name"]), (&json!(true), &run["enabling"]["steps"][3]["run"]));
+    assert_eq!(
+        (&tap["enabled"], &tap["last_run"]["name"]),
+        (&json!(true), &run["enabling"]["steps"][3]["run"])
+    );
     let last = tarn.json("label order market").await["levels"][2]["taps"][0].clone();
     assert_eq!((&last["landing"], &last["waits_for"]), (&json!("LANDING_STATE_LANDED"), &json!([])));
     assert!(tarn.json("audit list").await.to_string().contains("EnableTap"));
@@ -113,7 +116,8 @@ async fn a_job_locks_its_label_and_a_cancel_lets_the_current_tap_finish() {
 
     tarn.json(&format!("run cancel {job}")).await;
     let get = format!("run get {job}");
-    eventually("the cancel shows", async || tarn.json(&get).await["enabling"]["cancel_requested"] == true).await;
+    eventually("the cancel shows", async || tarn.json(&get).await["enabling"]["cancel_requested"] == true)
+        .await;
     assert_eq!(tarn.json(&get).await["state"], "RUN_STATE_RUNNING");
     source.hold(false);
     let run = tarn.run(&format!("run follow {job} -o json")).await.exits(1).saying("cancelled").json();

@@ -11,7 +11,8 @@ use tarn_test_support::Tarn;
 pub async fn add_tap(tarn: &Tarn, name: &str, url: &str, upstream: &[&str]) {
     tarn.json(&format!("pipeline create {name} --label market")).await;
     let declared: String = upstream.iter().map(|tap| format!(" --depends-on {tap}")).collect();
-    tarn.json(&format!("tap create {name} --endpoint {url} --pipeline {name} --label market{declared}")).await;
+    tarn.json(&format!("tap create {name} --endpoint {url} --pipeline {name} --label market{declared}"))
+        .await;
 }
 
 fn texts<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {

@@ -26,7 +26,10 @@ async fn taps_come_after_what_they_read_and_a_cycle_is_reported() {
     assert_eq!(levels(&order), [vec!["symbols"], vec!["earnings", "prices"], vec!["report"]]);
     let (earnings, report) = (&order["levels"][1]["taps"][0], &order["levels"][2]["taps"][0]);
     assert_eq!((&earnings["upstream"], &earnings["upstream_declared"]), (&json!(["symbols"]), &json!(false)));
-    assert_eq!((&earnings["landing"], &earnings["test_passed"]), (&json!("LANDING_STATE_NEVER_RUN"), &Value::Null));
+    assert_eq!(
+        (&earnings["landing"], &earnings["test_passed"]),
+        (&json!("LANDING_STATE_NEVER_RUN"), &Value::Null)
+    );
     assert_eq!(report["waits_for"], json!(["absent", "earnings", "prices"]));
     assert!(tarn.run("label order market").await.exits(0).stdout.contains("untested"));
 

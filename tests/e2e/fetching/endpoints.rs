@@ -57,7 +57,11 @@ async fn each_form_of_reply_is_read_and_a_broken_one_is_not() {
 
     for (name, _) in good {
         save(&tarn, name, &url, "").await;
-        assert_eq!(sample(&tarn, name).await, json!([{"user_id": 1, "v": 0.5}, {"user_id": 2, "v": null}]), "{name}");
+        assert_eq!(
+            sample(&tarn, name).await,
+            json!([{"user_id": 1, "v": 0.5}, {"user_id": 2, "v": null}]),
+            "{name}"
+        );
     }
     for (name, _, words) in bad.into_iter().chain([("down", "", "503 Service Unavailable: back at noon")]) {
         save(&tarn, name, &url, "").await;
@@ -80,7 +84,8 @@ async fn an_endpoint_is_told_its_state_and_its_token_stays_with_it() {
         noted.lock().push((has_token, context));
         Json(json!({"data": [{"page": page}], "state": {"page": page}, "logs": "saw dummy-token"}))
     });
-    let near = Router::new().route("/pages", paging).route("/near", any(|| async { Redirect::temporary("/pages") }));
+    let near =
+        Router::new().route("/pages", paging).route("/near", any(|| async { Redirect::temporary("/pages") }));
     let elsewhere = format!("{}/near", serve(near.clone()).await);
     let url = serve(near.route("/far", any(move || async move { Redirect::temporary(&elsewhere) }))).await;
 
@@ -97,7 +102,8 @@ async fn an_endpoint_is_told_its_state_and_its_token_stays_with_it() {
     let told = |state: Value, limit: Value| {
         (true, json!({"tap": "near", "params": {"size": "9"}, "state": state, "testLimit": limit}))
     };
-    let expected = [told(json!(null), json!(20)), told(json!(null), json!(null)), told(json!({"page": 1}), json!(null))];
+    let expected =
+        [told(json!(null), json!(20)), told(json!(null), json!(null)), told(json!({"page": 1}), json!(null))];
     assert_eq!(*seen.lock(), expected);
 
     save(&tarn, "far", &url, "--secret api").await;

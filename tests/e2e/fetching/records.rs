@@ -14,9 +14,13 @@ async fn every_shape_gives_the_same_records() {
         ("pages", "yield [{'userId': 1, 'Full Name': 'a'}]; yield []; yield {'userId': 2}"),
         ("rows", "return [['userId', 'Full Name'], [1, 'a'], (2, float('nan'))]"),
         ("lines", r#"return '\ufeff{"userId": 1, "fullName": "a"}\r\n{"userId": 2}\r\n'"#),
-        ("reused", "r = {'userId': 1, 'Full Name': 'a'}; yield r; r.clear(); r['userId'] = 2; yield r; r.clear()"),
+        (
+            "reused",
+            "r = {'userId': 1, 'Full Name': 'a'}; yield r; r.clear(); r['userId'] = 2; yield r; r.clear()",
+        ),
     ] {
-        let script = format!("\u{feff}def fetch():\r\n    {body}\r\nif __name__ == '__main__':\r\n    1 / 0\r\n");
+        let script =
+            format!("\u{feff}def fetch():\r\n    {body}\r\nif __name__ == '__main__':\r\n    1 / 0\r\n");
         save(&tarn, name, &script, "").await;
         let expected = json!([{"user_id": 1, "full_name": "a"}, {"user_id": 2, "full_name": null}]);
         assert_eq!(sample(&tarn, name).await, expected, "{name}");

@@ -30,7 +30,9 @@ async fn nothing_lands_unless_the_script_ends_well_with_a_good_state() {
     enable(&tarn, "count").await;
     assert_eq!(cursor(&tarn, "count").await, json!(null));
     tarn.run("tap run count").await.exits(0);
-    for (how, words) in [("raise", "after the last record"), ("list", "must be a dict"), ("large", "over 64 KiB")] {
+    for (how, words) in
+        [("raise", "after the last record"), ("list", "must be a dict"), ("large", "over 64 KiB")]
+    {
         let run = tarn.run(&format!("tap run count --param how={how} -o json")).await.exits(1).json();
         assert!(text(&run["message"]).contains(words), "{run}");
         assert!(text(&run["tap"]["log"]).starts_with(&format!("fetched {how}")), "{run}");
@@ -38,7 +40,10 @@ async fn nothing_lands_unless_the_script_ends_well_with_a_good_state() {
     tarn.run("tap run count --param how=idle").await.exits(0);
     assert_eq!(cursor(&tarn, "count").await, json!({"next": 2}));
     tarn.run("tap run count").await.exits(0);
-    assert_eq!(rows(&tarn, "SELECT n FROM numbers ORDER BY n").await, json!([{"n": 0}, {"n": 1}, {"n": 2}, {"n": 3}]));
+    assert_eq!(
+        rows(&tarn, "SELECT n FROM numbers ORDER BY n").await,
+        json!([{"n": 0}, {"n": 1}, {"n": 2}, {"n": 3}])
+    );
 }
 
 #[tokio::test]

@@ -11,8 +11,11 @@ async fn seeing_editing_and_scripting_each_take_their_own_right() {
     let ann = tarn.user("ann").await;
     ann.grant("USE_CATALOG,USE_SCHEMA", "General").await;
     assert_eq!(ann.json("flow list").await, json!([]));
-    for command in ["get NAME", "run NAME", "delete NAME", "rename NAME x", "restore NAME 1", "update NAME plain.yaml"] {
-        let there = ann.run(&format!("flow {}", command.replace("NAME", "hidden"))).await.exits(1).saying("lacks");
+    for command in
+        ["get NAME", "run NAME", "delete NAME", "rename NAME x", "restore NAME 1", "update NAME plain.yaml"]
+    {
+        let there =
+            ann.run(&format!("flow {}", command.replace("NAME", "hidden"))).await.exits(1).saying("lacks");
         let absent = ann.run(&format!("flow {}", command.replace("NAME", "absent"))).await.exits(1);
         assert_eq!(there.stderr.replace("hidden", "absent"), absent.stderr);
     }

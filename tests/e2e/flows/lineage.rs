@@ -5,8 +5,10 @@ use crate::{start, start_with_worker};
 
 /// Each pair as `FROM > TO`, sorted.
 fn pairs(lineage: &Value) -> Vec<String> {
-    let columns = lineage["edges"].as_array().unwrap().iter().flat_map(|edge| edge["columns"].as_array().unwrap());
-    let mut pairs: Vec<String> = columns.map(|it| format!("{} > {}", text(&it["from"]), text(&it["to"]))).collect();
+    let columns =
+        lineage["edges"].as_array().unwrap().iter().flat_map(|edge| edge["columns"].as_array().unwrap());
+    let mut pairs: Vec<String> =
+        columns.map(|it| format!("{} > {}", text(&it["from"]), text(&it["to"]))).collect();
     pairs.sort();
     pairs
 }
@@ -14,14 +16,19 @@ fn pairs(lineage: &Value) -> Vec<String> {
 #[tokio::test]
 async fn a_federated_table_gets_its_edge_when_it_is_discovered() {
     let tarn = start().await;
-    save_flow(&tarn, "copier", &["{id: q, sql: SELECT total FROM db.main.sales}", "{id: w, inputs: q, write: copy}"]);
+    save_flow(
+        &tarn,
+        "copier",
+        &["{id: q, sql: SELECT total FROM db.main.sales}", "{id: w, inputs: q, write: copy}"],
+    );
     tarn.run("flow register copier.yaml").await.exits(0);
     let waiting = tarn.json("lineage flow:copier").await;
     assert_eq!(each(&waiting["unresolved_edges"], "/reference"), ["db.main.sales", "copy"]);
 
     let path = tarn.setup.files().join("source.db");
     rusqlite::Connection::open(&path).unwrap().execute_batch("CREATE TABLE sales (total int)").unwrap();
-    tarn.ingest(&json!({"name": "db", "runs": [{"sqlite": {"catalog": "db", "path": path}}]}).to_string(), 0).await;
+    tarn.ingest(&json!({"name": "db", "runs": [{"sqlite": {"catalog": "db", "path": path}}]}).to_string(), 0)
+        .await;
     let lineage = tarn.json("lineage db.main.sales").await;
     assert_eq!(each(&lineage["edges"], "/evidence"), ["EVIDENCE_DECLARED"]);
     assert_eq!(pairs(&lineage), ["total > copy.total"]);
@@ -54,9 +61,16 @@ async fn columns_pass_through_sql_and_edges_follow_names() {
     let total = tarn.json("lineage General.default.totals --upstream --column total").await;
     assert_eq!(pairs(&total), ["amount > totals.total", "totals.total > total"]);
     let impact = tarn.json("impact General.default.orders --column id").await;
-    assert_eq!(each(&impact["assets"], "/asset/full_name"), ["General.default.sums", "General.default.totals"]);
+    assert_eq!(
+        each(&impact["assets"], "/asset/full_name"),
+        ["General.default.sums", "General.default.totals"]
+    );
 
-    save_flow(&tarn, "trains", &["{id: t, read: totals}", r#"{id: p, inputs: t, python: "flow.publish('model', 1)"}"#]);
+    save_flow(
+        &tarn,
+        "trains",
+        &["{id: t, read: totals}", r#"{id: p, inputs: t, python: "flow.publish('model', 1)"}"#],
+    );
     save_flow(&tarn, "scores", &[r#"{id: p, python: "flow.load('model')"}"#]);
     run_flow(&tarn, "trains", 0).await;
     run_flow(&tarn, "scores", 0).await;

@@ -78,7 +78,10 @@ async fn a_run_stops_at_a_script_that_fails_is_cancelled_or_gives_nothing() {
     save_flow(&tarn, "sleeps", &[r#"{id: p, python: "import time; print('stuck'); time.sleep(600)"}"#, out]);
     let started = tarn.json("flow run sleeps.yaml --detach").await;
     let get = format!("run get {}", number(&started));
-    eventually("the script has printed", async || tarn.json(&get).await["flow"]["nodes"][0]["log"] == "stuck\n").await;
+    eventually("the script has printed", async || {
+        tarn.json(&get).await["flow"]["nodes"][0]["log"] == "stuck\n"
+    })
+    .await;
     tarn.run(&format!("run cancel {}", number(&started))).await.exits(0);
     tarn.run(&format!("run follow {}", number(&started))).await.exits(1).saying("cancelled");
     assert_eq!(states(&tarn.json(&get).await), ["CANCELLED", "SKIPPED"]);
@@ -123,7 +126,11 @@ async fn a_file_is_read_only_where_its_flows_owner_could_reach_it() {
 #[ignore = "needs the worker"]
 async fn a_flow_writes_the_time_and_names_a_files_options_by_their_keys() {
     let tarn = start_with_worker().await;
-    save_flow(&tarn, "stamps", &["{id: s, sql: 'SELECT now() AS loaded'}", "{id: w, inputs: [s], write: stamped}"]);
+    save_flow(
+        &tarn,
+        "stamps",
+        &["{id: s, sql: 'SELECT now() AS loaded'}", "{id: w, inputs: [s], write: stamped}"],
+    );
     let run = run_flow(&tarn, "stamps", 0).await;
     assert_eq!(run["flow"]["nodes"][1]["log"], "created table General.default.stamped, which did not exist");
     let recent = "SELECT count(*) AS n FROM stamped WHERE loaded BETWEEN now() - INTERVAL '1 day' AND now()";

@@ -24,7 +24,10 @@ async fn a_flow_is_kept_as_it_was_given_and_outlives_its_file() {
 
     let described = tarn.json("flow update daily --description Sums").await;
     assert_eq!((text(&described["yaml"]), text(&described["description"])), (DAILY, "Sums"));
-    tarn.run(&format!("flow rename daily lost --etag {}", text(&flow["etag"]))).await.exits(1).saying("changed");
+    tarn.run(&format!("flow rename daily lost --etag {}", text(&flow["etag"])))
+        .await
+        .exits(1)
+        .saying("changed");
     tarn.run("flow update daily").await.exits(2).saying("nothing to change");
     assert_eq!(tarn.json("flow rename daily nightly").await["id"], flow["id"]);
 
@@ -57,7 +60,11 @@ async fn a_mistake_is_located_and_changes_nothing() {
         let refused = tarn.run(&format!("flow {command}")).await.exits(2);
         refused.saying("bad.yaml:3: node b: its input `x`").saying("bad.yaml:4: node c");
     }
-    save_flow(&tarn, "round", &["{id: a, read: v}", "{id: b, inputs: [a], write: {table: V, virtual: true}}"]);
+    save_flow(
+        &tarn,
+        "round",
+        &["{id: a, read: v}", "{id: b, inputs: [a], write: {table: V, virtual: true}}"],
+    );
     tarn.run("flow register round.yaml").await.exits(1).saying("cycle");
     tarn.run("flow register good.yaml --name nowhere.f").await.exits(1).saying("does not exist");
     save_flow(&tarn, "other/good", &["{id: a, sql: SELECT 2}"]);

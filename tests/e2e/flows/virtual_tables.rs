@@ -18,8 +18,14 @@ async fn a_virtual_table_is_computed_by_its_flow_when_it_is_read() {
     save_flow(&tarn, "maker", &[READ, NORTH, COUNT, LAZY, EAGER, COPY]);
     run_flow(&tarn, "maker", 0).await;
     let (north, counted) = (tarn.json("table get north").await, tarn.json("table get counted").await);
-    assert_eq!((text(&north["producer_flow"]), &north["optimized"]), (&*format!("{SCHEMA}/flows/maker"), &json!(true)));
-    assert_eq!((&counted["optimized"], &counted["blockers"]), (&json!(false), &json!(["node p runs Python"])));
+    assert_eq!(
+        (text(&north["producer_flow"]), &north["optimized"]),
+        (&*format!("{SCHEMA}/flows/maker"), &json!(true))
+    );
+    assert_eq!(
+        (&counted["optimized"], &counted["blockers"]),
+        (&json!(false), &json!(["node p runs Python"]))
+    );
 
     // Reading it sees new rows, and neither writes nor publishes.
     tarn.run("table write orders orders.csv --mode append").await.exits(0);

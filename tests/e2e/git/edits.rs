@@ -30,7 +30,10 @@ async fn files_follow_their_taps_and_other_files_are_left_alone() {
     tarn.json("tap delete orders").await;
     tarn.json("git unset").await;
     tarn.json("tap delete earlier").await;
-    assert_eq!(git(&repository.0, &["ls-tree", "-r", "--name-only", "main"]), "taps/earlier.py\ntaps/helper.py\n");
+    assert_eq!(
+        git(&repository.0, &["ls-tree", "-r", "--name-only", "main"]),
+        "taps/earlier.py\ntaps/helper.py\n"
+    );
 }
 
 #[tokio::test]
@@ -54,7 +57,10 @@ async fn an_edit_is_taken_in_by_a_sync_and_never_overwritten() {
     repository.edit("taps/orders.py", script(1));
     save(&tarn, "update", "orders", 4).await.saying("taps/orders.py was edited");
     assert_eq!(outcomes(&tarn.run("git sync -o json").await.exits(3).json()), ["orders CONFLICT"]);
-    assert_eq!((script_of(&tarn, "orders").await, repository.file("taps/orders.py")), (script(4), Some(script(1))));
+    assert_eq!(
+        (script_of(&tarn, "orders").await, repository.file("taps/orders.py")),
+        (script(4), Some(script(1)))
+    );
     tarn.run("git sync --take absent").await.exits(2).saying("no tap absent");
     assert_eq!(outcomes(&tarn.json("git sync --take orders").await), ["orders TAKEN"]);
     assert_eq!(script_of(&tarn, "orders").await, script(1));

@@ -28,7 +28,8 @@ async fn an_outage_warns_and_a_sync_catches_up() {
     fs::rename(&away, &repository.0).unwrap();
     let synced = tarn.json("git sync").await;
     assert_eq!(outcomes(&synced), ["added PUSHED", "changed PUSHED", "deleted REMOVED", "edited KEPT"]);
-    let files = ["added", "changed", "deleted", "edited"].map(|tap| repository.file(&format!("taps/{tap}.py")));
+    let files =
+        ["added", "changed", "deleted", "edited"].map(|tap| repository.file(&format!("taps/{tap}.py")));
     assert_eq!(files, [Some(script(2)), Some(script(3)), None, Some(script(9))]);
     let mut names = fs::read_dir(tarn.setup.home()).unwrap().map(|entry| entry.unwrap().file_name());
     assert!(!names.any(|name| name.to_string_lossy().starts_with("tarn-git-")));

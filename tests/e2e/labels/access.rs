@@ -7,11 +7,13 @@ use crate::start;
 async fn a_label_is_seen_through_its_items_and_changed_by_the_owner_of_all() {
     let tarn = start().await;
     one_of_each(&tarn, "hush", "Sales").await;
-    run_all(&tarn, &["pipeline create shared --label Sales", "pipeline create hush2", "label create Empty"]).await;
+    run_all(&tarn, &["pipeline create shared --label Sales", "pipeline create hush2", "label create Empty"])
+        .await;
     let ann = tarn.user("ann").await;
     let list = ann.json("label list").await;
     assert_eq!((names(&list["labels"]).len(), counts(&list["uncataloged"])), (0, [0; 4]));
-    let (hidden, missing) = (ann.run("label get Sales").await.exits(1), ann.run("label get Wales").await.exits(1));
+    let (hidden, missing) =
+        (ann.run("label get Sales").await.exits(1), ann.run("label get Wales").await.exits(1));
     assert_eq!(hidden.stderr.replace("Sales", "Wales"), missing.stderr);
 
     ann.grant("RUN_PIPELINE", "pipeline:shared").await;
@@ -22,7 +24,9 @@ async fn a_label_is_seen_through_its_items_and_changed_by_the_owner_of_all() {
     tarn.run("owner set pipeline:shared --user ann").await.exits(0);
     ann.run("label create Mine").await.exits(1).saying("MANAGE_LABELS");
     ann.grant("MANAGE_LABELS", "metalake").await;
-    for verb in ["rename Sales Mine", "move Sales Mine", "delete Sales", "delete Sales --cascade --confirm Sales"] {
+    for verb in
+        ["rename Sales Mine", "move Sales Mine", "delete Sales", "delete Sales --cascade --confirm Sales"]
+    {
         let refused = ann.run(&format!("label {verb}")).await.exits(1).saying("ownership of every item");
         assert!(!refused.stderr.contains("hush"), "{refused:?}");
     }

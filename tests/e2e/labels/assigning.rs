@@ -25,7 +25,11 @@ async fn a_label_comes_with_its_first_item_and_goes_with_its_last() {
     assert_eq!(token, "");
 
     tarn.cli(&["label", "set", "tap:shop", ""]).await.exits(0);
-    run_all(&tarn, &["label set pipeline:shop Uncataloged", "label create Spare", "label set flow:shop Spare"]).await;
+    run_all(
+        &tarn,
+        &["label set pipeline:shop Uncataloged", "label create Spare", "label set flow:shop Spare"],
+    )
+    .await;
     assert_eq!(labels_of(&tarn, "shop").await, ["", "", "Sales", "Spare"]);
     assert_eq!(counts(&tarn.json("label list").await["uncataloged"]), [1, 1, 0, 0]);
     assert_eq!(names(&tarn.json("label items Uncataloged").await), ["shop", "shop"]);
@@ -42,7 +46,10 @@ async fn names_are_cleaned_and_never_differ_by_case_alone() {
     tarn.cli(&["label", "get", "Market data EU"]).await.exits(0);
     tarn.run("label get market_data_eu").await.exits(1).saying("does not exist");
     tarn.run("label create Market_data_EU").await.exits(1).saying("already exists");
-    tarn.run("label create MARKET_DATA_EU").await.exits(1).saying("differs only by case from label Market_data_EU");
+    tarn.run("label create MARKET_DATA_EU")
+        .await
+        .exits(1)
+        .saying("differs only by case from label Market_data_EU");
     tarn.run("pipeline create p --label market_data_eu").await.exits(1).saying("differs only by case");
     tarn.run("pipeline get p").await.exits(1);
     tarn.run("pipeline create p --label ?!").await.exits(2).saying("needs a letter");

@@ -12,7 +12,9 @@ async fn search_keys_and_a_cascade_go_by_what_the_items_have_written() {
     write(&tarn, "rows.csv", "n\n5\n");
     write(&tarn, "feed.py", "def fetch():\n    return [{'n': 7}]\n");
     run_all(&tarn, &["table register rows.csv older", "table register rows.csv apart"]).await;
-    for (flow, table) in [("own", "made"), ("adds", "older"), ("first", "shared"), ("second", "shared"), ("idle", "apart")] {
+    for (flow, table) in
+        [("own", "made"), ("adds", "older"), ("first", "shared"), ("second", "shared"), ("idle", "apart")]
+    {
         flow_file(&tarn, flow, table);
         let label = if flow == "second" { "Other" } else { "Sales" };
         tarn.run(&format!("flow register {flow}.yaml --label {label}")).await.exits(0);
@@ -24,9 +26,11 @@ async fn search_keys_and_a_cascade_go_by_what_the_items_have_written() {
     run_all(&tarn, &feeding).await;
     let key = key_for(&tarn, "Sales").await;
     assert_eq!(found(&key.json("search kind:table").await).len(), 3);
-    run_all(&tarn, &["tap test feed", "tap run feed", "pipeline load rows.csv --name loaded --label Sales"]).await;
+    run_all(&tarn, &["tap test feed", "tap run feed", "pipeline load rows.csv --name loaded --label Sales"])
+        .await;
 
-    let produced = ["fed", "loaded", "made", "older", "shared"].map(|table| format!("General.default.{table}"));
+    let produced =
+        ["fed", "loaded", "made", "older", "shared"].map(|table| format!("General.default.{table}"));
     assert_eq!(found(&tarn.json("search label:Sales kind:table").await), produced);
     assert_eq!(found(&key.json("search kind:table").await), produced);
     assert_eq!(key.cli(&["sql", "SELECT n FROM fed", "-o", "json"]).await.exits(0).json(), json!([{"n": 7}]));

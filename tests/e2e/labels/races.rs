@@ -31,7 +31,9 @@ async fn all_at_once(servers: &[Tarn], calls: Vec<(&str, Value)>) -> Vec<Value> 
     for outcome in join_all(sent).await {
         match outcome {
             Ok(reply) => replies.push(reply),
-            Err(refusal) => assert!(["NOT_FOUND", "ALREADY_EXISTS"].contains(&refusal.status.as_str()), "{refusal:?}"),
+            Err(refusal) => {
+                assert!(["NOT_FOUND", "ALREADY_EXISTS"].contains(&refusal.status.as_str()), "{refusal:?}")
+            }
         }
     }
     replies
@@ -40,11 +42,15 @@ async fn all_at_once(servers: &[Tarn], calls: Vec<(&str, Value)>) -> Vec<Value> 
 #[tokio::test]
 async fn racing_renames_moves_and_deletes_lose_no_item() {
     let servers = replicas().await;
-    let (tarn, everyone) = (&servers[0], (0..PIPELINES).map(|number| format!("p{number:02}")).collect::<Vec<_>>());
+    let (tarn, everyone) =
+        (&servers[0], (0..PIPELINES).map(|number| format!("p{number:02}")).collect::<Vec<_>>());
     for round in 0..6 {
         let call = |number: usize| {
             let (from, to) = (NAMES[(number + round) % 4], NAMES[(number + round + 1 + number % 3) % 4]);
-            let (name, item) = (format!("{LABELS}/{from}"), format!("metalakes/default/pipelines/p{:02}", number % PIPELINES));
+            let (name, item) = (
+                format!("{LABELS}/{from}"),
+                format!("metalakes/default/pipelines/p{:02}", number % PIPELINES),
+            );
             match number % 5 {
                 0 => ("RenameLabel", json!({"name": name, "new_label_id": to})),
                 1 => ("MoveLabelItems", json!({"name": name, "target": to})),
@@ -70,11 +76,14 @@ async fn racing_renames_moves_and_deletes_lose_no_item() {
 #[tokio::test]
 async fn of_two_renames_of_one_label_or_to_one_name_only_one_is_made() {
     let servers = replicas().await;
-    let rename = |from: &str, to: &str| ("RenameLabel", json!({"name": format!("{LABELS}/{from}"), "new_label_id": to}));
+    let rename = |from: &str, to: &str| {
+        ("RenameLabel", json!({"name": format!("{LABELS}/{from}"), "new_label_id": to}))
+    };
     assert_eq!(all_at_once(&servers, vec![rename("a", "x"), rename("a", "y")]).await.len(), 1);
     assert_eq!(all_at_once(&servers, vec![rename("b", "z"), rename("c", "Z")]).await.len(), 1);
     let list = servers[0].json("label list").await;
-    let sizes: Vec<u64> = list["labels"].as_array().unwrap().iter().map(|it| counts(&it["counts"])[1]).collect();
+    let sizes: Vec<u64> =
+        list["labels"].as_array().unwrap().iter().map(|it| counts(&it["counts"])[1]).collect();
     assert_eq!(sizes, [4; 3]);
 }
 
@@ -82,7 +91,10 @@ async fn of_two_renames_of_one_label_or_to_one_name_only_one_is_made() {
 async fn a_cascade_deletes_no_item_that_was_moved_out_of_its_way() {
     let servers = replicas().await;
     let cascade = json!({"name": format!("{LABELS}/a"), "mode": "LABEL_DELETE_MODE_CASCADE", "confirm": "a"});
-    let calls = vec![("DeleteLabel", cascade), ("MoveLabelItems", json!({"name": format!("{LABELS}/a"), "target": "b"}))];
+    let calls = vec![
+        ("DeleteLabel", cascade),
+        ("MoveLabelItems", json!({"name": format!("{LABELS}/a"), "target": "b"})),
+    ];
     let replies = all_at_once(&servers, calls).await;
     let listed = |field: &str| replies.iter().flat_map(|reply| names(&reply[field])).collect::<Vec<_>>();
     let (deleted, moved) = (listed("deleted"), listed("moved"));

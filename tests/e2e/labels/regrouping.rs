@@ -84,7 +84,8 @@ async fn a_cascade_lists_what_it_could_not_delete_and_keeps_the_label_for_it() {
     let tarn = start().await;
     one_of_each(&tarn, "shop", "Sales").await;
     tarn.run("catalog disable General").await.exits(0);
-    let output = tarn.run("label delete Sales --cascade --confirm Sales -o json").await.exits(3).saying("disabled");
+    let output =
+        tarn.run("label delete Sales --cascade --confirm Sales -o json").await.exits(3).saying("disabled");
     let failed = output.json()["failed"].clone();
     assert_eq!(failed[0]["item"]["full_name"], "General.default.shop");
     let [taps, _, ingestions, flows] = counts(&tarn.json("label get Sales").await["counts"]);

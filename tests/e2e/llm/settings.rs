@@ -13,7 +13,8 @@ async fn a_setting_reads_as_declared_and_its_key_goes_only_where_it_was_given_fo
     tarn.run("llm test chat").await.exits(1).saying("tarn llm set chat --url URL --model MODEL");
     tarn.run("llm set chat --model small").await.exits(2).saying("both `url` and `model`");
 
-    let set = format!("llm set chat --url {}/ --model small --api-key dummy-key --max-tokens 64", model.url());
+    let set =
+        format!("llm set chat --url {}/ --model small --api-key dummy-key --max-tokens 64", model.url());
     let saved = tarn.json(&set).await;
     assert_eq!(saved["name"], "metalakes/default/languageModels/chat");
     assert_eq!(saved["url"], format!("{}/", model.url()));
@@ -31,7 +32,10 @@ async fn a_setting_reads_as_declared_and_its_key_goes_only_where_it_was_given_fo
     model.say(READY);
     assert_eq!(tarn.json("llm test chat").await["followed_instructions"], true);
     assert_eq!(model.authorizations(), ["Bearer dummy-key"]);
-    assert_eq!((&model.requests()[0]["model"], &model.requests()[0]["max_tokens"]), (&json!("large"), &json!(64)));
+    assert_eq!(
+        (&model.requests()[0]["model"], &model.requests()[0]["max_tokens"]),
+        (&json!("large"), &json!(64))
+    );
 
     let moved = format!("llm set chat --url {}", other.url());
     tarn.run(&moved).await.exits(2).saying("must be given again");

@@ -28,7 +28,10 @@ async fn an_edit_shows_at_once_in_gets_search_and_history() {
     assert_eq!(tarn.json("asset get daily").await, first);
 
     let altered = tarn.json("asset alter daily --comment turnover -p token=dummy --rename nightly").await;
-    assert_eq!((&altered["comment"], &altered["properties"]["token"]), (&json!("turnover"), &json!("******")));
+    assert_eq!(
+        (&altered["comment"], &altered["properties"]["token"]),
+        (&json!("turnover"), &json!("******"))
+    );
     assert_eq!(altered["index"]["id"], first["index"]["id"]);
     assert_eq!(found(&tarn, "turnover kind:flow provider:tarn").await, ["General.default.nightly"]);
     assert_eq!(changes_to(&tarn, "flow", "General.default.Daily").await, ["ADDED", "ALTERED"]);

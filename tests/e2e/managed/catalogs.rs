@@ -71,7 +71,8 @@ async fn a_catalog_that_cannot_take_an_asset_says_why() {
         let line = format!("catalog create own --provider tarn -p location={location}");
         tarn.run(&line).await.exits(2).saying(complaint);
     }
-    let lines = ["catalog create own --provider tarn", "schema create own.s", "catalog create ml --type model"];
+    let lines =
+        ["catalog create own --provider tarn", "schema create own.s", "catalog create ml --type model"];
     run_all(&tarn, &lines).await;
     add_flow(&tarn, &schema("own.s"), "daily").await;
     let refusal = async |parent: &str| {

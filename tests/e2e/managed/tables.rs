@@ -47,7 +47,8 @@ async fn a_table_that_flows_read_goes_only_with_force() {
 
     let refused = ann.run("asset delete orders").await.exits(1).saying("flow General.default.open");
     assert!(refused.stderr.contains("cannot see") && !refused.stderr.contains("hush"), "{refused:#?}");
-    let as_view = ann.call("AssetService/DeleteAsset", json!({"name": format!("{DEFAULT}/views/orders")})).await;
+    let as_view =
+        ann.call("AssetService/DeleteAsset", json!({"name": format!("{DEFAULT}/views/orders")})).await;
     assert_eq!(as_view.unwrap_err().status, "NOT_FOUND");
     assert!(folder.is_dir());
 

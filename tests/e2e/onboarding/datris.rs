@@ -26,7 +26,8 @@ fn says(reply: &Value, text: &str) {
 #[tokio::test]
 async fn discover_chats_or_lists_datasets() {
     let (tarn, model) = (start().await, ScriptedModel::start().await);
-    let messages = json!([{"role": "assistant", "content": "Hello."}, {"role": "user", "content": "shop orders"}]);
+    let messages =
+        json!([{"role": "assistant", "content": "Hello."}, {"role": "user", "content": "shop orders"}]);
     let chat = json!({"messages": messages, "mode": "chat"});
     says(&post_as(&tarn, "wrong", "discover", chat.clone(), 401).await, "not valid");
     says(&post(&tarn, "discover", chat.clone(), 409).await, "tarn llm set chat");
@@ -43,8 +44,7 @@ async fn discover_chats_or_lists_datasets() {
     model.say(listing());
     let body = json!({"messages": messages, "mode": "discover", "authContext": "X-Key: canary-one"});
     let found = post(&tarn, "discover", body, 200).await;
-    let store =
-        json!({"name": "store", "type": "string", "label": "store", "default": null, "required": true, "multiple": true});
+    let store = json!({"name": "store", "type": "string", "label": "store", "default": null, "required": true, "multiple": true});
     let orders = json!({
         "id": "orders", "category": "Sales", "name": "Orders", "description": "", "parameters": [store],
         "tapInstruction": "List the orders of {{store}}", "packages": [], "requiresAuth": true,
@@ -101,7 +101,9 @@ async fn a_build_is_checked_whole_before_a_model_is_called() {
     assert_eq!(post_as(&tarn, &ann.token, "discover/build", body, 409).await["reason"], "WORKER_MISSING");
     assert!(model.requests().is_empty());
     let log = tarn.json("audit list").await;
-    assert!(log.as_array().unwrap().iter().any(|entry| entry["action"] == "BuildTaps" && entry["actor"] == "ann"));
+    assert!(
+        log.as_array().unwrap().iter().any(|entry| entry["action"] == "BuildTaps" && entry["actor"] == "ann")
+    );
 }
 
 #[tokio::test]
@@ -110,24 +112,28 @@ async fn build_saves_disabled_taps_and_their_pipelines() {
     let (tarn, model) = (start_with_worker().await, ScriptedModel::start().await);
     tarn.use_model(&model).await;
     tarn.json("pipeline create shop_taken").await;
-    let order = |id: &str| json!({"id": id, "name": "Any", "tapInstruction": "List them", "createPipeline": true});
+    let order =
+        |id: &str| json!({"id": id, "name": "Any", "tapInstruction": "List them", "createPipeline": true});
 
     (0..2).for_each(|_| model.say(WORKING));
     let body = json!({"prefix": "shop", "datasets": [order("stores"), order("taken")]});
     let built = post(&tarn, "discover/build", body, 200).await;
     assert_eq!((&built["totalRequested"], &built["totalSuccess"]), (&json!(2), &json!(2)), "{built}");
-    let stores =
-        json!({"id": "stores", "tapName": "shop_stores", "status": "success", "script": WORKING, "pipelineCreated": true});
+    let stores = json!({"id": "stores", "tapName": "shop_stores", "status": "success", "script": WORKING, "pipelineCreated": true});
     assert_eq!(built["results"][0], stores);
     assert!(built["results"][1]["pipelineError"].as_str().unwrap().contains("already exists"), "{built}");
     assert_eq!(tarn.json("tap get shop_stores").await["enabled"], false);
     tarn.run("tap run shop_stores").await.exits(0);
-    assert_eq!(tarn.cli(&["sql", "SELECT id FROM shop_stores", "-o", "json"]).await.exits(0).json(), json!([{"id": 1}]));
+    assert_eq!(
+        tarn.cli(&["sql", "SELECT id FROM shop_stores", "-o", "json"]).await.exits(0).json(),
+        json!([{"id": 1}])
+    );
 
     tarn.json("tap update shop_stores --param day=monday --label shop").await;
     tarn.json("tap enable shop_stores").await;
     model.say(WORKING.replace('1', "2"));
-    let again = post(&tarn, "discover/build", json!({"prefix": "shop", "datasets": [order("stores")]}), 200).await;
+    let again =
+        post(&tarn, "discover/build", json!({"prefix": "shop", "datasets": [order("stores")]}), 200).await;
     assert_eq!(again["results"][0]["pipelineCreated"], true, "{again}");
     let tap = tarn.json("tap get shop_stores").await;
     let kept = json!([tap["enabled"], tap["pipeline"], tap["label"], tap["parameters"]["day"]["text"]]);
@@ -135,7 +141,10 @@ async fn build_saves_disabled_taps_and_their_pipelines() {
 
     (0..4).for_each(|_| model.say(BROKEN));
     let failed = post(&tarn, "discover/build", json!({"datasets": [order("shut")]}), 200).await;
-    assert_eq!((&failed["totalSuccess"], &failed["results"][0]["tapName"]), (&json!(0), &json!("discovery_shut")));
+    assert_eq!(
+        (&failed["totalSuccess"], &failed["results"][0]["tapName"]),
+        (&json!(0), &json!("discovery_shut"))
+    );
     says(&failed["results"][0], "the shop is shut");
     tarn.run("pipeline get discovery_shut").await.exits(1);
 }

@@ -43,7 +43,9 @@ async fn answer(
     let has_token = headers.get("authorization").is_some_and(|it| it == "Bearer dummy-token");
     let records = match uri.path() {
         "/stores" => json!([{"code": "north"}, {"code": "south"}]),
-        "/orders" if has_token => json!([{"code": query.get("store"), "since": format!("from {:?}", query.get("day"))}]),
+        "/orders" if has_token => {
+            json!([{"code": query.get("store"), "since": format!("from {:?}", query.get("day"))}])
+        }
         "/slow" => {
             _ = traffic.is_open.wait_for(|is_open| *is_open).await;
             json!([{"code": "late"}])
@@ -58,16 +60,20 @@ impl Shop {
     async fn start(tarn: &Tarn) -> Self {
         let (gate, is_open) = watch::channel(false);
         let paths = Arc::new(Mutex::new(Vec::new()));
-        let url = serve(Router::new().fallback(answer).with_state(Traffic { paths: paths.clone(), is_open })).await;
+        let url =
+            serve(Router::new().fallback(answer).with_state(Traffic { paths: paths.clone(), is_open })).await;
         let shop = Self { url, paths, gate };
         save(tarn, "shop.json", &shop.document());
         shop
     }
 
     fn document(&self) -> String {
-        let schema = json!({"type": "array", "items": {"type": "object", "properties": {"code": {"type": "string"}}}});
-        let responses = json!({"200": {"description": "All", "content": {"application/json": {"schema": schema}}}});
-        let get = |id: &str, tag: &str| json!({"get": {"operationId": id, "tags": [tag], "responses": responses}});
+        let schema =
+            json!({"type": "array", "items": {"type": "object", "properties": {"code": {"type": "string"}}}});
+        let responses =
+            json!({"200": {"description": "All", "content": {"application/json": {"schema": schema}}}});
+        let get =
+            |id: &str, tag: &str| json!({"get": {"operationId": id, "tags": [tag], "responses": responses}});
         let mut orders = get("orders", "Sales");
         orders["get"]["security"] = json!([{"token": []}]);
         orders["get"]["parameters"] = json!([

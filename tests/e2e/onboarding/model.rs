@@ -23,7 +23,8 @@ pub(super) fn listing() -> String {
 }
 
 pub(super) async fn begin(tarn: &Tarn) {
-    let request = json!({"parent": "metalakes/default", "onboarding_id": "o", "onboarding": {"label": "shop"}});
+    let request =
+        json!({"parent": "metalakes/default", "onboarding_id": "o", "onboarding": {"label": "shop"}});
     tarn.call("OnboardingService/CreateOnboarding", request).await.unwrap();
 }
 
@@ -53,7 +54,8 @@ async fn choose(tarn: &Tarn, model: &ScriptedModel, request: &str, mut choices: 
 async fn build(tarn: &Tarn, dataset: &str) -> Value {
     let run = step(tarn, "BuildOnboarding", json!({"datasets": [dataset]})).await.unwrap();
     let get = async || tarn.call("RunService/GetRun", json!({"name": run["name"]})).await.unwrap();
-    let has_ended = async || !matches!(get().await["state"].as_str(), Some("RUN_STATE_QUEUED" | "RUN_STATE_RUNNING"));
+    let has_ended =
+        async || !matches!(get().await["state"].as_str(), Some("RUN_STATE_QUEUED" | "RUN_STATE_RUNNING"));
     eventually("the build has ended", has_ended).await;
     get().await["onboarding"]["taps"][0].clone()
 }
@@ -156,7 +158,9 @@ async fn a_script_is_repaired_from_its_failure_and_no_secret_is_sent() {
     assert_eq!((&built["record_count"], &built["columns"]), (&json!("2"), &json!(["store"])));
 
     let repair = last_request(&model);
-    for told in ["List the orders", "SHOP_KEY", "TARN_TAP_PARAM_store", "raise ValueError", "signing in", "no ******"] {
+    for told in
+        ["List the orders", "SHOP_KEY", "TARN_TAP_PARAM_store", "raise ValueError", "signing in", "no ******"]
+    {
         assert!(repair.contains(told), "{told} in {repair}");
     }
     let sent = json!(model.requests()).to_string();

@@ -78,7 +78,8 @@ async fn answer(
 
 /// What has become of each dataset of the one onboarding, by its id.
 async fn taps(tarn: &Tarn) -> HashMap<String, Value> {
-    let all = tarn.call("OnboardingService/ListOnboardings", json!({"parent": "metalakes/default"})).await.unwrap();
+    let all =
+        tarn.call("OnboardingService/ListOnboardings", json!({"parent": "metalakes/default"})).await.unwrap();
     let name = &all["onboardings"][0]["name"];
     let onboarding = tarn.call("OnboardingService/GetOnboarding", json!({"name": name})).await.unwrap();
     let taps = onboarding["taps"].as_array().unwrap();
@@ -103,7 +104,9 @@ async fn every_kind_of_paging_and_auth_lands_each_record_once() {
         async { "[]" }
     }))
     .await;
-    let url = serve(Router::new().fallback(answer).with_state(Api { elsewhere, flaky_calls: Arc::default() })).await;
+    let url =
+        serve(Router::new().fallback(answer).with_state(Api { elsewhere, flaky_calls: Arc::default() }))
+            .await;
 
     let tarn = crate::start_with_worker().await;
     fs::write(tarn.setup.files().join("api.yaml"), API).unwrap();
@@ -125,7 +128,11 @@ async fn every_kind_of_paging_and_auth_lands_each_record_once() {
     }
     let orders = landed(&tarn, &taps["orders"], "concat(param_shop, ' ', id)").await;
     assert_eq!(orders, ["a/b 1", "a/b 2", "c 5"]);
-    assert!(taps["moved"]["build"].to_string().contains("redirects to another origin"), "{:#}", taps["moved"]);
+    assert!(
+        taps["moved"]["build"].to_string().contains("redirects to another origin"),
+        "{:#}",
+        taps["moved"]
+    );
     assert_eq!(strays.load(SeqCst), 0);
 }
 
@@ -141,7 +148,8 @@ async fn unity_catalog_is_onboarded_from_its_own_document() {
     unity.table("archive.old.orders", &[("id", "bigint")]);
 
     let tarn = crate::start_with_worker().await;
-    fs::copy(tarn_test_support::sample("specs/unity-catalog.yaml"), tarn.setup.files().join("unity.yaml")).unwrap();
+    fs::copy(tarn_test_support::sample("specs/unity-catalog.yaml"), tarn.setup.files().join("unity.yaml"))
+        .unwrap();
     let line = format!(
         "onboard --openapi unity.yaml --base-url {} --label unity --dataset list_catalogs --dataset list_tables \
          --param catalog_name=shop --param schema_name=sales --run --yes",
@@ -152,5 +160,7 @@ async fn unity_catalog_is_onboarded_from_its_own_document() {
     let taps = taps(&tarn).await;
     assert_eq!(landed(&tarn, &taps["list_catalogs"], "name").await, ["archive", "shop"]);
     assert_eq!(landed(&tarn, &taps["list_tables"], "name").await, tables);
-    assert!(unity.requests().iter().any(|seen| seen.path == "tables" && !seen.param("page_token").is_empty()));
+    assert!(
+        unity.requests().iter().any(|seen| seen.path == "tables" && !seen.param("page_token").is_empty())
+    );
 }

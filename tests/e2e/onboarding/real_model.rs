@@ -11,7 +11,8 @@ use crate::start;
 async fn a_real_server_is_understood() {
     let (server, tarn) = (RealServer::start("model", &[]), start().await);
     let (url, model) = (server.get("url"), server.get("model"));
-    let set = ["llm", "set", "chat", "--url", &url, "--model", &model, "--timeout", "600", "--max-tokens", "200"];
+    let set =
+        ["llm", "set", "chat", "--url", &url, "--model", &model, "--timeout", "600", "--max-tokens", "200"];
     tarn.cli(&set).await.exits(0);
     let name = json!({"name": "metalakes/default/languageModels/chat"});
     let tested = tarn.call("LanguageModelService/TestLanguageModel", name).await.unwrap();
@@ -24,6 +25,8 @@ async fn a_real_server_is_understood() {
 
     // With the earlier turns this time, and too few tokens for any list.
     tarn.json("llm set chat --max-tokens 2").await;
-    let refusal = step(&tarn, "ChatOnboarding", json!({"text": "Name ten sources of weather data."})).await.unwrap_err();
+    let refusal = step(&tarn, "ChatOnboarding", json!({"text": "Name ten sources of weather data."}))
+        .await
+        .unwrap_err();
     assert!(refusal.reason == "MODEL_REPLY_UNUSABLE" && refusal.message.contains("cut off"), "{refusal:?}");
 }

@@ -47,7 +47,8 @@ async fn held_build(tarn: &Tarn, shop: &Shop) -> String {
     select(tarn, shop, &["stores", "slow"]).await;
     let run = queue_build(tarn).await;
     let is_held = async || {
-        tap_of(&get(tarn).await, "stores")["build"]["status"] == "BUILD_STATUS_BUILT" && shop.calls_of("/slow") > 0
+        tap_of(&get(tarn).await, "stores")["build"]["status"] == "BUILD_STATUS_BUILT"
+            && shop.calls_of("/slow") > 0
     };
     eventually("only the slow tap is left", is_held).await;
     run
@@ -102,10 +103,12 @@ async fn an_onboarding_is_its_creators_and_acts_with_their_rights() {
     ann.grant("CREATE_TAP", "metalake").await;
 
     assert_eq!(ann.json("onboarding list").await, json!([]));
-    let (hidden, absent) = (ann.run("onboarding get o").await.exits(1), ann.run("onboarding get p").await.exits(1));
+    let (hidden, absent) =
+        (ann.run("onboarding get o").await.exits(1), ann.run("onboarding get p").await.exits(1));
     assert_eq!(hidden.stderr, absent.stderr.replace("onboarding p", "onboarding o"));
     for method in ["BuildOnboarding", "RunOnboarding", "DeleteOnboarding"] {
-        let refused = ann.call(&format!("OnboardingService/{method}"), json!({"name": NAME})).await.unwrap_err();
+        let refused =
+            ann.call(&format!("OnboardingService/{method}"), json!({"name": NAME})).await.unwrap_err();
         assert_eq!(refused.status, "PERMISSION_DENIED", "{method}");
     }
 
@@ -127,13 +130,17 @@ async fn a_script_is_enabled_only_as_it_was_shown_and_what_is_created_is_ordinar
     assert_eq!(refusal(&tarn, "BuildOnboarding", json!({})).await, "NOTHING_TO_BUILD");
     assert_eq!(refusal(&tarn, "RunOnboarding", json!({})).await, "NO_PIPELINE");
     let tap = tarn.json("tap get shop_stores").await;
-    assert_eq!((&tap["label"], &tap["enabled"], &tap["last_test"]["passed"]), (&json!("shop"), &json!(false), &json!(true)));
+    assert_eq!(
+        (&tap["label"], &tap["enabled"], &tap["last_test"]["passed"]),
+        (&json!("shop"), &json!(false), &json!(true))
+    );
 
     choose(&tarn, json!({"truncate": true, "settings": {"slow": {"pipeline": {"name": "taken"}}}})).await;
     let linked = step(&tarn, "CreateOnboardingPipelines", json!({})).await.unwrap();
     assert_eq!(tap_of(&linked, "stores")["pipeline"], "shop_stores");
     assert!(tap_of(&linked, "slow")["problem"].as_str().unwrap().contains("taken"), "{linked:#}");
-    let settings = json!({"slow": {"truncate": false, "schedule": {"preset": "SCHEDULE_PRESET_DAILY", "paused": true}}});
+    let settings =
+        json!({"slow": {"truncate": false, "schedule": {"preset": "SCHEDULE_PRESET_DAILY", "paused": true}}});
     choose(&tarn, json!({"settings": settings, "schedule": {"preset": "SCHEDULE_PRESET_WEEKLY"}})).await;
     let linked = step(&tarn, "CreateOnboardingPipelines", json!({})).await.unwrap();
     assert_eq!(tarn.json("pipeline get shop_stores").await["mode"], "LANDING_MODE_TRUNCATE");
@@ -155,7 +162,8 @@ async fn a_script_is_enabled_only_as_it_was_shown_and_what_is_created_is_ordinar
     let started = step(&tarn, "RunOnboarding", json!({})).await.unwrap();
     assert_eq!(started["step"], "ONBOARDING_STEP_DONE");
     for dataset in ["stores", "slow"] {
-        tarn.json(&format!("run follow {}", tap_of(&started, dataset)["last_run"]["name"].as_str().unwrap())).await;
+        tarn.json(&format!("run follow {}", tap_of(&started, dataset)["last_run"]["name"].as_str().unwrap()))
+            .await;
     }
     tarn.json("label rename shop store").await;
     assert_eq!(get(&tarn).await["label"], "store");

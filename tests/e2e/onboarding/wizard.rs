@@ -16,7 +16,11 @@ use crate::{start, start_with_worker};
 /// Runs `tarn onboard` with these lines on a pipe, as Windows writes them. `flags` hold no spaces.
 async fn converse(tarn: &Tarn, flags: &str, answers: &[&str]) -> Output {
     let mut command = tarn.command(&["onboard", "-o", "json"]);
-    command.args(flags.split_whitespace()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+        .args(flags.split_whitespace())
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
     let input: String = answers.iter().flat_map(|answer| [*answer, "\r\n"]).collect();
     let ended = spawn_blocking(move || {
         let mut child = command.spawn().unwrap();
@@ -40,14 +44,17 @@ async fn each_answer_is_saved_and_a_wrong_one_is_asked_for_again() {
 
     let answers = ["\u{feff}?!", "shop data ", "shop orders", "absent.json", "@shop.json", ""];
     let stopped = converse(&tarn, "--id o", &answers).await.exits(1).saying("a label's name needs");
-    let stopped = stopped.saying("tarn llm set chat").saying("OpenAPI file").saying("cannot read absent.json");
+    let stopped =
+        stopped.saying("tarn llm set chat").saying("OpenAPI file").saying("cannot read absent.json");
     assert_eq!(stopped.saying("store[]*").saying("Resume with `tarn onboard --resume o`").stdout, "");
     let listed = &tarn.json("onboarding list").await[0];
     assert_eq!((&listed["label"], &listed["step"]), (&json!("shop_data"), &json!("ONBOARDING_STEP_SELECT")));
 
-    let answers = ["9", "1, sales", "shop", "dummy-token", "list: ,", "list:north, south", "dya=1", "orders.day=x"];
+    let answers =
+        ["9", "1, sales", "shop", "dummy-token", "list: ,", "list:north, south", "dya=1", "orders.day=x"];
     let stopped = converse(&tarn, "--resume o", &answers).await.exits(1).saying("9 is no dataset");
-    let stopped = stopped.saying("Value of API_TOKEN").saying("a list needs a value").saying("no parameter dya");
+    let stopped =
+        stopped.saying("Value of API_TOKEN").saying("a list needs a value").saying("no parameter dya");
     assert!(!stopped.stderr.contains("Step 1") && !stopped.stderr.contains("dummy-token"), "{stopped:#?}");
     let onboarding = saved(&tarn).await;
     assert_eq!(onboarding["selected_datasets"], json!(["stores", "orders"]));
@@ -66,7 +73,11 @@ async fn each_answer_is_saved_and_a_wrong_one_is_asked_for_again() {
 async fn a_mistake_in_the_flags_is_named_before_anything_is_built() {
     let tarn = start().await;
     let _shop = Shop::start(&tarn).await;
-    save(&tarn, "stores.csv", "\u{feff}Our stores\r\n\r\nTown;Code\r\nOslo; north \r\n;\r\nRome;south\r\nBari;south\r\n");
+    save(
+        &tarn,
+        "stores.csv",
+        "\u{feff}Our stores\r\n\r\nTown;Code\r\nOslo; north \r\n;\r\nRome;south\r\nBari;south\r\n",
+    );
     save(&tarn, "empty.json", "\n");
     for (flags, cause) in [
         ("--label l", "--openapi"),
@@ -80,7 +91,11 @@ async fn a_mistake_in_the_flags_is_named_before_anything_is_built() {
     }
     assert_eq!(tarn.json("onboarding list").await, json!([]));
 
-    tarn.run("onboard orders --id o --label l --yes").await.exits(1).saying("tarn llm set chat").saying("--openapi");
+    tarn.run("onboard orders --id o --label l --yes")
+        .await
+        .exits(1)
+        .saying("tarn llm set chat")
+        .saying("--openapi");
     for (flags, cause) in [
         ("--openapi shop.json", "--dataset or --all"),
         ("--dataset stores odrers", "there is no dataset odrers"),
@@ -89,7 +104,11 @@ async fn a_mistake_in_the_flags_is_named_before_anything_is_built() {
         ("--table slow=t", "slow is not among the selected"),
         ("--schedule daily --time-zone Mars/Olympus", "time zone is not known"),
     ] {
-        tarn.run(&format!("onboard --resume o --yes {flags}")).await.exits(2).saying(cause).saying("--resume o");
+        tarn.run(&format!("onboard --resume o --yes {flags}"))
+            .await
+            .exits(2)
+            .saying(cause)
+            .saying("--resume o");
     }
 
     let line = "onboard --resume o --yes --secret shop --secret-value API_TOKEN=dummy-token --truncate \
@@ -99,8 +118,14 @@ async fn a_mistake_in_the_flags_is_named_before_anything_is_built() {
     let onboarding = saved(&tarn).await;
     assert_eq!(onboarding["parameters"]["store"]["list"]["values"], json!(["north", "south"]));
     assert_eq!(onboarding["parameters"]["day"]["column"], json!({"table": "s.days", "column": "day"}));
-    assert_eq!((&onboarding["truncate"], &onboarding["settings"]["orders"]["truncate"]), (&json!(true), &json!(false)));
-    assert_eq!((&onboarding["schedule"]["interval"], &onboarding["schedule"]["paused"]), (&json!("900s"), &json!(true)));
+    assert_eq!(
+        (&onboarding["truncate"], &onboarding["settings"]["orders"]["truncate"]),
+        (&json!(true), &json!(false))
+    );
+    assert_eq!(
+        (&onboarding["schedule"]["interval"], &onboarding["schedule"]["paused"]),
+        (&json!("900s"), &json!(true))
+    );
 }
 
 #[tokio::test]
@@ -116,7 +141,8 @@ async fn answers_lead_through_all_six_steps_to_rows() {
         &["every weekday at 4pm", "stores=none", ""][..],
     ];
     let stopped = converse(&tarn, "--id o", &answers.concat()).await.exits(1).saying("orders: built");
-    let stopped = stopped.saying("expected one of: truncate").saying("16:00:00").saying("Enable these scripts?");
+    let stopped =
+        stopped.saying("expected one of: truncate").saying("16:00:00").saying("Enable these scripts?");
     let stopped = stopped.saying("The script of shop_orders").saying("def fetch(");
     assert!(!stopped.stderr.contains("The script of shop_stores"), "{stopped:#?}");
     assert_eq!(tarn.json("tap get shop_orders").await["enabled"], false);
@@ -126,9 +152,13 @@ async fn answers_lead_through_all_six_steps_to_rows() {
     assert_eq!((&orders["enabled"], &orders["schedule"]["paused"]), (&json!(false), &json!(true)));
     assert_eq!(declined["step"], "ONBOARDING_STEP_RUN");
 
-    let done = converse(&tarn, "--resume o --schedule weekly", &["y", ""]).await.exits(0).saying("2 landed").json();
+    let done =
+        converse(&tarn, "--resume o --schedule weekly", &["y", ""]).await.exits(0).saying("2 landed").json();
     assert_eq!(done["step"], "ONBOARDING_STEP_DONE");
-    assert_eq!((&tap_of(&done, "orders")["enabled"], &tap_of(&done, "stores")["enabled"]), (&json!(true), &json!(false)));
+    assert_eq!(
+        (&tap_of(&done, "orders")["enabled"], &tap_of(&done, "stores")["enabled"]),
+        (&json!(true), &json!(false))
+    );
     assert_eq!(column(&tarn, "sales", "code").await, ["east", "west"]);
     assert!(column(&tarn, "sales", "since").await.iter().all(|since| since.contains("\"20")));
     assert_eq!(tarn.json("pipeline get shop_stores").await["mode"], "LANDING_MODE_TRUNCATE");
@@ -174,7 +204,11 @@ async fn a_request_in_english_becomes_a_table() {
     let (tarn, model) = (start_with_worker().await, ScriptedModel::start().await);
     tarn.use_model(&model).await;
     model.say(r#"{"reply": "Which shop?"}"#);
-    tarn.run("onboard orders --id o --label shop --yes").await.exits(1).saying("Which shop?").saying("not settled");
+    tarn.run("onboard orders --id o --label shop --yes")
+        .await
+        .exits(1)
+        .saying("Which shop?")
+        .saying("not settled");
 
     let script = "import json, os\n\ndef fetch():\n    \
                   return [{'code': code} for code in json.loads(os.environ['TARN_TAP_PARAM_store'])]\n";

@@ -19,7 +19,8 @@ async fn a_secret_goes_nowhere_new_without_the_right_to_use_it() {
     }
 
     // It has no worker, so nothing is ever sent to these hosts.
-    let create = "pipeline create p --postgres-url postgres://u@one.invalid/shop --password ${secret:pg.password}";
+    let create =
+        "pipeline create p --postgres-url postgres://u@one.invalid/shop --password ${secret:pg.password}";
     ann.run(create).await.exits(1).saying("CREATE_PIPELINE");
     ann.grant("CREATE_PIPELINE", "metalake").await;
     ann.run(create).await.exits(1).saying("USE_SECRET");
@@ -27,7 +28,10 @@ async fn a_secret_goes_nowhere_new_without_the_right_to_use_it() {
     assert_eq!(ann.json(create).await["destination"]["postgres"]["password"], "${secret:pg.password}");
     ann.revoke("USE_SECRET", "secret:pg").await;
     ann.run("pipeline update p --description mine").await.exits(0);
-    ann.run("pipeline update p --postgres-url postgres://u@two.invalid/shop").await.exits(1).saying("USE_SECRET");
+    ann.run("pipeline update p --postgres-url postgres://u@two.invalid/shop")
+        .await
+        .exits(1)
+        .saying("USE_SECRET");
 }
 
 #[tokio::test]

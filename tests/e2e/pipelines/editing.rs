@@ -25,11 +25,17 @@ async fn a_get_returns_what_was_declared_and_an_update_changes_only_what_it_name
     assert_eq!(json!([updated["rules"], updated["key_columns"], updated["label"]]), json!([[], [], "shop"]));
     assert_eq!(updated["fields"], created["fields"]);
     let stale = created["etag"].as_str().unwrap();
-    tarn.run(&format!("pipeline update orders --description late --etag {stale}")).await.exits(1).saying("has changed");
+    tarn.run(&format!("pipeline update orders --description late --etag {stale}"))
+        .await
+        .exits(1)
+        .saying("has changed");
 
     let unmasked = json!({"pipeline": {"name": resource("orders"), "description": "daily"}});
     let described = tarn.call("PipelineService/UpdatePipeline", unmasked).await.unwrap();
-    assert_eq!(json!([described["description"], described["destination"]]), json!(["daily", updated["destination"]]));
+    assert_eq!(
+        json!([described["description"], described["destination"]]),
+        json!(["daily", updated["destination"]])
+    );
 
     load(&tarn, "fresh", "id\n1\n").await.exits(1).saying("tarn-worker");
     tarn.run("pipeline get fresh").await.exits(1).saying("does not exist");
@@ -59,6 +65,9 @@ async fn a_mistake_is_refused_with_its_cause() {
         let refused = tarn.cli(&[&["pipeline", "create", "p"], flags].concat()).await.exits(2).saying(cause);
         assert!(!refused.stderr.contains("CANARY"));
     }
-    tarn.run("pipeline create p --postgres-table shop.public.t").await.exits(1).saying("catalog shop does not exist");
+    tarn.run("pipeline create p --postgres-table shop.public.t")
+        .await
+        .exits(1)
+        .saying("catalog shop does not exist");
     assert_eq!(tarn.json("pipeline list").await, json!([]));
 }

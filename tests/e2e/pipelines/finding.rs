@@ -20,10 +20,19 @@ async fn edges_appear_as_what_they_name_does() {
     let export = tarn.export().await;
     assert_eq!(export.edges_of("READS"), ["General.default.raw -> tap:next"]);
     let writes = export.edges_of("WRITES");
-    let expected =
-        ["pipeline:clean -> General.default.clean", "pipeline:raw -> General.default.raw", "tap:next -> pipeline:clean"];
+    let expected = [
+        "pipeline:clean -> General.default.clean",
+        "pipeline:raw -> General.default.raw",
+        "tap:next -> pipeline:clean",
+    ];
     assert_eq!(writes, expected);
-    assert!(tarn.run("lineage General.default.clean --upstream --depth 5").await.exits(0).stdout.contains("pipeline:raw"));
+    assert!(
+        tarn.run("lineage General.default.clean --upstream --depth 5")
+            .await
+            .exits(0)
+            .stdout
+            .contains("pipeline:raw")
+    );
 
     tarn.run("pipeline delete clean --keep-data").await.exits(0);
     tarn.run("tap delete next").await.exits(0);
@@ -49,7 +58,10 @@ async fn a_table_is_registered_in_unity_with_its_label() {
     assert_eq!(rows(&tarn, "orders").await, "n\n1\n2\n2\n");
     let registered = tarn.json("asset get shop.sales.orders").await;
     assert_eq!(registered["properties"]["tarn.label"], "retail");
-    assert_eq!(registered["storage_location"], tarn.json("table get orders").await["asset"]["storage_location"]);
+    assert_eq!(
+        registered["storage_location"],
+        tarn.json("table get orders").await["asset"]["storage_location"]
+    );
 
     tarn.run("pipeline update orders --label trade").await.exits(0);
     load(&tarn, "orders", "n\n3\n").await.exits(0).saying("another label");

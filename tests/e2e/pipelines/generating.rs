@@ -6,7 +6,8 @@ use tarn_test_support::ScriptedModel;
 use super::{load, rows};
 use crate::{start, start_with_worker};
 
-const CREATE: [&str; 7] = ["pipeline", "create", "p", "--field", "amount:int", "--rule-instruction", "no refunds"];
+const CREATE: [&str; 7] =
+    ["pipeline", "create", "p", "--field", "amount:int", "--rule-instruction", "no refunds"];
 
 #[tokio::test]
 async fn sql_is_generated_only_when_its_instruction_or_fields_are_new() {
@@ -22,7 +23,9 @@ async fn sql_is_generated_only_when_its_instruction_or_fields_are_new() {
     assert_eq!(json!([rule["sql"], rule["generated"]["model"]]), json!(["amount >= 0", ScriptedModel::NAME]));
     assert_eq!(rule["generated"]["source_fields"][0]["name"], "amount");
 
-    tarn.cli(&["pipeline", "update", "p", "--rule-instruction", "no refunds", "--description", "same"]).await.exits(0);
+    tarn.cli(&["pipeline", "update", "p", "--rule-instruction", "no refunds", "--description", "same"])
+        .await
+        .exits(0);
     assert_eq!((&tarn.json("pipeline get p").await["rules"][0], model.requests().len()), (&rule, 4));
 
     model.say("total >= 0");

@@ -17,7 +17,8 @@ fn counts(result: &Value) -> Value {
 async fn rows_are_validated_transformed_and_upserted() {
     let tarn = start_with_worker().await;
     let fields = ["--field", "id:bigint!", "--field", "zip:string", "--field", "amount:int"];
-    let create = [&["pipeline", "create", "orders", "--mode", "upsert", "--key", "id"][..], &fields[..]].concat();
+    let create =
+        [&["pipeline", "create", "orders", "--mode", "upsert", "--key", "id"][..], &fields[..]].concat();
     tarn.cli(&[&create[..], &["--rule", "amuont > 0"][..]].concat()).await.exits(2).saying("amuont");
     let steps = ["--rule", "amount > 0", "--transform", "SELECT id, zip, amount * 2 AS twice FROM records"];
     tarn.cli(&[&create[..], &steps[..]].concat()).await.exits(0);
@@ -37,16 +38,22 @@ async fn rows_are_validated_transformed_and_upserted() {
     load(&tarn, "orders", "id,zip,amount\n1,008,6\n6,050,3\n").await.exits(0);
     assert_eq!(rows(&tarn, "orders").await, "id,zip,twice\n1,008,12\n5,040,2\n6,050,6\n");
     assert_eq!(tarn.json("pipeline rejects orders").await, json!([]));
-    let rest = tarn.call("PipelineService/ListRejectedRows", request(&page["next_page_token"])).await.unwrap();
+    let rest =
+        tarn.call("PipelineService/ListRejectedRows", request(&page["next_page_token"])).await.unwrap();
     assert_eq!(json!([rest["rejected_rows"], rest["total_rejected"]]), json!([[rejects[2]], "3"]));
-    assert_eq!(tarn.json(&format!("pipeline rejects orders --run {}", first["run"].as_str().unwrap())).await, rejects);
+    assert_eq!(
+        tarn.json(&format!("pipeline rejects orders --run {}", first["run"].as_str().unwrap())).await,
+        rejects
+    );
 }
 
 #[tokio::test]
 #[ignore = "needs the worker"]
 async fn a_run_that_fails_or_has_no_records_leaves_the_table_as_it_was() {
     let tarn = start_with_worker().await;
-    tarn.run("pipeline create p --field n:int --rule n>0 --mode truncate --max-rejected-rows 1").await.exits(0);
+    tarn.run("pipeline create p --field n:int --rule n>0 --mode truncate --max-rejected-rows 1")
+        .await
+        .exits(0);
     load(&tarn, "p", "n\n1\n2\n").await.exits(0);
     load(&tarn, "p", "n\n3\n").await.exits(0);
 
@@ -57,7 +64,8 @@ async fn a_run_that_fails_or_has_no_records_leaves_the_table_as_it_was() {
     assert_eq!(json!([last["state"], last["result"]["rows_rejected"]]), json!(["failed", "2"]));
     assert_eq!(tarn.json("pipeline rejects p").await.as_array().unwrap().len(), 2);
 
-    let request = LoadPipelineRequest { name: resource("p"), file_name: "p.csv".into(), ..Default::default() };
+    let request =
+        LoadPipelineRequest { name: resource("p"), file_name: "p.csv".into(), ..Default::default() };
     let cut_off = stream::iter([Ok(Chunk { data: b"n\n9\n".to_vec(), last: false })]).boxed();
     assert_eq!(tarn.client().load_pipeline(request, cut_off).await.unwrap_err().reason, "UPLOAD_CUT_OFF");
     assert_eq!(tarn.json("run list pipeline:p").await[0]["state"], "RUN_STATE_FAILED");
@@ -74,7 +82,8 @@ async fn a_load_creates_a_pipeline_and_keeps_an_existing_ones_label_and_settings
     assert_eq!(json!([first["created"], first["pipeline"]["label"]]), json!([true, "shop"]));
 
     tarn.run("pipeline update Sales_2024 --mode truncate").await.exits(0);
-    let second = tarn.cli(&[&load[..], &["other"][..]].concat()).await.exits(0).saying("keeps its label").json();
+    let second =
+        tarn.cli(&[&load[..], &["other"][..]].concat()).await.exits(0).saying("keeps its label").json();
     assert_eq!(json!([second["created"], second["pipeline"]["label"]]), json!([false, "shop"]));
     assert_eq!(second["pipeline"]["last_run"]["run"], second["run"]);
     assert_eq!(rows(&tarn, "Sales_2024").await, "n\n1\n");

@@ -36,7 +36,8 @@ async fn rows_keep_their_values_and_types_without_any_package() {
         json!({"id": "out", "inputs": ["few"], "write": {"table": "counts", "mode": "overwrite"}}),
     ];
     let run = run_flow(&tarn, "typed", &nodes, 0).await;
-    let node = |id: &str| run["flow"]["nodes"].as_array().unwrap().iter().find(|it| it["id"] == id).unwrap().clone();
+    let node =
+        |id: &str| run["flow"]["nodes"].as_array().unwrap().iter().find(|it| it["id"] == id).unwrap().clone();
     assert_eq!(node("same")["log"], "compared\n");
     assert_eq!((&node("made")["row_count"], &node("none")["row_count"]), (&json!("2"), &json!("0")));
     let rows = tarn.cli(&["sql", "SELECT * FROM counts ORDER BY n", "-o", "json"]).await.exits(0).json();
@@ -47,7 +48,9 @@ async fn rows_keep_their_values_and_types_without_any_package() {
 #[ignore = "needs the worker"]
 async fn a_failure_names_its_line_and_keeps_what_was_printed() {
     let tarn = start_with_worker().await;
-    let log = fails(&tarn, "raises", python("p", "print('before')\r\n1 / 0\r\n"), "line 2: ZeroDivisionError").await;
+    let log =
+        fails(&tarn, "raises", python("p", "print('before')\r\n1 / 0\r\n"), "line 2: ZeroDivisionError")
+            .await;
     assert!(log.starts_with("before\nTraceback") && log.contains("1 / 0"), "{log}");
     for (name, code, error) in [
         ("syntax", "x = 1\ndef f(:", "line 2: SyntaxError"),

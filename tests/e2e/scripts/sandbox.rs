@@ -54,7 +54,12 @@ async fn the_servers_files_are_out_of_reach_even_under_a_readable_folder() {
     }
     std::os::unix::fs::symlink(setup.data_dir(), setup.home().join("shortcut")).unwrap();
 
-    let closed = json!([key, private, setup.home().join("shortcut/dummy.key"), format!("/proc/{}/environ", tarn.pid())]);
+    let closed = json!([
+        key,
+        private,
+        setup.home().join("shortcut/dummy.key"),
+        format!("/proc/{}/environ", tarn.pid())
+    ]);
     let given = json!({"open": open, "closed": closed, "data": setup.data_dir()});
     let variables = log_of(&tarn, "reach", python("p", &format!("given = {given}{REFUSED}"))).await;
     assert!(variables.contains("'HOME'"), "{variables}");
@@ -69,7 +74,8 @@ async fn a_link_or_a_pipe_in_place_of_a_result_is_refused() {
     fs::write(&private, "private").unwrap();
     let link = format!("os.symlink({}, path)", json!(private));
     for (name, replace) in [("link", link.as_str()), ("pipe", "os.mkfifo(path)")] {
-        let code = format!("import os\nflow.publish('x', b'x')\npath = '../outbox/0'\nos.remove(path)\n{replace}");
+        let code =
+            format!("import os\nflow.publish('x', b'x')\npath = '../outbox/0'\nos.remove(path)\n{replace}");
         fails(&tarn, name, python("p", &code), "other than a plain file").await;
     }
     assert_eq!(tarn.json("artifact list").await, json!([]));

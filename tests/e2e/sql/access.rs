@@ -31,5 +31,8 @@ async fn every_table_beneath_a_query_takes_its_callers_own_right() {
     ann.grant("MODIFY_TABLE", "General.default.hush").await;
     ann.cli(&["sql", "SELECT * FROM hush"]).await.exits(1).saying("SELECT_TABLE");
     ann.grant("SELECT_TABLE", "General.default.hush").await;
-    assert_eq!(ann.cli(&["sql", "SELECT * FROM total", "-o", "json"]).await.exits(0).json(), json!([{"n": 22}]));
+    assert_eq!(
+        ann.cli(&["sql", "SELECT * FROM total", "-o", "json"]).await.exits(0).json(),
+        json!([{"n": 22}])
+    );
 }

@@ -31,7 +31,8 @@ async fn unitys_delta_and_parquet_tables_join_managed_ones() {
     write(&tarn, "names", "region,name\neu,Old\n").await;
     write(&tarn, "names", "region,name\neu,Europe\nus,America\n").await;
     let names = tarn.json("table get names").await;
-    let managed = Path::new(names["asset"]["storage_location"].as_str().unwrap().trim_start_matches("file://"));
+    let managed =
+        Path::new(names["asset"]["storage_location"].as_str().unwrap().trim_start_matches("file://"));
     assert!(Command::new("cp").arg("-r").arg(managed).arg(files.join("names")).status().unwrap().success());
     unity.put("table", "shop.sales.names", stored("DELTA", &files.join("names")));
     unity.put("table", "shop.sales.borrowed", stored("DELTA", managed));
@@ -57,7 +58,8 @@ async fn unitys_delta_and_parquet_tables_join_managed_ones() {
     unity.put("table", "shop.sales.rates", rates);
 
     write(&tarn, "orders", ORDERS).await;
-    let joined = "SELECT name, sum(amount * rate) AS due FROM orders o JOIN SHOP.Sales.Rates r ON o.region = r.region
+    let joined =
+        "SELECT name, sum(amount * rate) AS due FROM orders o JOIN SHOP.Sales.Rates r ON o.region = r.region
                   JOIN shop.sales.names n ON n.region = o.region GROUP BY 1 ORDER BY 1";
     for (query, expected) in [
         (joined, "name,due\nAmerica,15\nEurope,34\n"),
@@ -85,9 +87,12 @@ async fn other_federated_tables_are_refused_by_name() {
     unity.put("table", "shop.sales.far", stored("DELTA", elsewhere.path()));
     unity.table("shop.sales.nowhere", &[("id", "int")]);
     unity.view("shop.sales.recent", "SELECT 1");
-    for (table, why) in
-        [("text", "CSV"), ("far", "--allow-path"), ("nowhere", "where its files are"), ("recent", "it is a view")]
-    {
+    for (table, why) in [
+        ("text", "CSV"),
+        ("far", "--allow-path"),
+        ("nowhere", "where its files are"),
+        ("recent", "it is a view"),
+    ] {
         let refused = sql(&tarn, &format!("SELECT * FROM shop.sales.{table}"), &[]).await.exits(1);
         refused.saying(&format!("shop.sales.{table} cannot be queried")).saying(why);
     }
@@ -104,7 +109,8 @@ async fn a_hive_table_is_the_partitions_that_its_metastore_has() {
     Output::of(seed).await.exits(0);
     tarn.run(&format!("catalog create legacy --provider hive -p uri={}", hive.get("uri"))).await.exits(0);
 
-    let visits = format!("SELECT day, userid, home.zipcode AS zip, seen FROM legacy.{database}.Visits ORDER BY 1");
+    let visits =
+        format!("SELECT day, userid, home.zipcode AS zip, seen FROM legacy.{database}.Visits ORDER BY 1");
     assert_eq!(
         csv(&tarn, &visits).await,
         "day,userid,zip,seen\n2026-01-01,1,z1,9999-12-31T00:00:00\n2026-01-02,2,z2,9999-12-31T00:00:00\n"

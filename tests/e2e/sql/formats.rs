@@ -35,7 +35,10 @@ async fn every_format_holds_the_same_rows() {
     let formula = "SELECT '=A1' AS a, '+49 30 1' AS b, -1 AS c";
     let escaped = sql(&tarn, formula, &["--format", "csv"]).await.exits(0).saying("--verbatim");
     assert_eq!(escaped.stdout, "a,b,c\n'=A1,+49 30 1,-1\n");
-    assert_eq!(sql(&tarn, formula, &["--format", "csv", "--verbatim"]).await.stdout, "a,b,c\n=A1,+49 30 1,-1\n");
+    assert_eq!(
+        sql(&tarn, formula, &["--format", "csv", "--verbatim"]).await.stdout,
+        "a,b,c\n=A1,+49 30 1,-1\n"
+    );
 
     let kept = tarn.setup.files().join("kept.csv");
     fs::write(&kept, "as it was").unwrap();

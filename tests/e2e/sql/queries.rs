@@ -24,7 +24,10 @@ async fn names_match_in_any_case_and_results_keep_the_tables_spelling() {
             "region,Full Name,Total\nus,America,5\neu,Europe,17\n",
         ),
         ("SELECT a.id, b.id FROM orders a JOIN ORDERS b ON a.id + 2 = b.id", "Id,Id_2\n1,3\n"),
-        ("WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 2) SELECT * FROM r", "n\n1\n2\n"),
+        (
+            "WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 2) SELECT * FROM r",
+            "n\n1\n2\n",
+        ),
         ("-- Only a comment comes first.\nSELECT count(*) AS n FROM RANGE(2 + 3);", "n\n5\n"),
     ] {
         assert_eq!(csv(&tarn, query).await, expected, "{query}");
@@ -35,14 +38,18 @@ async fn names_match_in_any_case_and_results_keep_the_tables_spelling() {
     let both = "SELECT count(*) AS n, max(orders.id) AS was, max(latest.note) AS note
                 FROM orders VERSION AS OF 0, orders AS latest";
     assert_eq!(rows(&tarn, both).await, json!([{"n": 3, "was": 3, "note": "new"}]));
-    let missing = sql(&tarn, "SELECT * FROM orders VERSION AS OF 7", &[]).await.saying("General.default.Orders");
+    let missing =
+        sql(&tarn, "SELECT * FROM orders VERSION AS OF 7", &[]).await.saying("General.default.Orders");
     assert_ne!(missing.status, 0);
 
     fs::write(tarn.setup.files().join("q.sql"), "\u{feff}SELECT note\r\nFROM orders;\r\n\r\n").unwrap();
     assert_eq!(tarn.json("sql --file q.sql").await, json!([{"Note": "new"}]));
     tarn.run("schema create General.other").await.exits(0);
     write(&tarn, "other.orders", "n\n4\n").await;
-    assert_eq!(sql(&tarn, "SELECT * FROM orders", &["--schema", "other", "--format", "csv"]).await.stdout, "n\n4\n");
+    assert_eq!(
+        sql(&tarn, "SELECT * FROM orders", &["--schema", "other", "--format", "csv"]).await.stdout,
+        "n\n4\n"
+    );
 }
 
 #[tokio::test]

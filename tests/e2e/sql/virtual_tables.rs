@@ -44,7 +44,10 @@ async fn a_virtual_table_is_computed_in_its_readers_plan() {
     tarn.run("flow run ids").await.exits(0);
 
     write(&tarn, "orders", "Id\n1\n").await;
-    sql(&tarn, "SELECT * FROM eu", &[]).await.exits(1).saying("virtual table General.default.eu cannot be read");
+    sql(&tarn, "SELECT * FROM eu", &[])
+        .await
+        .exits(1)
+        .saying("virtual table General.default.eu cannot be read");
 }
 
 #[tokio::test]

@@ -5,7 +5,8 @@ use serde_json::json;
 use super::{register, save};
 use crate::start_with_worker;
 
-const FLOW: &str = "name: hush\nnodes:\n  - {id: a, read: pay}\n  - {id: b, inputs: [a], write: {table: copy}}\n";
+const FLOW: &str =
+    "name: hush\nnodes:\n  - {id: a, read: pay}\n  - {id: b, inputs: [a], write: {table: copy}}\n";
 
 #[tokio::test]
 #[ignore = "needs the worker"]

@@ -13,11 +13,16 @@ fn each(list: &Value, field: &str) -> Value {
 #[ignore = "needs the worker"]
 async fn each_write_is_a_version_that_can_be_previewed() {
     let tarn = start_with_worker().await;
-    register(&tarn, "Stock (final).csv", "id,item\n1,nut\n2,bolt\n", &["--comment", "In store"]).await.exits(0);
+    register(&tarn, "Stock (final).csv", "id,item\n1,nut\n2,bolt\n", &["--comment", "In store"])
+        .await
+        .exits(0);
     tarn.run("table rename stock_final stock").await.exits(0);
     let first = tarn.json("table get STOCK").await;
     assert_eq!(first["name"], resource("stock"));
-    assert_eq!(json!([first["version"], first["row_count"], first["comment"]]), json!(["0", "2", "In store"]));
+    assert_eq!(
+        json!([first["version"], first["row_count"], first["comment"]]),
+        json!(["0", "2", "In store"])
+    );
     assert!(first["asset"]["storage_location"].as_str().unwrap().contains("Stock_final_"), "{first}");
     assert!(first["asset"]["create_time"].is_string() && first["size_bytes"] != "0", "{first}");
 
@@ -73,7 +78,8 @@ async fn a_virtual_table_has_no_versions_and_a_table_names_its_readers() {
     tarn.run("flow delete above").await.exits(0);
     tarn.run("table delete big").await.exits(0);
 
-    let flow = "name: copier\nnodes:\n  - {id: a, read: numbers}\n  - {id: b, inputs: [a], write: {table: copy}}\n";
+    let flow =
+        "name: copier\nnodes:\n  - {id: a, read: numbers}\n  - {id: b, inputs: [a], write: {table: copy}}\n";
     save(&tarn, "flow.yaml", flow);
     tarn.run("flow run flow.yaml").await.exits(0);
     let (copy, copier) = (tarn.json("table get copy").await, format!("{SCHEMA}/flows/copier"));

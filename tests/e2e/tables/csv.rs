@@ -48,7 +48,11 @@ async fn ordinary_files_read_like_the_clean_one() {
         (latin1(CLEAN), "line 2 is not UTF-8", "--encoding windows-1252"),
         (utf16(CLEAN), "line 1 has NUL bytes", "--encoding utf-16le"),
         (german.into_bytes(), "line 2 has \"1.234,5\" in column \"amount\"", "--decimal-comma"),
-        (format!("{CLEAN}Total,,,1232.25,\n").into_bytes(), "line 4 looks like a row of totals", "--skip-last-rows 1"),
+        (
+            format!("{CLEAN}Total,,,1232.25,\n").into_bytes(),
+            "line 4 looks like a row of totals",
+            "--skip-last-rows 1",
+        ),
     ];
     for (index, (bytes, cause, flags)) in with_flags.into_iter().enumerate() {
         let name = format!("flagged{index}");
@@ -107,7 +111,8 @@ async fn no_name_and_no_value_is_lost() {
     let output = register(&tarn, "odd.csv", text, &[]).await.exits(0);
     output.saying("is named \"name_2\"").saying("\"n/a\" in column \"score\", which is read as NULL");
     let odd = content(&tarn, "odd").await;
-    let columns = ["column_1:LONG", "Name:STRING", "name_2:STRING", "long id:STRING", "score:LONG", "land:STRING"];
+    let columns =
+        ["column_1:LONG", "Name:STRING", "name_2:STRING", "long id:STRING", "score:LONG", "land:STRING"];
     assert_eq!(odd.columns, columns);
     assert_eq!(odd.rows[0], json!(["0", " a, \"b\"\nc", "x", "123456789012345678901234", null, "NA"]));
 
@@ -115,9 +120,18 @@ async fn no_name_and_no_value_is_lost() {
     let padding = "x".repeat(40);
     let rows: String = (0..30_000).map(|id| format!("{id},{id},{id},{padding}\n")).collect();
     let text = format!("id,price,code,padding\n{rows}30000,0.5,about 7,x\n");
-    register(&tarn, "late.csv", text, &[]).await.exits(0).saying("line 30002 has \"about 7\" in column \"code\"");
-    let sums = query(&tarn, "SELECT count(*) AS n, sum(id) AS ids, sum(price) AS prices, max(code) AS code FROM late");
-    assert_eq!(sums.await, json!([{"n": 30_001, "ids": 450_015_000, "prices": 449_985_000.5, "code": "about 7"}]));
+    register(&tarn, "late.csv", text, &[])
+        .await
+        .exits(0)
+        .saying("line 30002 has \"about 7\" in column \"code\"");
+    let sums = query(
+        &tarn,
+        "SELECT count(*) AS n, sum(id) AS ids, sum(price) AS prices, max(code) AS code FROM late",
+    );
+    assert_eq!(
+        sums.await,
+        json!([{"n": 30_001, "ids": 450_015_000, "prices": 449_985_000.5, "code": "about 7"}])
+    );
 }
 
 #[tokio::test]
@@ -144,11 +158,19 @@ async fn rows_for_a_table_are_read_as_its_types() {
 async fn a_title_as_wide_as_the_table_is_pointed_out() {
     let tarn = start_with_worker().await;
     for (name, text, flag, columns) in [
-        ("keys", "By:,Ann\nDate:,today\n\nname,city\nann,Rome\n", "--skip-lines 3", "name:STRING city:STRING"),
+        (
+            "keys",
+            "By:,Ann\nDate:,today\n\nname,city\nann,Rome\n",
+            "--skip-lines 3",
+            "name:STRING city:STRING",
+        ),
         ("list", "Customer list\n\nemail\na@x.org\nb@x.org\n", "--skip-lines 2", "email:STRING"),
         ("sales", "Sales, Q1\nname,amount\nann,10\nbob,20\n", "--skip-lines 1", "name:STRING amount:LONG"),
     ] {
-        register(&tarn, &format!("{name}.csv"), text, &[]).await.exits(0).saying(&format!("title; give {flag} "));
+        register(&tarn, &format!("{name}.csv"), text, &[])
+            .await
+            .exits(0)
+            .saying(&format!("title; give {flag} "));
         tarn.run(&format!("table write {name} {name}.csv --mode overwrite {flag}")).await.exits(0);
         assert_eq!(content(&tarn, name).await.columns.join(" "), columns);
     }

@@ -38,7 +38,10 @@ async fn json_lines_keep_their_structure_and_survive_parquet() {
 
     let whole = fs::read(tarn.setup.files().join("copy.parquet")).unwrap();
     register(&tarn, "cut.parquet", &whole[..whole.len() / 2], &[]).await.exits(2).saying("cut off");
-    tarn.run("table register copy.parquet other --no-header").await.exits(2).saying("does not apply to Parquet");
+    tarn.run("table register copy.parquet other --no-header")
+        .await
+        .exits(2)
+        .saying("does not apply to Parquet");
 
     let cases = [
         ("\n", "the file is empty"),

@@ -41,7 +41,8 @@ async fn content(tarn: &Tarn, table: &str) -> Content {
         let kind = column["type"]["kind"].as_str().unwrap().trim_start_matches("TYPE_KIND_");
         format!("{}:{kind}", column["name"].as_str().unwrap())
     };
-    let row = |row: &Value| Value::Array(items(&row["cells"]).iter().map(|cell| cell["text"].clone()).collect());
+    let row =
+        |row: &Value| Value::Array(items(&row["cells"]).iter().map(|cell| cell["text"].clone()).collect());
     let mut rows: Vec<Value> = items(&preview["rows"]).iter().map(row).collect();
     rows.sort_by_key(Value::to_string);
     Content { columns: items(&preview["columns"]).iter().map(column).collect(), rows: Value::Array(rows) }

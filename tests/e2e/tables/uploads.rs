@@ -18,11 +18,13 @@ fn chunk(data: &[u8], last: bool) -> tarn_client::Result<Chunk> {
 async fn only_an_upload_with_its_last_chunk_is_written() {
     let tarn = start_with_worker().await;
     let client = tarn.client();
-    let request = || WriteTableRequest { name: resource("t"), file_name: "t.csv".into(), ..Default::default() };
+    let request =
+        || WriteTableRequest { name: resource("t"), file_name: "t.csv".into(), ..Default::default() };
 
     let cut_off = stream::iter([chunk(b"name\nAl\n", false)]).boxed();
     assert_eq!(client.write_table(request(), cut_off).await.unwrap_err().reason, "UPLOAD_CUT_OFF");
-    let failing = stream::iter([chunk(b"name\nAl\n", false)]).chain(chunks_of(tarn.setup.files().join("absent")));
+    let failing =
+        stream::iter([chunk(b"name\nAl\n", false)]).chain(chunks_of(tarn.setup.files().join("absent")));
     let failure = client.write_table(request(), failing.boxed()).await.unwrap_err();
     assert!(failure.message.starts_with("cannot read"), "{failure}");
     assert_eq!(tarn.json("table list").await, json!([]));

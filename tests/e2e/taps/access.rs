@@ -32,7 +32,9 @@ async fn each_thing_that_a_tap_uses_takes_its_own_privilege() {
     ann.json("tap update t --script t.py --description same").await;
     ann.run("tap update t --script other.py").await.exits(1).saying("WRITE_SCRIPT");
     ann.run("tap update t --package requests").await.exits(1).saying("WRITE_SCRIPT");
-    for rerouting in ["update t --endpoint https://source.invalid", "update t --param host=x", "run t --param host=x"] {
+    for rerouting in
+        ["update t --endpoint https://source.invalid", "update t --param host=x", "run t --param host=x"]
+    {
         ann.run(&format!("tap {rerouting}")).await.exits(1).saying("USE_SECRET");
     }
 

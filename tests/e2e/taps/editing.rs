@@ -101,7 +101,10 @@ async fn upstream_taps_are_inferred_from_queries_and_columns() {
     let first = ann.call("TapService/ListTaps", json!({"parent": DEFAULT, "page_size": 1})).await.unwrap();
     let request = json!({"parent": DEFAULT, "page_size": 1, "page_token": first["next_page_token"]});
     let second = ann.call("TapService/ListTaps", request).await.unwrap();
-    assert_eq!((&first["taps"][0]["pipeline"], &second["taps"][0]["pipeline"]), (&json!("regions"), &json!("report")));
+    assert_eq!(
+        (&first["taps"][0]["pipeline"], &second["taps"][0]["pipeline"]),
+        (&json!("regions"), &json!("report"))
+    );
     assert_eq!(second["next_page_token"], "");
 }
 

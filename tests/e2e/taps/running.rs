@@ -19,7 +19,10 @@ async fn the_cursor_moves_only_with_records_that_have_landed() {
     tarn.run("table get t").await.exits(1);
 
     let run = tarn.json("tap run t").await;
-    assert_eq!((&run["tap"]["record_count"], &run["tap"]["landing"]["rows_landed"]), (&json!("2"), &json!("2")));
+    assert_eq!(
+        (&run["tap"]["record_count"], &run["tap"]["landing"]["rows_landed"]),
+        (&json!("2"), &json!("2"))
+    );
     let tap = tarn.json("tap get t").await;
     assert_eq!((&tap["last_run"], &tap["enabled"], &tap["etag"]), (&run, &json!(false), &etag));
     assert_eq!(tarn.json("pipeline get t").await["last_run"]["run"], run["name"]);
@@ -65,7 +68,8 @@ def fetch():
 #[ignore = "needs the worker"]
 async fn parameters_are_read_at_each_run_and_the_secret_is_shown_nowhere() {
     let tarn = start_with_worker().await;
-    let flags = " --secret source --param day=on-{{TODAY}} --list-param ids=1,2 --column-param codes=places.code";
+    let flags =
+        " --secret source --param day=on-{{TODAY}} --list-param ids=1,2 --column-param codes=places.code";
     create(&tarn, "t", ECHO, flags).await;
     tarn.run("tap test t").await.exits(1).saying("secret source does not exist");
     tarn.json("secret create source -p TOKEN=dummy-token").await;

@@ -46,7 +46,8 @@ async fn a_worker_needs_a_token_and_with_tls_a_certificate_that_the_server_trust
 #[ignore = "needs the worker"]
 async fn jobs_go_to_a_worker_that_is_up_and_has_room_and_a_stopping_one_finishes_its_own() {
     let setup = setup().await.with_worker();
-    let (one, other) = (setup.start_worker(&["--max-jobs", "1"]).await, setup.start_worker(&["--max-jobs", "1"]).await);
+    let (one, other) =
+        (setup.start_worker(&["--max-jobs", "1"]).await, setup.start_worker(&["--max-jobs", "1"]).await);
     let channel = Endpoint::from_shared(one.url.clone()).unwrap().connect().await.unwrap();
     let health = HealthClient::new(channel).check(HealthCheckRequest::default()).await.unwrap();
     assert_eq!(health.into_inner().status(), ServingStatus::Serving);

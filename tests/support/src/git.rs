@@ -32,10 +32,17 @@ pub struct GitServer {
     server: JoinHandle<std::io::Result<()>>,
 }
 
-async fn serve(State(site): State<Arc<Site>>, method: Method, uri: Uri, headers: HeaderMap, body: Bytes) -> Response {
+async fn serve(
+    State(site): State<Arc<Site>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
     let given = |name: &str| headers.get(name).map_or("", |value| value.to_str().unwrap()).to_owned();
     if given("authorization") != site.authorization {
-        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Basic realm=\"git\"")]).into_response();
+        return (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Basic realm=\"git\"")])
+            .into_response();
     }
     if let Some(rest) = uri.path_and_query().unwrap().as_str().strip_prefix("/moved") {
         return (StatusCode::FOUND, [(header::LOCATION, rest.to_owned())]).into_response();
@@ -71,7 +78,8 @@ async fn serve(State(site): State<Arc<Site>>, method: Method, uri: Uri, headers:
 impl GitServer {
     pub fn start(root: &Path, user: &str, token: &str) -> Self {
         let authorization = format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{token}")));
-        let router = Router::new().fallback(serve).with_state(Arc::new(Site { root: root.into(), authorization }));
+        let router =
+            Router::new().fallback(serve).with_state(Arc::new(Site { root: root.into(), authorization }));
         let (listener, identity) = (TcpListener::bind("127.0.0.1:0").unwrap(), Identity::generate());
         listener.set_nonblocking(true).unwrap();
         let url = format!("https://{}", listener.local_addr().unwrap());

@@ -123,7 +123,9 @@ impl Tarn {
     /// Makes it both the chat and the code model of `default`.
     pub async fn use_model(&self, model: &ScriptedModel) {
         for role in ["chat", "code"] {
-            self.cli(&["llm", "set", role, "--url", &model.url, "--model", ScriptedModel::NAME]).await.exits(0);
+            self.cli(&["llm", "set", role, "--url", &model.url, "--model", ScriptedModel::NAME])
+                .await
+                .exits(0);
         }
     }
 }

@@ -59,7 +59,8 @@ impl Setup {
     /// The folders of workers, living or not.
     pub fn scratch_folders(&self) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.home()).unwrap().flatten();
-        let folders = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("tarn-scratch-"));
+        let folders =
+            entries.filter(|entry| entry.file_name().to_string_lossy().starts_with("tarn-scratch-"));
         folders.map(|entry| entry.path()).collect()
     }
 

@@ -82,7 +82,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Versions { name } => format.list(client.list_artifact_versions(&named(&name)?)).await,
         Verb::Download { name, version, out } => {
             if out.is_none() && io::stdout().is_terminal() {
-                return Err(Failure::usage("an artifact is not for a terminal: pass --out FILE, or redirect"));
+                return Err(Failure::usage(
+                    "an artifact is not for a terminal: pass --out FILE, or redirect",
+                ));
             }
             let (version, mut bytes) = client.download_artifact(&named(&name)?, version).await?;
             if let Some(path) = out {
@@ -99,7 +101,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             format.deleted("artifact", &name)
         }
         Verb::Delete { name, version: Some(number), .. } => {
-            let request = DeleteArtifactVersionRequest { name: format!("{}/versions/{number}", named(&name)?) };
+            let request =
+                DeleteArtifactVersionRequest { name: format!("{}/versions/{number}", named(&name)?) };
             service.delete_artifact_version(request).await?;
             format.deleted(&format!("version {number} of artifact"), &name)
         }
@@ -133,7 +136,13 @@ impl Show for ArtifactVersion {
 
     fn row(&self) -> Vec<String> {
         let size = HumanBytes(self.size_bytes).to_string();
-        vec![self.version.to_string(), self.format.clone(), size, time(self.create_time), dotted(&self.source_flow)]
+        vec![
+            self.version.to_string(),
+            self.format.clone(),
+            size,
+            time(self.create_time),
+            dotted(&self.source_flow),
+        ]
     }
 
     fn more_facts(&self) -> Facts {

@@ -140,7 +140,11 @@ impl Target {
     fn parse(&self, client: &Client) -> Result<AssetName> {
         let kind = self.kind.unwrap_or_default();
         let may_be_managed = self.kind.is_none_or(|kind| AssetKind::MANAGED.contains(&kind));
-        if may_be_managed { managed_name(client, &self.name, kind) } else { Ok(client.asset_name(kind, &self.name)?) }
+        if may_be_managed {
+            managed_name(client, &self.name, kind)
+        } else {
+            Ok(client.asset_name(kind, &self.name)?)
+        }
     }
 
     /// The asset to change. A table and a function may share a name, and then the caller must choose.

@@ -113,7 +113,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             let file = FlowFile::read(client, &file).await?;
             let name = name.map_or_else(|| file.name(client), |name| named(&name))?;
             let flow = Flow { label: label.unwrap_or_default(), ..file.flow() };
-            create(client, name, Flow { description: description.unwrap_or(flow.description), ..flow }).await?
+            create(client, name, Flow { description: description.unwrap_or(flow.description), ..flow })
+                .await?
         }
         Verb::Run { flow, detach } => return start(client, &flow, detach, format).await,
         Verb::Check { file } => return show::checked(&FlowFile::read(client, &file).await?.checked, format),
@@ -154,12 +155,20 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             update(client, Flow { name, etag, ..flow }, paths).await?
         }
         Verb::Rename { name, new_name, etag } => {
-            let request = RenameFlowRequest { name: named(&name)?.to_string(), new_flow_id: new_name, etag: etag.text() };
+            let request = RenameFlowRequest {
+                name: named(&name)?.to_string(),
+                new_flow_id: new_name,
+                etag: etag.text(),
+            };
             client.flows().rename_flow(request).await?.into_inner()
         }
         Verb::Restore { name, run, etag } => {
             let (name, run) = (named(&name)?.to_string(), client.run_name(&run));
-            client.flows().restore_flow(RestoreFlowRequest { name, run, etag: etag.text() }).await?.into_inner()
+            client
+                .flows()
+                .restore_flow(RestoreFlowRequest { name, run, etag: etag.text() })
+                .await?
+                .into_inner()
         }
         Verb::Delete { name, force, etag } => {
             let request = DeleteFlowRequest { name: named(&name)?.to_string(), etag: etag.text(), force };
@@ -172,7 +181,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
 
 /// Saves a query as a flow of one node, to which others can be added.
 pub async fn save_query(client: &Client, name: &str, sql: &str) -> Result<Flow> {
-    let yaml = serde_saphyr::to_string(&json!({"nodes": [{"id": "query", "sql": sql}]})).map_err(Failure::failed)?;
+    let yaml =
+        serde_saphyr::to_string(&json!({"nodes": [{"id": "query", "sql": sql}]})).map_err(Failure::failed)?;
     create(client, managed_name(client, name, AssetKind::Flow)?, Flow { yaml, ..Flow::default() }).await
 }
 

@@ -6,8 +6,8 @@ use clap::{Args, Subcommand};
 use prost_types::FieldMask;
 use tarn_client::Client;
 use tarn_proto::{
-    DeleteScriptRepositoryRequest, GetScriptRepositoryRequest, ScriptRepository, ScriptSync, ScriptSyncOutcome,
-    SyncScriptRepositoryRequest, UpdateScriptRepositoryRequest,
+    DeleteScriptRepositoryRequest, GetScriptRepositoryRequest, ScriptRepository, ScriptSync,
+    ScriptSyncOutcome, SyncScriptRepositoryRequest, UpdateScriptRepositoryRequest,
 };
 
 use super::args::{Etag, NOTHING_TO_CHANGE};
@@ -112,7 +112,8 @@ async fn sync(client: &Client, request: SyncScriptRepositoryRequest, format: For
         Format::Table => print(table(&["TAP", "FILE", "OUTCOME", "WHY"], synced.scripts.iter().map(row))),
         _ => format.message(&synced),
     })?;
-    let count = |outcome: ScriptSyncOutcome| synced.scripts.iter().filter(|it| it.outcome() == outcome).count();
+    let count =
+        |outcome: ScriptSyncOutcome| synced.scripts.iter().filter(|it| it.outcome() == outcome).count();
     if is_dry {
         note("This was a dry run, and nothing has changed.");
     } else if count(ScriptSyncOutcome::Taken) > 0 {
@@ -136,7 +137,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             format.one(service.get_script_repository(GetScriptRepositoryRequest { name }).await?.get_ref())
         }
         Verb::Unset { etag } => {
-            service.delete_script_repository(DeleteScriptRepositoryRequest { name, etag: etag.text() }).await?;
+            service
+                .delete_script_repository(DeleteScriptRepositoryRequest { name, etag: etag.text() })
+                .await?;
             format.deleted("the git setting of metalake", client.metalake())
         }
         Verb::Sync { take, dry_run } => {

@@ -59,7 +59,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Update { config, etag } => {
             let file = config.read()?;
             let ingestion = Some(Ingestion { etag: etag.text(), ..file.ingestion(client) });
-            let request = UpdateIngestionRequest { ingestion, allow_missing: false, keep_label: file.keeps_label() };
+            let request =
+                UpdateIngestionRequest { ingestion, allow_missing: false, keep_label: file.keeps_label() };
             service.update_ingestion(request).await.map_err(|status| file.locate(status))?
         }
         Verb::Preview { name } => {

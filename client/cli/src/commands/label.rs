@@ -99,7 +99,11 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             format.one(service.set_item_label(request).await?.get_ref())
         }
         Verb::Rename { name, new_name, etag } => {
-            let request = RenameLabelRequest { name: client.label_name(&name), new_label_id: new_name, etag: etag.text() };
+            let request = RenameLabelRequest {
+                name: client.label_name(&name),
+                new_label_id: new_name,
+                etag: etag.text(),
+            };
             show::renamed(service.rename_label(request).await?.get_ref(), format)
         }
         Verb::Move { name, target, etag } => {
@@ -118,7 +122,10 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             show::deleted(&reply, format)?;
             match reply.failed.len() {
                 0 => Ok(()),
-                count => Err(Failure::Partial(format!("the label stays, with {} that could not be deleted", show::items(count)))),
+                count => Err(Failure::Partial(format!(
+                    "the label stays, with {} that could not be deleted",
+                    show::items(count)
+                ))),
             }
         }
         Verb::Enable(verb) => label_enable::run(verb, client, format).await,

@@ -82,7 +82,10 @@ async fn export(client: &Client, name: &str, out: Option<PathBuf>, format: Forma
     }
     let default = PathBuf::from(format!("{}.zip", reply.label.replace(['/', '\\'], "_")));
     if out.is_none() && default.exists() {
-        return Err(Failure::usage(format!("{} exists; to replace it, name it with --out", default.display())));
+        return Err(Failure::usage(format!(
+            "{} exists; to replace it, name it with --out",
+            default.display()
+        )));
     }
     let path = out.unwrap_or(default);
     save(stream::iter([Ok(archive)]).boxed(), &path).await?;
@@ -106,7 +109,9 @@ fn read_archive(path: &Path) -> Result<Vec<u8>> {
 
 async fn restore(client: &Client, given: RestoreArguments, format: Format) -> Result {
     let mode = match given.mode {
-        Mode::Create if given.confirm.is_some() => return Err(Failure::usage("--confirm is for --mode overwrite")),
+        Mode::Create if given.confirm.is_some() => {
+            return Err(Failure::usage("--confirm is for --mode overwrite"));
+        }
         Mode::Create => RestoreMode::Create,
         Mode::Overwrite => RestoreMode::Overwrite,
     };

@@ -80,8 +80,12 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             if order.cycles.is_empty() {
                 return Ok(());
             }
-            let cycles: Vec<String> = order.cycles.iter().map(|cycle| printable(&cycle.taps.join(", "))).collect();
-            Err(Failure::Partial(format!("these taps depend on each other in a cycle: {}", cycles.join("; "))))
+            let cycles: Vec<String> =
+                order.cycles.iter().map(|cycle| printable(&cycle.taps.join(", "))).collect();
+            Err(Failure::Partial(format!(
+                "these taps depend on each other in a cycle: {}",
+                cycles.join("; ")
+            )))
         }
         Verb::Enable { name, wait, rerun, detach } => {
             let request = EnableLabelRequest { name: client.label_name(&name), landing_timeout: wait, rerun };

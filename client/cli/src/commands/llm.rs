@@ -220,7 +220,8 @@ impl Show for TestLanguageModelResponse {
 
     fn row(&self) -> Vec<String> {
         let latency = self.latency.unwrap_or_default();
-        let millis = latency.seconds.saturating_mul(1000).saturating_add(i64::from(latency.nanos / 1_000_000));
+        let millis =
+            latency.seconds.saturating_mul(1000).saturating_add(i64::from(latency.nanos / 1_000_000));
         vec![yes_no(self.passed), yes_no(self.followed_instructions), format!("{millis} ms")]
     }
 }

@@ -114,7 +114,8 @@ pub async fn run(given: Arguments, client: &Client, format: Format) -> Result {
 
 async fn create(client: &Client, id: &str, label: &str) -> Result<Onboarding> {
     let onboarding = Some(Onboarding { label: label.to_owned(), ..Onboarding::default() });
-    let request = CreateOnboardingRequest { parent: client.metalake_name(), onboarding_id: id.to_owned(), onboarding };
+    let request =
+        CreateOnboardingRequest { parent: client.metalake_name(), onboarding_id: id.to_owned(), onboarding };
     Ok(client.onboardings().create_onboarding(request).await?.into_inner())
 }
 

@@ -78,7 +78,9 @@ pub(super) fn trouble(tap: &OnboardedTap) -> Option<String> {
         return match build.status() {
             BuildStatus::Failed => Some(build.message.clone()),
             BuildStatus::Cancelled => Some("its build was cancelled".to_owned()),
-            BuildStatus::Built => Some("its tap is deleted, or has not passed a test as it is now".to_owned()),
+            BuildStatus::Built => {
+                Some("its tap is deleted, or has not passed a test as it is now".to_owned())
+            }
             _ => None,
         };
     }
@@ -127,7 +129,8 @@ impl Show for Onboarding {
     }
 
     fn more_facts(&self) -> Facts {
-        let build = self.last_build.as_ref().map(|run| format!("{} {}", last_part(&run.name), word(run.state())));
+        let build =
+            self.last_build.as_ref().map(|run| format!("{} {}", last_part(&run.name), word(run.state())));
         let mut facts = vec![
             fact("base url", self.base_url.as_str()),
             fact("secret", self.secret.as_str()),
@@ -142,7 +145,8 @@ impl Show for Onboarding {
         if self.taps.is_empty() {
             return Vec::new();
         }
-        let header = ["DATASET", "TAP", "STATE", "TABLE", "SCHEDULE", "ENABLED", "LAST RUN", "ROWS", "PROBLEM"];
+        let header =
+            ["DATASET", "TAP", "STATE", "TABLE", "SCHEDULE", "ENABLED", "LAST RUN", "ROWS", "PROBLEM"];
         vec![table(&header, self.taps.iter().map(tap_row))]
     }
 }

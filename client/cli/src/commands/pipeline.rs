@@ -97,11 +97,18 @@ async fn get(client: &Client, name: &str) -> Result<Pipeline> {
     Ok(client.pipelines().get_pipeline(request).await?.into_inner())
 }
 
-async fn update(client: &Client, name: &str, settings: Settings, clear: Vec<String>, etag: String) -> Result<Pipeline> {
+async fn update(
+    client: &Client,
+    name: &str,
+    settings: Settings,
+    clear: Vec<String>,
+    etag: String,
+) -> Result<Pipeline> {
     // A flag changes its own part of the destination.
     let saved = if settings.edits_destination() { get(client, name).await? } else { Pipeline::default() };
     let etag = if etag.is_empty() { saved.etag } else { etag };
-    let (pipeline, mut paths) = settings.parse(Pipeline { destination: saved.destination, ..Pipeline::default() })?;
+    let (pipeline, mut paths) =
+        settings.parse(Pipeline { destination: saved.destination, ..Pipeline::default() })?;
     paths.extend(clear.iter().map(|setting| setting.replace('-', "_")));
     if paths.is_empty() {
         return Err(Failure::usage(NOTHING_TO_CHANGE));
@@ -129,26 +136,35 @@ async fn load(client: &Client, given: LoadArguments, format: Format) -> Result {
     bar.finish_and_clear();
     let loaded = loaded?;
     let (name, result) = (printable(&name), loaded.result.clone().unwrap_or_default());
-    if !loaded.created && loaded.pipeline.as_ref().zip(given.label).is_some_and(|(it, label)| it.label != label) {
+    if !loaded.created
+        && loaded.pipeline.as_ref().zip(given.label).is_some_and(|(it, label)| it.label != label)
+    {
         note(format!("note: pipeline {name} exists, and keeps its label; change that with `tarn label set`"));
     }
     remark("note", &result.notes);
     remark("warning", &result.warnings);
     if result.rows_rejected > 0 {
         let (count, run) = (result.rows_rejected, last_part(&loaded.run));
-        note(format!("note: {count} of {} rows were rejected; see `tarn pipeline rejects {name} --run {run}`", result.rows_read));
+        note(format!(
+            "note: {count} of {} rows were rejected; see `tarn pipeline rejects {name} --run {run}`",
+            result.rows_read
+        ));
     }
     format.one(&loaded)
 }
 
 async fn rejects(client: &Client, name: &str, run: Option<String>, limit: usize, format: Format) -> Result {
-    let (parent, run) = (client.pipeline_name(name), run.map(|run| client.run_name(&run)).unwrap_or_default());
+    let (parent, run) =
+        (client.pipeline_name(name), run.map(|run| client.run_name(&run)).unwrap_or_default());
     format.list(client.list_rejected_rows(&parent, &run).take(limit)).await?;
     if format == Format::Table {
         let request = ListRejectedRowsRequest { parent, run, page_size: 1, page_token: String::new() };
         let counts = client.pipelines().list_rejected_rows(request).await?.into_inner();
         note(format!("Rejected in all: {}", counts.total_rejected));
-        counts.reason_counts.iter().for_each(|(reason, count)| note(format!("  {count}  {}", printable(reason))));
+        counts
+            .reason_counts
+            .iter()
+            .for_each(|(reason, count)| note(format!("  {count}  {}", printable(reason))));
     }
     Ok(())
 }
@@ -173,12 +189,18 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
                 (_, true) => PipelineDeletion::ConfigOnly,
                 _ => PipelineDeletion::ConfigAndData,
             };
-            let request = DeletePipelineRequest { name: client.pipeline_name(&name), etag: etag.text(), what: what.into() };
+            let request = DeletePipelineRequest {
+                name: client.pipeline_name(&name),
+                etag: etag.text(),
+                what: what.into(),
+            };
             let reply = client.pipelines().delete_pipeline(request).await?.into_inner();
             remark("warning", &reply.warnings);
             match format {
                 Format::Table if data_only && !reply.warnings.is_empty() => Ok(()),
-                Format::Table if data_only => print(format!("Emptied the destination of pipeline {}.", printable(&name))),
+                Format::Table if data_only => {
+                    print(format!("Emptied the destination of pipeline {}.", printable(&name)))
+                }
                 Format::Table => format.deleted("pipeline", &name),
                 _ => format.message(&reply),
             }

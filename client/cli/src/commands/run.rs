@@ -82,7 +82,8 @@ pub(super) fn item_name(client: &Client, text: &str) -> Result<String> {
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     match verb {
         Verb::Start { item, full, detach } => {
-            let request = StartRunRequest { item: item_name(client, &item)?, full, ..StartRunRequest::default() };
+            let request =
+                StartRunRequest { item: item_name(client, &item)?, full, ..StartRunRequest::default() };
             attend(client, &follow::start(client, request).await?, detach, format).await
         }
         Verb::Refresh { name, ingestion, detach } => {

@@ -162,7 +162,10 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
 /// People expect a trigger to be added to what an item has, but it has only one schedule.
 fn note_replacement(before: &Schedule, after: &Schedule) {
     if before.cadence != after.cadence && (watches_tables(before) || watches_tables(after)) {
-        note(format!("note: an item has one schedule, so this replaces: {}", printable(&cadence_words(before))));
+        note(format!(
+            "note: an item has one schedule, so this replaces: {}",
+            printable(&cadence_words(before))
+        ));
     }
 }
 

@@ -89,7 +89,8 @@ fn of_kind(client: &Client, word: &str, name: &str) -> Result<Option<String>> {
     }
     if let Some(kind) = AssetKind::IN_SCHEMA.into_iter().find(|kind| kind.word() == word) {
         let is_managed = AssetKind::MANAGED.contains(&kind);
-        let name = if is_managed { managed_name(client, name, kind)? } else { client.asset_name(kind, name)? };
+        let name =
+            if is_managed { managed_name(client, name, kind)? } else { client.asset_name(kind, name)? };
         return Ok(Some(name.to_string()));
     }
     Ok(match word {

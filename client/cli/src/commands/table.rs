@@ -15,8 +15,8 @@ use tarn_proto::{
     WriteTableRequest,
 };
 
-pub use self::upload::{FileFlags, name_from, with_progress};
 use self::upload::Mode;
+pub use self::upload::{FileFlags, name_from, with_progress};
 use super::args::{Etag, Limit, NOTHING_TO_CHANGE, managed_name, managed_schema};
 use crate::{
     Failure, Format,
@@ -137,8 +137,10 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         }
         Verb::Create { name, sql, comment } => {
             let name = named(&name)?;
-            let table = Some(ManagedTable { sql, comment: comment.unwrap_or_default(), ..ManagedTable::default() });
-            let request = CreateVirtualTableRequest { parent: name.schema.to_string(), table_id: name.name, table };
+            let table =
+                Some(ManagedTable { sql, comment: comment.unwrap_or_default(), ..ManagedTable::default() });
+            let request =
+                CreateVirtualTableRequest { parent: name.schema.to_string(), table_id: name.name, table };
             format.one(client.tables().create_virtual_table(request).await?.get_ref())
         }
         Verb::Update { name, sql, comment, etag } => {
@@ -166,7 +168,11 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         }
         Verb::Get { name } => format.one(&get(client, named(&name)?.to_string()).await?),
         Verb::Preview { name, version, limit } => {
-            let request = PreviewTableRequest { name: named(&name)?.to_string(), version, max_rows: limit.unwrap_or(0) };
+            let request = PreviewTableRequest {
+                name: named(&name)?.to_string(),
+                version,
+                max_rows: limit.unwrap_or(0),
+            };
             let preview = client.tables().preview_table(request).await?.into_inner();
             rows::print(&preview.columns, &preview.rows, format)?;
             if preview.truncated {
@@ -180,14 +186,18 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Rename { name, new_name } => {
             let table = get(client, named(&name)?.to_string()).await?;
             let changes = vec![AssetChange { change: Some(Alteration::Rename(new_name)) }];
-            let renamed = client.assets().alter_asset(AlterAssetRequest { name: table.name, changes }).await?;
+            let renamed =
+                client.assets().alter_asset(AlterAssetRequest { name: table.name, changes }).await?;
             format.one(&get(client, renamed.into_inner().name).await?)
         }
         Verb::Delete { name, force } => {
             // AssetService would also drop a table in an outside source, which GetTable refuses to find.
             let table = get(client, named(&name)?.to_string()).await?;
             if force && !table.consumer_flows.is_empty() {
-                note(format!("warning: flows read this table: {}", printable(&show::full_names(&table.consumer_flows))));
+                note(format!(
+                    "warning: flows read this table: {}",
+                    printable(&show::full_names(&table.consumer_flows))
+                ));
             }
             client.assets().delete_asset(DeleteAssetRequest { name: table.name.clone(), force }).await?;
             format.deleted("table", &show::full_name(&table.name))

@@ -9,8 +9,8 @@ use serde_json::json;
 use settings::{Overrides, Removals, TapSettings};
 use tarn_client::Client;
 use tarn_proto::{
-    CreateTapRequest, DeleteTapRequest, DisableTapRequest, EnableTapRequest, GetTapRequest, ResetTapCursorRequest,
-    StartRunRequest, Tap, TestTapRequest, UpdateTapRequest,
+    CreateTapRequest, DeleteTapRequest, DisableTapRequest, EnableTapRequest, GetTapRequest,
+    ResetTapCursorRequest, StartRunRequest, Tap, TestTapRequest, UpdateTapRequest,
 };
 
 use super::{
@@ -126,7 +126,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         }
         Verb::Run { name, overrides, detach } => {
             let (item, parameters) = (client.tap_name(&name), overrides.parse()?);
-            let run = follow::start(client, StartRunRequest { item, parameters, ..StartRunRequest::default() }).await?;
+            let run =
+                follow::start(client, StartRunRequest { item, parameters, ..StartRunRequest::default() })
+                    .await?;
             return attend(client, &run, detach, format).await;
         }
         Verb::Enable { name, etag } => {
@@ -136,7 +138,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             service.disable_tap(DisableTapRequest { name: client.tap_name(&name), etag: etag.text() }).await?
         }
         Verb::ResetCursor { name, to } => {
-            service.reset_tap_cursor(ResetTapCursorRequest { name: client.tap_name(&name), cursor: to }).await?
+            service
+                .reset_tap_cursor(ResetTapCursorRequest { name: client.tap_name(&name), cursor: to })
+                .await?
         }
         Verb::Delete { name, etag } => {
             let request = DeleteTapRequest { name: client.tap_name(&name), etag: etag.text() };

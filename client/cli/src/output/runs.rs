@@ -1,8 +1,8 @@
 //! How runs, their scopes and their nodes look.
 
 use tarn_proto::{
-    AssetKind, EnablingPhase, EnablingRun, EnablingStep, FlowRun, NodeRun, PipelineRun, Run, Scope, ScopeOutcome,
-    BuildStatus, BuiltTap, OnboardingRun, TapRun,
+    AssetKind, BuildStatus, BuiltTap, EnablingPhase, EnablingRun, EnablingStep, FlowRun, NodeRun,
+    OnboardingRun, PipelineRun, Run, Scope, ScopeOutcome, TapRun,
     names::{AssetName, last_part},
     run::Detail,
     time::to_millis,
@@ -27,7 +27,9 @@ pub fn typed_name(name: &str) -> String {
         Ok(flow) if flow.kind == AssetKind::Flow => format!("flow:{}", flow.full_name()),
         Ok(asset) => asset.full_name(),
         Err(_) => match name.split('/').nth(2).and_then(|collection| collection.strip_suffix('s')) {
-            Some(kind @ ("tap" | "pipeline" | "label" | "onboarding")) => format!("{kind}:{}", last_part(name)),
+            Some(kind @ ("tap" | "pipeline" | "label" | "onboarding")) => {
+                format!("{kind}:{}", last_part(name))
+            }
             _ => last_part(name),
         },
     }
@@ -139,7 +141,8 @@ fn landing_lines(landing: &PipelineRun) -> Vec<String> {
 }
 
 fn tap_lines(tap: &TapRun) -> Vec<String> {
-    let mut lines: Vec<String> = tap.parameters.iter().map(|(key, it)| format!("  given    {key}={it}")).collect();
+    let mut lines: Vec<String> =
+        tap.parameters.iter().map(|(key, it)| format!("  given    {key}={it}")).collect();
     if let Some(landing) = &tap.landing {
         lines.push(format!("  records  {} fetched for pipeline {}", tap.record_count, tap.pipeline));
         lines.extend(landing_lines(landing));
@@ -174,7 +177,13 @@ pub fn built_taps(build: &OnboardingRun) -> String {
 
 fn build_lines(build: &OnboardingRun) -> Vec<String> {
     let row = |tap: &BuiltTap| {
-        vec![tap.dataset.clone(), tap.tap.clone(), word(tap.status()), tap.repairs.to_string(), tap.message.clone()]
+        vec![
+            tap.dataset.clone(),
+            tap.tap.clone(),
+            word(tap.status()),
+            tap.repairs.to_string(),
+            tap.message.clone(),
+        ]
     };
     let taps = table(&["DATASET", "TAP", "STATE", "REPAIRS", "NOTE"], build.taps.iter().map(row));
     let mut lines = vec![format!("  taps     {}", built_taps(build))];
@@ -202,7 +211,8 @@ fn problem(scope: &Scope) -> String {
 
 impl Show for Run {
     const HEADER: &'static [&'static str] = &[
-        "RUN", "ITEM", "STATE", "TRIGGER", "CREATED", "TOOK", "FOUND", "STORED", "FAILED", "WARNINGS", "NODES",
+        "RUN", "ITEM", "STATE", "TRIGGER", "CREATED", "TOOK", "FOUND", "STORED", "FAILED", "WARNINGS",
+        "NODES",
     ];
 
     fn row(&self) -> Vec<String> {

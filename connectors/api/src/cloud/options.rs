@@ -87,11 +87,15 @@ impl Options<'_> {
     fn add_s3(&mut self, bucket: &BucketName) -> Result<()> {
         let settings = self.settings;
         if settings.get(&S3_KEY_ID).is_some() != settings.get(&S3_SECRET_KEY).is_some() {
-            return Err(Error::config(format!("`{}` and `{}` go together", S3_KEY_ID.key, S3_SECRET_KEY.key)));
+            return Err(Error::config(format!(
+                "`{}` and `{}` go together",
+                S3_KEY_ID.key, S3_SECRET_KEY.key
+            )));
         }
         let mut endpoint = plain_url(&Cloud::S3.checked_endpoint(settings)?, &S3_ENDPOINT)?;
         if !settings.flag(&S3_PATH_STYLE) {
-            endpoint = plain_url(&endpoint.replacen("://", &format!("://{}.", bucket.name), 1), &S3_ENDPOINT)?;
+            endpoint =
+                plain_url(&endpoint.replacen("://", &format!("://{}.", bucket.name), 1), &S3_ENDPOINT)?;
             self.set("aws_virtual_hosted_style_request", "true");
         }
         self.set("aws_endpoint", &endpoint);
@@ -117,7 +121,10 @@ impl Options<'_> {
         let settings = self.settings;
         let account = host_label(settings, &AZURE_ACCOUNT)?;
         if !account.eq_ignore_ascii_case(&bucket.account) {
-            return Err(Error::config(format!("{} is not in the catalog's account, {account}", bucket.url())));
+            return Err(Error::config(format!(
+                "{} is not in the catalog's account, {account}",
+                bucket.url()
+            )));
         }
         self.set("azure_storage_account_name", &bucket.account);
         self.set("azure_storage_endpoint", &plain_url(&Cloud::Azure.endpoint(settings), &AZURE_ENDPOINT)?);
@@ -143,7 +150,10 @@ impl Options<'_> {
 /// A URL that a path can be added to.
 fn plain_url(text: &str, setting: &Setting) -> Result<String> {
     let is_plain = |url: &url::Url| {
-        url.username().is_empty() && url.password().is_none() && url.query().is_none() && url.fragment().is_none()
+        url.username().is_empty()
+            && url.password().is_none()
+            && url.query().is_none()
+            && url.fragment().is_none()
     };
     let url = url::Url::parse(text.trim()).ok().filter(is_plain).ok_or_else(|| {
         Error::config(format!("`{}` must give a server's URL, without a user or a query", setting.key))

@@ -20,7 +20,8 @@ pub async fn object(request: Request) -> Result<Object> {
         let message = format!("the body was cut off, or is larger than {} MiB", MAX_REQUEST_BYTES >> 20);
         Error::new(Code::InvalidArgument, "REQUEST_TOO_LARGE", message)
     };
-    let length = request.headers().get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
+    let length =
+        request.headers().get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
     if length > Some(MAX_REQUEST_BYTES) {
         return Err(too_large());
     }
@@ -59,9 +60,10 @@ fn unsupported(given: &Value, understood: &Value, ignored: &[&str]) -> Option<St
             Some(inner) => unsupported(value, inner, ignored).map(|path| format!("{key}.{path}")),
             None => (!is_off(value) && !ignored.contains(&key.as_str())).then(|| key.clone()),
         }),
-        Value::Array(values) => {
-            values.iter().zip(understood.as_array()?).find_map(|(value, inner)| unsupported(value, inner, ignored))
-        }
+        Value::Array(values) => values
+            .iter()
+            .zip(understood.as_array()?)
+            .find_map(|(value, inner)| unsupported(value, inner, ignored)),
         _ => None,
     }
 }

@@ -40,7 +40,8 @@ pub async fn rename(Catalog { face, name, .. }: Catalog, request: Request) -> Re
     let body = body::object(request).await?;
     let new_label_id = body::required_text(&body, "newName")?;
     let done = call!(face.rename_label(RenameLabelRequest { name, new_label_id, etag: String::new() }))?;
-    let shown = json!({"catalog": done.label.map(|label| last_part(&label.name)), "renamed": names(&done.renamed)});
+    let shown =
+        json!({"catalog": done.label.map(|label| last_part(&label.name)), "renamed": names(&done.renamed)});
     with_failures(shown, &done.failed, &done.affected_keys)
 }
 
@@ -51,7 +52,12 @@ pub async fn delete(Catalog { face, name, .. }: Catalog, uri: Uri) -> Reply {
         "cascade" => LabelDeleteMode::Cascade,
         _ => return Err(invalid("`mode` is `detach` or `cascade`").into()),
     };
-    let done = call!(face.delete_label(DeleteLabelRequest { name, mode: mode.into(), confirm, etag: String::new() }))?;
+    let done = call!(face.delete_label(DeleteLabelRequest {
+        name,
+        mode: mode.into(),
+        confirm,
+        etag: String::new()
+    }))?;
     let shown = if mode == LabelDeleteMode::Cascade {
         let warnings: Value = done.warnings.iter().map(|warning| json!({"message": warning})).collect();
         json!({"deleted": names(&done.deleted), "warnings": warnings})

@@ -61,7 +61,8 @@ struct BuildJson {
 
 async fn read<T: DeserializeOwned>(request: Request) -> Result<T> {
     let body = Value::Object(body::object(request).await?);
-    serde_json::from_value(body).map_err(|error| invalid(format!("the body cannot be read: {:.300}", error.to_string())))
+    serde_json::from_value(body)
+        .map_err(|error| invalid(format!("the body cannot be read: {:.300}", error.to_string())))
 }
 
 /// No RPC stands behind these routes, so they are audited under names of their own.
@@ -162,5 +163,8 @@ pub async fn build(face: Face, request: Request) -> Reply {
     let built = face.core.audited(call, Box::pin(serve)).await?;
     let results: Vec<Value> = built.iter().map(present_result).collect();
     let successes = built.iter().filter(|it| it.script.is_ok()).count();
-    reply(StatusCode::OK, json!({"results": results, "totalRequested": built.len(), "totalSuccess": successes}))
+    reply(
+        StatusCode::OK,
+        json!({"results": results, "totalRequested": built.len(), "totalSuccess": successes}),
+    )
 }

@@ -49,7 +49,8 @@ fn cycles(order: &EnableOrder) -> Value {
 fn plan(label: &str, order: &EnableOrder) -> Value {
     let all = |taps: &[TapReadiness]| taps.iter().map(readiness).collect::<Value>();
     let numbered = order.levels.iter().zip(1_u32..);
-    let levels: Value = numbered.map(|(level, number)| json!({"level": number, "taps": all(&level.taps)})).collect();
+    let levels: Value =
+        numbered.map(|(level, number)| json!({"level": number, "taps": all(&level.taps)})).collect();
     json!({
         "catalog": label,
         "levels": levels,
@@ -99,7 +100,11 @@ fn job(label: &str, run: &Run) -> Value {
 }
 
 async fn newest_job(face: &Face, label_name: String) -> Result<Option<Run>> {
-    match call!(face.list_runs(ListRunsRequest { parent: label_name, page_size: 1, page_token: String::new() })) {
+    match call!(face.list_runs(ListRunsRequest {
+        parent: label_name,
+        page_size: 1,
+        page_token: String::new()
+    })) {
         Ok(mut page) => Ok(page.runs.pop()),
         Err(error) if error.code == Code::NotFound => Ok(None),
         Err(error) => Err(error),
@@ -113,15 +118,20 @@ pub async fn order(Catalog { face, label, name }: Catalog) -> Reply {
 
 pub async fn start(Catalog { face, label, name }: Catalog, uri: Uri) -> Reply {
     let Settings { wait_ms, rerun } = query(&uri)?;
-    let landing_timeout = wait_ms.map(|millis| prost_types::Duration::try_from(Duration::from_millis(millis)));
+    let landing_timeout =
+        wait_ms.map(|millis| prost_types::Duration::try_from(Duration::from_millis(millis)));
     let landing_timeout = landing_timeout.transpose().map_err(|_| invalid("`waitMs` is too large"))?;
     // Read before the job changes it. If it is refused, so is the start, and that is what gets recorded.
-    let order = face.core.get_enable_order(face.caller.clone(), GetEnableOrderRequest { name: name.clone() }).await;
+    let order =
+        face.core.get_enable_order(face.caller.clone(), GetEnableOrderRequest { name: name.clone() }).await;
     let started = call!(face.enable_label(EnableLabelRequest { name, landing_timeout, rerun }));
     match (started, order.ok()) {
         (Ok(run), order) => {
             let plan = order.map(|order| plan(&label, &order));
-            reply(StatusCode::ACCEPTED, json!({"jobId": last_part(&run.name), "catalog": label, "plan": plan}))
+            reply(
+                StatusCode::ACCEPTED,
+                json!({"jobId": last_part(&run.name), "catalog": label, "plan": plan}),
+            )
         }
         (Err(error), Some(order)) if error.reason == "DEPENDENCY_CYCLE" => {
             Err(Refusal::from(error).with("cycles", cycles(&order)))

@@ -57,7 +57,9 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let http_status = match self.code {
             tonic::Code::FailedPrecondition => StatusCode::CONFLICT,
-            code => StatusCode::from_u16(status::describe(code).1).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
+            code => {
+                StatusCode::from_u16(status::describe(code).1).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+            }
         };
         let mut response = (http_status, Json(*self.body)).into_response();
         if http_status == StatusCode::UNAUTHORIZED {
@@ -79,10 +81,14 @@ impl FromRequestParts<Core> for Face {
     type Rejection = Refusal;
 
     async fn from_request_parts(head: &mut Parts, core: &Core) -> Result<Self, Refusal> {
-        let unknown = || Error::new(Code::Unauthenticated, "TOKEN_MISSING", "the call did not pass authentication");
+        let unknown =
+            || Error::new(Code::Unauthenticated, "TOKEN_MISSING", "the call did not pass authentication");
         let caller = head.extensions.get::<Caller>().cloned().ok_or_else(unknown)?;
         let of_key = core.metalake_of_key(&caller).await?;
-        let named = head.headers.get("x-tarn-metalake").map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
+        let named = head
+            .headers
+            .get("x-tarn-metalake")
+            .map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
         let metalake = of_key.or(named).unwrap_or_else(|| DEFAULT_METALAKE.into());
         Ok(Self { core: core.clone(), caller, metalake })
     }
@@ -94,7 +100,11 @@ impl Face {
     }
 
     /// Serves a request as the RPC that takes it would, with the same audit entry.
-    pub async fn call<R: Name + 'static, T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
+    pub async fn call<
+        R: Name + 'static,
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    >(
         &self,
         request: R,
         serve: impl FnOnce(Core, Caller, R) -> F,
@@ -131,8 +141,9 @@ impl FromRequestParts<Core> for Catalog {
 
     async fn from_request_parts(head: &mut Parts, core: &Core) -> Result<Self, Refusal> {
         let face = Face::from_request_parts(head, core).await?;
-        let Path(label) =
-            Path::<String>::from_request_parts(head, core).await.map_err(|error| invalid(error.body_text()))?;
+        let Path(label) = Path::<String>::from_request_parts(head, core)
+            .await
+            .map_err(|error| invalid(error.body_text()))?;
         Ok(Self { name: Collection::Labels.name(&face.metalake, &label), face, label })
     }
 }

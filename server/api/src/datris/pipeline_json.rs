@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 use tarn_core::Result;
 use tarn_proto::{
-    DeltaDestination, Destination, FileFormat, FileOptions, LandingMode, MongoDestination, Pipeline, PipelineField,
-    PostgresDestination, SqlStep,
+    DeltaDestination, Destination, FileFormat, FileOptions, LandingMode, MongoDestination, Pipeline,
+    PipelineField, PostgresDestination, SqlStep,
     destination::Kind,
     names::{self, DEFAULT_SCHEMA},
 };
@@ -157,7 +157,8 @@ impl Files {
         let (delimiter, header) = (unless_empty(&options.delimiter), Some(!options.no_header));
         Self {
             csv_attributes: is_csv.then(|| Csv { delimiter, header, encoding: encoding() }),
-            json_attributes: (options.format() == FileFormat::JsonLines).then(|| JsonLines { encoding: encoding() }),
+            json_attributes: (options.format() == FileFormat::JsonLines)
+                .then(|| JsonLines { encoding: encoding() }),
         }
     }
 
@@ -165,7 +166,9 @@ impl Files {
         let (format, csv) = match (self.csv_attributes, self.json_attributes) {
             (None, None) => return Ok(None),
             (Some(csv), None) => (FileFormat::Csv, csv),
-            (None, Some(JsonLines { encoding })) => (FileFormat::JsonLines, Csv { encoding, ..Csv::default() }),
+            (None, Some(JsonLines { encoding })) => {
+                (FileFormat::JsonLines, Csv { encoding, ..Csv::default() })
+            }
             (Some(_), Some(_)) => return Err(invalid("give `csvAttributes` or `jsonAttributes`, not both")),
         };
         Ok(Some(FileOptions {
@@ -230,7 +233,8 @@ impl Database {
             return Err(invalid("`destination.database` needs `table`"));
         }
         let dotted = |catalog: &str, usual_schema: &str| {
-            let schema = if schema.is_empty() && !catalog.is_empty() { usual_schema } else { schema.as_str() };
+            let schema =
+                if schema.is_empty() && !catalog.is_empty() { usual_schema } else { schema.as_str() };
             names::full_name([catalog, schema, table.as_str()].into_iter().filter(|part| !part.is_empty()))
         };
         let kind = match (self.use_postgres, self.use_mongo) {
@@ -258,7 +262,11 @@ impl Database {
 
 impl PipelineJson {
     pub fn of(pipeline: &Pipeline) -> Self {
-        let field = |it: &PipelineField| Field { name: it.name.clone(), r#type: it.r#type.clone(), required: it.required };
+        let field = |it: &PipelineField| Field {
+            name: it.name.clone(),
+            r#type: it.r#type.clone(),
+            required: it.required,
+        };
         let mut rules = pipeline.rules.iter().map(Step::of).peekable();
         let is_strict = pipeline.max_rejected_rows == Some(0);
         let ai_rule = rules.next_if(|rule| rule.instruction.is_some());

@@ -43,13 +43,26 @@ fn changed(saved: &Pipeline, body: Object) -> Result<Pipeline> {
 async fn update(face: &Face, saved: Pipeline, body: Object) -> Result<Pipeline> {
     let (before, after) = (changed(&saved, Object::new())?, changed(&saved, body)?);
     let paths = differing!(
-        before, after, description, fields, rules, transform, destination, mode, key_columns, max_rejected_rows,
-        file_options, label
+        before,
+        after,
+        description,
+        fields,
+        rules,
+        transform,
+        destination,
+        mode,
+        key_columns,
+        max_rejected_rows,
+        file_options,
+        label
     );
     if paths.is_empty() {
         return Ok(saved);
     }
-    call!(face.update_pipeline(UpdatePipelineRequest { pipeline: Some(after), update_mask: Some(FieldMask { paths }) }))
+    call!(face.update_pipeline(UpdatePipelineRequest {
+        pipeline: Some(after),
+        update_mask: Some(FieldMask { paths })
+    }))
 }
 
 pub async fn list(face: Face) -> Reply {
@@ -76,7 +89,11 @@ pub async fn save(face: Face, request: Request) -> Reply {
         Ok(saved) => update(&face, saved, body).await?,
         Err(error) if creates(&method, &error) => {
             let pipeline = Some(changed(&Pipeline::default(), body)?);
-            call!(face.create_pipeline(CreatePipelineRequest { parent: face.parent(), pipeline_id, pipeline }))?
+            call!(face.create_pipeline(CreatePipelineRequest {
+                parent: face.parent(),
+                pipeline_id,
+                pipeline
+            }))?
         }
         // Recorded as the update that it was meant to be.
         Err(error) => {

@@ -44,7 +44,8 @@ async fn metalake(core: &Core, caller: &Caller, headers: &HeaderMap) -> Result<S
 fn query_in(body: &[u8], parent: String, usual_limit: u64) -> Result<QueryRequest> {
     let body: Value =
         serde_json::from_slice(body).map_err(|error| invalid(format!("the body is not JSON: {error}")))?;
-    let sql = body["sql"].as_str().ok_or_else(|| invalid("the body must be an object with the query in `sql`"))?;
+    let sql =
+        body["sql"].as_str().ok_or_else(|| invalid("the body must be an object with the query in `sql`"))?;
     let max_rows = match (&body["limit"], body["limit"].as_i64()) {
         (Value::Null, _) => usual_limit,
         (_, Some(-1)) => 0,
@@ -60,7 +61,8 @@ async fn gather(mut replies: Replies<QueryResponse>) -> Result<Vec<u8>> {
     while let Some(reply) = replies.try_next().await? {
         body.extend(reply.data.iter().map(|&byte| if byte == b'\n' { b',' } else { byte }));
         if body.len() > LARGEST_REPLY {
-            let message = format!("the result is over {} MiB; select fewer rows or columns", LARGEST_REPLY >> 20);
+            let message =
+                format!("the result is over {} MiB; select fewer rows or columns", LARGEST_REPLY >> 20);
             return Err(Error::new(Code::ResourceExhausted, "LIMIT_EXCEEDED", message));
         }
         if let Some(QuerySummary { row_count, truncated, .. }) = reply.summary {

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tarn_core::Result;
 use tarn_proto::{
-    CreateTapRequest, GetTapRequest, ListTapsRequest, Run, RunState, Schedule, Tap, TapNames, UpdateTapRequest,
+    CreateTapRequest, GetTapRequest, ListTapsRequest, Run, RunState, Schedule, Tap, TapNames,
+    UpdateTapRequest,
     names::{Collection, last_part},
     run::Detail,
     schedule::Cadence,
@@ -20,8 +21,16 @@ use super::{
 };
 
 /// Where Datris keeps a script, and how it ranks a tap in its search.
-const IGNORED: [&str; 8] =
-    ["scriptKind", "scriptPath", "scriptStorage", "scriptRepoPath", "scriptCommitSha", "tags", "source", "tapType"];
+const IGNORED: [&str; 8] = [
+    "scriptKind",
+    "scriptPath",
+    "scriptStorage",
+    "scriptRepoPath",
+    "scriptCommitSha",
+    "tags",
+    "source",
+    "tapType",
+];
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -134,7 +143,8 @@ async fn create(face: &Face, tap_id: String, body: Object) -> Result<Tap> {
     let mut tap = changed(&Tap::default(), body)?;
     // Datris enables a tap from the start, and asks for a test only of one with a schedule.
     let was_enabled = std::mem::take(&mut tap.enabled);
-    let mut created = call!(face.create_tap(CreateTapRequest { parent: face.parent(), tap_id, tap: Some(tap) }))?;
+    let mut created =
+        call!(face.create_tap(CreateTapRequest { parent: face.parent(), tap_id, tap: Some(tap) }))?;
     created.warnings.extend(was_enabled.then(|| "the tap is disabled: it must pass a test first".to_owned()));
     Ok(created)
 }
@@ -143,12 +153,24 @@ async fn create(face: &Face, tap_id: String, body: Object) -> Result<Tap> {
 async fn update(face: &Face, saved: Tap, body: Object) -> Result<Tap> {
     let (before, tap) = (TapJson::of(&saved).into_tap(&saved), changed(&saved, body)?);
     let paths = differing!(
-        before, tap, description, script, endpoint, packages, secret, pipeline, schedule, enabled, depends_on, label
+        before,
+        tap,
+        description,
+        script,
+        endpoint,
+        packages,
+        secret,
+        pipeline,
+        schedule,
+        enabled,
+        depends_on,
+        label
     );
     if paths.is_empty() {
         return Ok(saved);
     }
-    let request = UpdateTapRequest { tap: Some(tap), update_mask: Some(FieldMask { paths }), allow_missing: false };
+    let request =
+        UpdateTapRequest { tap: Some(tap), update_mask: Some(FieldMask { paths }), allow_missing: false };
     call!(face.update_tap(request))
 }
 
@@ -177,7 +199,8 @@ pub async fn save(face: Face, request: Request) -> Reply {
         Err(error) if creates(&method, &error) => create(&face, tap_id, body).await?,
         // Recorded as the update that it was meant to be.
         Err(error) => {
-            let meant = UpdateTapRequest { tap: Some(Tap { name, ..Tap::default() }), ..UpdateTapRequest::default() };
+            let meant =
+                UpdateTapRequest { tap: Some(Tap { name, ..Tap::default() }), ..UpdateTapRequest::default() };
             face.call(meant, |_, _, _| std::future::ready(Err::<Tap, _>(error))).await?
         }
     };

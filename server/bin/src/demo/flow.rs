@@ -6,11 +6,11 @@ use anyhow::{Context, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use tarn_client::{
     Client, Code,
-    tables::Chunk,
     proto::{
         AssetKind, CreateFlowRequest, Flow, PreviewTableRequest, Run, RunState, Schedule, TableSet,
         UpdateScheduleRequest, WriteMode, WriteTableRequest, names::SchemaName, schedule::Cadence,
     },
+    tables::Chunk,
 };
 
 const FIRST_SALES: &str = "id,country,amount\n1,DE,120\n2,FR,80\n3,DE,45\n";

@@ -170,7 +170,9 @@ impl Rights {
         };
         if let Some(&(role_id, grant)) = grant(true) {
             Decision::Denied { role_id, grant }
-        } else if !self.key_covers(privilege) || self.label.as_ref().is_some_and(|it| !it.covers(privilege, place)) {
+        } else if !self.key_covers(privilege)
+            || self.label.as_ref().is_some_and(|it| !it.covers(privilege, place))
+        {
             Decision::Narrowed
         } else if let Some(owned) = self.ownership(&scopes).filter(|_| is_implied) {
             owned
@@ -230,7 +232,9 @@ impl Rights {
 
     fn lacks(&self, needed: &str, what: &str) -> Error {
         // The words do not say which it is, since that would tell what the label holds.
-        let outside = |label: &LabelScope| format!(", or this key, narrowed to label {}, is not good for it", label.name);
+        let outside = |label: &LabelScope| {
+            format!(", or this key, narrowed to label {}, is not good for it", label.name)
+        };
         let or_outside = self.label.as_ref().map(outside).unwrap_or_default();
         denied(format!("{} lacks {needed} for {what}{or_outside}; `tarn access explain` says why", self.name))
     }
@@ -262,9 +266,9 @@ impl Rights {
     /// Fails unless the key is good for putting an item in the label, which is empty for none.
     pub fn require_label(&self, label: &str) -> Result<()> {
         match &self.label {
-            Some(LabelScope { name, .. }) if !clean_name(label).is_ok_and(|given| given == *name) => {
-                Err(denied(format!("this key is narrowed to label {name}, and cannot put anything outside it")))
-            }
+            Some(LabelScope { name, .. }) if !clean_name(label).is_ok_and(|given| given == *name) => Err(
+                denied(format!("this key is narrowed to label {name}, and cannot put anything outside it")),
+            ),
             _ => Ok(()),
         }
     }

@@ -39,7 +39,11 @@ struct Target<'a> {
 fn is_about_item(error: &Error) -> bool {
     matches!(
         error.code,
-        Code::InvalidArgument | Code::NotFound | Code::AlreadyExists | Code::FailedPrecondition | Code::Unimplemented
+        Code::InvalidArgument
+            | Code::NotFound
+            | Code::AlreadyExists
+            | Code::FailedPrecondition
+            | Code::Unimplemented
     )
 }
 
@@ -48,7 +52,10 @@ fn nothing_restored(failed: &[LabelItemFailure]) -> Error {
         format!("{}: {}", failure.item.as_ref().map_or("", |item| item.full_name.as_str()), failure.error)
     };
     let lines: Vec<String> = failed.iter().map(line).collect();
-    Error::refused("NOTHING_RESTORED", format!("nothing was restored, since no item can be saved: {}", first_few(&lines)))
+    Error::refused(
+        "NOTHING_RESTORED",
+        format!("nothing was restored, since no item can be saved: {}", first_few(&lines)),
+    )
 }
 
 impl Db<'_> {
@@ -64,14 +71,27 @@ impl Db<'_> {
         Ok(outcome)
     }
 
-    fn restore_cursor(&mut self, caller: &Caller, tap: &Record<SavedTap>, cursor: Option<&str>) -> Result<()> {
+    fn restore_cursor(
+        &mut self,
+        caller: &Caller,
+        tap: &Record<SavedTap>,
+        cursor: Option<&str>,
+    ) -> Result<()> {
         let (rights, secret) = (self.rights(caller, tap.metalake_id)?, &tap.body.tap.secret);
         let is_narrowed = !rights.narrowed_to.is_empty() || rights.label.is_some();
         let is_its_runner = rights.principal_id == Some(self.owner_id_of(tap.id)?) && !is_narrowed;
         // A cursor can hold the address of the next page, to which the secret is then sent.
-        if !is_its_runner && !secret.is_empty() && cursor.is_some() && cursor != self.tap_cursor(tap.id)?.as_deref() {
+        if !is_its_runner
+            && !secret.is_empty()
+            && cursor.is_some()
+            && cursor != self.tap_cursor(tap.id)?.as_deref()
+        {
             let id = self.find::<Secret>(tap.metalake_id, secret)?.map_or(NO_ROW, |it| it.id);
-            rights.require(Privilege::UseSecret, &Place::Member(Secret::KIND, id), &format!("secret {secret}"))?;
+            rights.require(
+                Privilege::UseSecret,
+                &Place::Member(Secret::KIND, id),
+                &format!("secret {secret}"),
+            )?;
         }
         self.set_tap_cursor(tap.id, cursor)
     }
@@ -81,13 +101,25 @@ impl Db<'_> {
         let (name, label) = (entry.name.as_str(), target.label.to_owned());
         let id = match entry.definition.clone() {
             Definition::Tap(tap) => {
-                let saved = self.put_tap(caller, metalake, name, Tap { label, enabled: false, schedule: None, ..tap })?;
+                let saved = self.put_tap(
+                    caller,
+                    metalake,
+                    name,
+                    Tap { label, enabled: false, schedule: None, ..tap },
+                )?;
                 self.restore_cursor(caller, &saved, entry.cursor.as_deref())?;
                 saved.id
             }
-            Definition::Pipeline(pipeline) => self.put_pipeline(caller, metalake, name, Pipeline { label, ..pipeline })?.id,
+            Definition::Pipeline(pipeline) => {
+                self.put_pipeline(caller, metalake, name, Pipeline { label, ..pipeline })?.id
+            }
             Definition::Ingestion(ingestion) => {
-                return self.restore_ingestion(caller, metalake, name, &Ingestion { label, schedule: None, ..ingestion });
+                return self.restore_ingestion(
+                    caller,
+                    metalake,
+                    name,
+                    &Ingestion { label, schedule: None, ..ingestion },
+                );
             }
             Definition::Flow(flow) => {
                 let name = asset_named(&metalake.name, AssetKind::Flow, name)?;
@@ -97,7 +129,13 @@ impl Db<'_> {
         Ok((id, Vec::new()))
     }
 
-    fn set_paused_schedule(&mut self, caller: &Caller, item: &Item, archived: &Schedule, is_apart: bool) -> Result<()> {
+    fn set_paused_schedule(
+        &mut self,
+        caller: &Caller,
+        item: &Item,
+        archived: &Schedule,
+        is_apart: bool,
+    ) -> Result<()> {
         let rights = self.rights(caller, item.metalake_id)?;
         may_run(&rights, &item.place, &item.words())?;
         let mut schedule = Schedule { paused: Some(true), etag: String::new(), ..archived.clone() };
@@ -118,10 +156,12 @@ impl Db<'_> {
         }
         let Some(archived) = &entry.schedule else { return Ok(None) };
         let set = self.attempt(|db| {
-            db.set_paused_schedule(caller, item, archived, entry.is_schedule_apart).map_err(|error| match error.code {
-                // A table that does not exist is denied to most.
-                Code::PermissionDenied => Error { code: Code::FailedPrecondition, ..error },
-                _ => error,
+            db.set_paused_schedule(caller, item, archived, entry.is_schedule_apart).map_err(|error| {
+                match error.code {
+                    // A table that does not exist is denied to most.
+                    Code::PermissionDenied => Error { code: Code::FailedPrecondition, ..error },
+                    _ => error,
+                }
             })
         });
         Ok(set?.err().map(|error| ("schedule".to_owned(), error.message)))
@@ -160,7 +200,9 @@ impl Db<'_> {
             reply.paused.push(listed.clone());
         }
         lacks.extend(omitted.into_iter().map(|field| (field, LEFT_OUT.to_owned())).chain(unscheduled));
-        reply.fields_to_reenter.extend(lacks.into_iter().map(|(field, reason)| to_reenter(&listed, &field, reason)));
+        reply
+            .fields_to_reenter
+            .extend(lacks.into_iter().map(|(field, reason)| to_reenter(&listed, &field, reason)));
         reply.steps.extend(steps);
         reply.restored.push(listed);
         if let Some(tap) = entry.tap() {
@@ -188,7 +230,12 @@ impl Db<'_> {
         }
     }
 
-    fn remove_obsolete(&mut self, target: &Target<'_>, mut items: Vec<Item>, applied: &mut Applied) -> Result<()> {
+    fn remove_obsolete(
+        &mut self,
+        target: &Target<'_>,
+        mut items: Vec<Item>,
+        applied: &mut Applied,
+    ) -> Result<()> {
         // A flow stays while another reads its virtual tables, and that one may be among these.
         loop {
             let (count, mut refused) = (items.len(), Vec::new());
@@ -226,8 +273,13 @@ impl Db<'_> {
             self.save(target.caller, &mut label)?;
         }
 
-        let mut applied = Applied { reply: RestoreLabelResponse::default(), tap_ids: Vec::new(), scripts: Vec::new() };
-        self.check_needed_secrets(&rights, secrets_of(restore.parts.iter().map(|it| &it.entry)), &mut applied.reply)?;
+        let mut applied =
+            Applied { reply: RestoreLabelResponse::default(), tap_ids: Vec::new(), scripts: Vec::new() };
+        self.check_needed_secrets(
+            &rights,
+            secrets_of(restore.parts.iter().map(|it| &it.entry)),
+            &mut applied.reply,
+        )?;
         for (part, replaced) in restore.parts.into_iter().zip(&survey.replaced) {
             self.restore_part(&target, part, replaced.as_ref(), &mut applied)?;
         }
@@ -241,7 +293,10 @@ impl Db<'_> {
         reply.label = Collection::Labels.name(&target.metalake.name, target.label);
         reply.counts = Some(counts_of(&reply.restored));
         let (restored, deleted, failed) = (reply.restored.len(), reply.deleted.len(), reply.failed.len());
-        self.audit_detail(format!("label {}: {restored} restored, {deleted} deleted, {failed} failed", target.label));
+        self.audit_detail(format!(
+            "label {}: {restored} restored, {deleted} deleted, {failed} failed",
+            target.label
+        ));
         Ok(applied)
     }
 }

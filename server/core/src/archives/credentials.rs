@@ -24,7 +24,7 @@ fn pattern(text: &str) -> Regex {
 
 static CREDENTIAL_NAME: LazyLock<Regex> = LazyLock::new(|| pattern("^NAME$"));
 /// A token that marks a place in a listing opens nothing.
-static PLACE_NAME: LazyLock<Regex> = 
+static PLACE_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u:(?:page|next|continuation|cursor|sync|resume)[_.\-]?token)$"));
 /// Each captures a literal alone as `value`, so that the code around it stays code. A quote may be escaped,
 /// as it is in a flow's YAML.
@@ -69,7 +69,8 @@ fn names_a_credential(name: &str) -> bool {
 
 /// Such as `%s`, `$TOKEN`, the name of a variable, or the code between two strings.
 fn is_placeholder(value: &str) -> bool {
-    let is_variable = value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let is_variable =
+        value.contains('_') && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
     is_variable || value.starts_with(['$', '%', '+', ',', '.', ')', ']'])
 }
 
@@ -147,7 +148,11 @@ fn texts_of(entry: &mut Entry) -> Vec<Text<'_>> {
                     texts.push((format!("sources[{index}].properties.{key}"), Style::Setting, value));
                 }
                 for (place, link) in source.external_links.iter_mut().enumerate() {
-                    texts.push((format!("sources[{index}].external_links[{place}].url"), Style::Code, &mut link.url));
+                    texts.push((
+                        format!("sources[{index}].external_links[{place}].url"),
+                        Style::Code,
+                        &mut link.url,
+                    ));
                 }
             }
         }

@@ -2,7 +2,8 @@
 
 use prost::Message;
 use tarn_proto::{
-    AssetKind, FieldToReenter, Flow, Ingestion, LabelCounts, LabelItem, LabelItemKind, Pipeline, Schedule, Tap,
+    AssetKind, FieldToReenter, Flow, Ingestion, LabelCounts, LabelItem, LabelItemKind, Pipeline, Schedule,
+    Tap,
     names::{self, AssetName, SchemaName},
     schedule::Cadence,
 };

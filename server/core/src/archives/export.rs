@@ -52,7 +52,11 @@ fn portable(schedule: Schedule) -> Schedule {
 
 impl Db<'_> {
     /// All of them, since a part would pass for the whole.
-    pub(super) fn owned_items_of(&mut self, rights: &Rights, label: &Record<SavedLabel>) -> Result<Vec<Item>> {
+    pub(super) fn owned_items_of(
+        &mut self,
+        rights: &Rights,
+        label: &Record<SavedLabel>,
+    ) -> Result<Vec<Item>> {
         let items = self.labelled_items(label.id)?;
         if items.iter().all(|item| rights.sees(&item.place) && rights.owns(&item.place)) {
             return Ok(items);
@@ -93,7 +97,10 @@ impl Db<'_> {
             ItemKind::Tap => self.entry_of_tap(item)?,
             ItemKind::Pipeline => {
                 let record = self.record_of_item::<SavedPipeline>(item)?;
-                Entry::new(record.name, Definition::Pipeline(Pipeline { audit: None, ..record.body.pipeline }))
+                Entry::new(
+                    record.name,
+                    Definition::Pipeline(Pipeline { audit: None, ..record.body.pipeline }),
+                )
             }
             ItemKind::Ingestion => self.entry_of_ingestion(veil, item)?,
             ItemKind::Flow => {
@@ -128,7 +135,12 @@ impl Db<'_> {
             }
         }
         let archive = Archive { label: label.name, is_lasting: label.body.is_lasting, entries };
-        Ok(Gathered { metalake: metalake.name, archive, secrets, known: self.known_credentials(&veil.rights)? })
+        Ok(Gathered {
+            metalake: metalake.name,
+            archive,
+            secrets,
+            known: self.known_credentials(&veil.rights)?,
+        })
     }
 }
 
@@ -138,7 +150,8 @@ fn exported(gathered: Gathered) -> Result<ExportLabelResponse> {
     for entry in &mut archive.entries {
         credentials::leave_out(entry, &known);
         let item = entry.listed(&metalake, &archive.label)?;
-        omitted_fields.extend(entry.omitted.iter().map(|field| to_reenter(&item, field, "it holds a credential")));
+        omitted_fields
+            .extend(entry.omitted.iter().map(|field| to_reenter(&item, field, "it holds a credential")));
         items.push(item);
     }
     Ok(ExportLabelResponse {
@@ -152,7 +165,11 @@ fn exported(gathered: Gathered) -> Result<ExportLabelResponse> {
 }
 
 impl Core {
-    pub async fn export_label(&self, caller: Caller, request: ExportLabelRequest) -> Result<ExportLabelResponse> {
+    pub async fn export_label(
+        &self,
+        caller: Caller,
+        request: ExportLabelRequest,
+    ) -> Result<ExportLabelResponse> {
         let gathered = self.read(move |db| db.gather_label(&caller, &request.name)).await?;
         tokio::task::spawn_blocking(move || exported(gathered)).await?
     }

@@ -32,12 +32,19 @@ fn do_without(ingestion: &mut Ingestion, fields: &HashSet<String>, stand_in: Opt
             if !fields.contains(&field) || !(is_reference || value.contains(MASK)) {
                 return true;
             }
-            let reason = if is_reference { format!("it was {value}, which cannot be used here") } else { LEFT_OUT.into() };
+            let reason = if is_reference {
+                format!("it was {value}, which cannot be used here")
+            } else {
+                LEFT_OUT.into()
+            };
             lacks.push((field, reason));
             let masked = if is_reference { MASK } else { value.as_str() };
             *value = match stand_in {
                 Some(stand_in) => masked.replace(MASK, stand_in),
-                None => masked.replace(&format!(":{MASK}@"), "@").replace(&format!("{MASK}@"), "").replace(MASK, ""),
+                None => masked
+                    .replace(&format!(":{MASK}@"), "@")
+                    .replace(&format!("{MASK}@"), "")
+                    .replace(MASK, ""),
             };
             !value.is_empty()
         });
@@ -70,7 +77,8 @@ impl Db<'_> {
         mut given: Ingestion,
         stand_in: Option<&str>,
     ) -> Result<(Id, Vec<Lack>)> {
-        let (_, record) = self.owned_or_new_ingestion(caller, &Collection::Ingestions.name(&metalake.name, name))?;
+        let (_, record) =
+            self.owned_or_new_ingestion(caller, &Collection::Ingestions.name(&metalake.name, name))?;
         let mut lacks = Vec::new();
         if record.id == NO_ROW {
             let rights = self.rights(caller, metalake.id)?;
@@ -78,7 +86,9 @@ impl Db<'_> {
             lacks = do_without(&mut given, &unusable, stand_in);
         }
         loop {
-            let error = match self.attempt(|db| db.save_ingestion(caller, metalake, record.clone(), given.clone()))? {
+            let error = match self
+                .attempt(|db| db.save_ingestion(caller, metalake, record.clone(), given.clone()))?
+            {
                 Ok(saved) => return Ok((saved.id, lacks)),
                 Err(error) => error,
             };

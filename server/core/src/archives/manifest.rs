@@ -89,7 +89,9 @@ fn unwritable(cause: impl Display) -> Error {
 
 fn descriptor<T: Name>() -> Result<MessageDescriptor> {
     let name = T::full_name();
-    MESSAGES.get_message_by_name(&name).ok_or_else(|| Error::internal(format!("the API has no message {name}")))
+    MESSAGES
+        .get_message_by_name(&name)
+        .ok_or_else(|| Error::internal(format!("the API has no message {name}")))
 }
 
 /// As the API's JSON has it, where fields and enums go by name.
@@ -102,13 +104,15 @@ fn to_json<T: Name>(message: &T) -> Result<Value> {
 
 fn from_json<T: Name + Default>(json: Value, item: &str) -> Result<T> {
     let unfit = |cause: String| invalid_archive(format!("in {MANIFEST}, item {item}: {cause}"));
-    let dynamic = DynamicMessage::deserialize(descriptor::<T>()?, json).map_err(|it| unfit(it.to_string()))?;
+    let dynamic =
+        DynamicMessage::deserialize(descriptor::<T>()?, json).map_err(|it| unfit(it.to_string()))?;
     dynamic.transcode_to().map_err(|it| unfit(it.to_string()))
 }
 
 /// Gives its path, which is its own also where a file system ignores case.
 fn add_file(files: &mut Files, (folder, extension): (&str, &str), name: &str, text: String) -> String {
-    let plain = |letter: char| if letter.is_ascii_alphanumeric() || "-.".contains(letter) { letter } else { '_' };
+    let plain =
+        |letter: char| if letter.is_ascii_alphanumeric() || "-.".contains(letter) { letter } else { '_' };
     let stem: String = name.chars().take(LONGEST_STEM).map(plain).collect();
     let (mut path, mut number) = (format!("{folder}/{stem}.{extension}"), 1);
     while files.keys().any(|taken| taken.eq_ignore_ascii_case(&path)) {
@@ -122,8 +126,10 @@ fn add_file(files: &mut Files, (folder, extension): (&str, &str), name: &str, te
 /// A file serves once, so that the items are no larger than the archive.
 fn take_text(files: &mut Files, path: &str) -> Result<String> {
     let bytes = files.remove(&enclosed(path)?);
-    let bytes = bytes.ok_or_else(|| invalid_archive(format!("the file {path:?} is missing, or is named twice")))?;
-    let text = String::from_utf8(bytes).map_err(|_| invalid_archive(format!("{path:?} is not UTF-8 text")))?;
+    let bytes =
+        bytes.ok_or_else(|| invalid_archive(format!("the file {path:?} is missing, or is named twice")))?;
+    let text =
+        String::from_utf8(bytes).map_err(|_| invalid_archive(format!("{path:?} is not UTF-8 text")))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
@@ -188,7 +194,9 @@ fn entry(listed: Listed, files: &mut Files) -> Result<Entry> {
         (Kind::Flow, None) => return Err(unfit("a flow needs a `file`")),
         (Kind::Pipeline, None) => Definition::Pipeline(from_json(definition, &shown)?),
         (Kind::Ingestion, None) => Definition::Ingestion(from_json(definition, &shown)?),
-        (Kind::Pipeline | Kind::Ingestion, Some(_)) => return Err(unfit("only a tap or a flow has a `file`")),
+        (Kind::Pipeline | Kind::Ingestion, Some(_)) => {
+            return Err(unfit("only a tap or a flow has a `file`"));
+        }
     };
     if cursor.is_some() && kind != Kind::Tap {
         return Err(unfit("only a tap has a `cursor`"));
@@ -205,8 +213,9 @@ pub(super) fn read(mut files: Files) -> Result<Archive> {
         return Err(invalid_archive(format!("its {MANIFEST} lacks the format `{FORMAT}`, or a version")));
     }
     if version > VERSION {
-        let message =
-            format!("the archive has version {version}, and this server reads up to {VERSION}; upgrade the server");
+        let message = format!(
+            "the archive has version {version}, and this server reads up to {VERSION}; upgrade the server"
+        );
         return Err(Error::refused("ARCHIVE_TOO_NEW", message));
     }
     let manifest: Manifest = serde_json::from_str(&text).map_err(malformed)?;
@@ -230,7 +239,8 @@ mod tests {
     #[test]
     fn files_differ_by_more_than_case_and_stay_in_their_folder() {
         let mut files = Files::new();
-        let paths = ["Orders", "orders", "../a b"].map(|name| add_file(&mut files, ("taps", "py"), name, String::new()));
+        let paths = ["Orders", "orders", "../a b"]
+            .map(|name| add_file(&mut files, ("taps", "py"), name, String::new()));
         assert_eq!(paths, ["taps/Orders.py", "taps/orders~2.py", "taps/.._a_b.py"]);
     }
 }

@@ -26,12 +26,15 @@ pub(super) fn referred_to(value: &str) -> Option<(&str, &str)> {
 
 fn settings_of(definition: &Definition) -> Vec<&String> {
     match definition {
-        Definition::Pipeline(pipeline) => match pipeline.destination.as_ref().and_then(|it| it.kind.as_ref()) {
+        Definition::Pipeline(pipeline) => match pipeline.destination.as_ref().and_then(|it| it.kind.as_ref())
+        {
             Some(Kind::Postgres(postgres)) => vec![&postgres.url, &postgres.password],
             Some(Kind::Mongo(mongo)) => vec![&mongo.url, &mongo.password],
             Some(Kind::Delta(_)) | None => Vec::new(),
         },
-        Definition::Ingestion(ingestion) => ingestion.sources.iter().flat_map(|it| it.properties.values()).collect(),
+        Definition::Ingestion(ingestion) => {
+            ingestion.sources.iter().flat_map(|it| it.properties.values()).collect()
+        }
         Definition::Tap(_) | Definition::Flow(_) => Vec::new(),
     }
 }
@@ -58,7 +61,8 @@ pub(super) fn left_outside(entries: &[Entry]) -> Vec<String> {
         for (kind, name) in [(ItemKind::Pipeline, &tap.pipeline)].into_iter().chain(upstream) {
             if !name.is_empty() && !has(kind, name) {
                 let (needed, name) = (kind.word(), names::full_name([name]));
-                warnings.push(format!("{} needs {needed} {name}, which is not in the archive", entry.words()));
+                warnings
+                    .push(format!("{} needs {needed} {name}, which is not in the archive", entry.words()));
             }
         }
     }

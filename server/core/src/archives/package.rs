@@ -46,7 +46,8 @@ pub(super) fn enclosed(path: &str) -> Result<String> {
 fn zipped(files: &Files) -> ZipResult<Vec<u8>> {
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     for (path, bytes) in files {
-        writer.start_file(path, SimpleFileOptions::default().compression_method(CompressionMethod::Deflated))?;
+        writer
+            .start_file(path, SimpleFileOptions::default().compression_method(CompressionMethod::Deflated))?;
         writer.write_all(bytes)?;
     }
     Ok(writer.finish()?.into_inner())
@@ -56,7 +57,8 @@ fn zipped(files: &Files) -> ZipResult<Vec<u8>> {
 pub(super) fn pack(files: &Files) -> Result<Vec<u8>> {
     check_manifest_size(files)?;
     check_unpacked_size(files.values().map(Vec::len).sum())?;
-    let packed = zipped(files).map_err(|cause| Error::internal(format!("cannot write a zip file: {cause}")))?;
+    let packed =
+        zipped(files).map_err(|cause| Error::internal(format!("cannot write a zip file: {cause}")))?;
     check_size(packed.len(), LARGEST_ARCHIVE, "").map(|()| packed)
 }
 
@@ -97,10 +99,15 @@ pub(super) fn unpack(packed: &[u8]) -> Result<Files> {
     let folders: Vec<&str> = folders.filter(|folder| folder.is_empty() || folder.ends_with('/')).collect();
     let top = match folders.as_slice() {
         [only] => (*only).to_owned(),
-        [] => return Err(invalid_archive(format!("it has no {MANIFEST}, so `tarn label export` did not write it"))),
+        [] => {
+            return Err(invalid_archive(format!(
+                "it has no {MANIFEST}, so `tarn label export` did not write it"
+            )));
+        }
         _ => return Err(invalid_archive(format!("it has more than one {MANIFEST}"))),
     };
-    let inside = |(path, bytes): (String, Vec<u8>)| Some((path.strip_prefix(top.as_str())?.to_owned(), bytes));
+    let inside =
+        |(path, bytes): (String, Vec<u8>)| Some((path.strip_prefix(top.as_str())?.to_owned(), bytes));
     let files: Files = files.into_iter().filter_map(inside).collect();
     check_manifest_size(&files).map(|()| files)
 }

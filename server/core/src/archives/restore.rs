@@ -16,7 +16,8 @@ use super::{
     survey::{Survey, first_few},
 };
 use crate::{
-    Caller, Code, Core, Error, Result, db::Db, items::ItemKind, labels::clean_name, runs::Veil, taps::SavedTap,
+    Caller, Code, Core, Error, Result, db::Db, items::ItemKind, labels::clean_name, runs::Veil,
+    taps::SavedTap,
 };
 
 pub(super) struct Restore {
@@ -48,8 +49,9 @@ pub(super) struct Applied {
 
 impl Restore {
     fn new(caller: Caller, request: &RestoreLabelRequest, archive: Archive) -> Result<Self> {
-        let mode = RestoreMode::try_from(request.mode)
-            .map_err(|_| Error::invalid("mode", format!("{} is not a mode; use CREATE or OVERWRITE", request.mode)))?;
+        let mode = RestoreMode::try_from(request.mode).map_err(|_| {
+            Error::invalid("mode", format!("{} is not a mode; use CREATE or OVERWRITE", request.mode))
+        })?;
         let Archive { label, is_lasting, mut entries } = archive;
         entries.sort_by_key(|entry| entry.kind() != ItemKind::Pipeline);
         let part = |mut entry: Entry| {
@@ -71,7 +73,10 @@ impl Restore {
         if !self.overwrites || confirm == self.label {
             return Ok(());
         }
-        let problem = format!("an overwrite replaces the label's items; confirm it with the exact name, {}", self.label);
+        let problem = format!(
+            "an overwrite replaces the label's items; confirm it with the exact name, {}",
+            self.label
+        );
         Err(Error { reason: "CONFIRMATION_REQUIRED", ..Error::invalid("confirm", problem) })
     }
 }
@@ -146,7 +151,9 @@ impl Core {
                 Err(Error::refused("SCRIPTS_DIFFER", message))
             }
             Err(error) if error.code == Code::Internal => Err(error),
-            Err(error) => Ok(Some(format!("the scripts were not compared with the script repository: {error}"))),
+            Err(error) => {
+                Ok(Some(format!("the scripts were not compared with the script repository: {error}")))
+            }
         }
     }
 
@@ -173,7 +180,8 @@ impl Core {
                 }
                 Err(error) => {
                     // Each of the others would wait as long in vain.
-                    outage = Some(error.clone()).filter(|it| matches!(it.code, Code::Unavailable | Code::DeadlineExceeded));
+                    outage = Some(error.clone())
+                        .filter(|it| matches!(it.code, Code::Unavailable | Code::DeadlineExceeded));
                     let message = format!("its SQL has to be generated again, which failed: {error}");
                     part.failure = Some(Error { message, ..error });
                 }
@@ -182,18 +190,24 @@ impl Core {
         Ok(())
     }
 
-    pub async fn restore_label(&self, caller: Caller, mut request: RestoreLabelRequest) -> Result<RestoreLabelResponse> {
+    pub async fn restore_label(
+        &self,
+        caller: Caller,
+        mut request: RestoreLabelRequest,
+    ) -> Result<RestoreLabelResponse> {
         let (asking, parent) = (caller.clone(), request.parent.clone());
         self.read(move |db| db.check_may_restore(&asking, &parent)).await?;
         let packed = std::mem::take(&mut request.archive);
-        let archive = tokio::task::spawn_blocking(move || manifest::read(package::unpack(&packed)?)).await??;
+        let archive =
+            tokio::task::spawn_blocking(move || manifest::read(package::unpack(&packed)?)).await??;
         let mut restore = Restore::new(caller.clone(), &request, archive)?;
         let RestoreLabelRequest { parent, confirm, validate_only, .. } = request;
         if validate_only {
             return self.read(move |db| db.rehearse_restore(&restore)).await;
         }
 
-        let prepared = self.read(move |db| db.prepare_restore(&mut restore, &confirm).map(|id| (id, restore)));
+        let prepared =
+            self.read(move |db| db.prepare_restore(&mut restore, &confirm).map(|id| (id, restore)));
         let (metalake_id, mut restore) = prepared.await?;
         let unchecked = self.check_restored_scripts(metalake_id, &restore).await?;
         self.regenerate_steps(&mut restore).await?;
@@ -206,7 +220,9 @@ impl Core {
             Ok(count) => reply.dependent_tap_count = count,
             Err(error) => {
                 tracing::warn!(%error, "cannot count the restored taps that read from others");
-                reply.warnings.push("the taps that read from others were not counted; see `tarn label order`".into());
+                reply
+                    .warnings
+                    .push("the taps that read from others were not counted; see `tarn label order`".into());
             }
         }
         Ok(reply)

@@ -18,7 +18,12 @@ fn fault_of(step: &SqlStep, fields: &[PipelineField]) -> Option<&'static str> {
 }
 
 /// `saved` are the steps of its kind in the pipeline that is overwritten.
-fn choose(step: &mut SqlStep, fields: &[PipelineField], saved: &[SqlStep], regenerates: bool) -> (StepOrigin, String) {
+fn choose(
+    step: &mut SqlStep,
+    fields: &[PipelineField],
+    saved: &[SqlStep],
+    regenerates: bool,
+) -> (StepOrigin, String) {
     if regenerates {
         step.generated = None;
         return (StepOrigin::Regenerated, "regenerating was asked for".into());
@@ -36,16 +41,28 @@ fn choose(step: &mut SqlStep, fields: &[PipelineField], saved: &[SqlStep], regen
 }
 
 /// Puts in the steps that are kept, and leaves stale just those that a model has to write.
-pub(super) fn choose_steps(name: &str, pipeline: &mut Pipeline, saved: &Pipeline, regenerates: bool) -> Vec<RestoredStep> {
+pub(super) fn choose_steps(
+    name: &str,
+    pipeline: &mut Pipeline,
+    saved: &Pipeline,
+    regenerates: bool,
+) -> Vec<RestoredStep> {
     let rules = pipeline.rules.iter_mut().enumerate();
     let rules = rules.map(|(index, rule)| (format!("rules[{index}]"), rule, saved.rules.as_slice()));
-    let transform = pipeline.transform.iter_mut().map(|it| ("transform".to_owned(), it, saved.transform.as_slice()));
+    let transform =
+        pipeline.transform.iter_mut().map(|it| ("transform".to_owned(), it, saved.transform.as_slice()));
     let mut steps = Vec::new();
     for (field, step, saved) in rules.chain(transform) {
         if !step.instruction.trim().is_empty() {
             let (origin, reason) = choose(step, &pipeline.fields, saved, regenerates);
             let instruction = step.instruction.clone();
-            steps.push(RestoredStep { pipeline: name.into(), field, instruction, origin: origin.into(), reason });
+            steps.push(RestoredStep {
+                pipeline: name.into(),
+                field,
+                instruction,
+                origin: origin.into(),
+                reason,
+            });
         }
     }
     steps

@@ -49,7 +49,8 @@ impl Survey {
         if self.clashes.is_empty() {
             return Ok(());
         }
-        let message = format!("nothing was restored, since a restore never merges: {}", first_few(&self.clashes));
+        let message =
+            format!("nothing was restored, since a restore never merges: {}", first_few(&self.clashes));
         Err(Error::new(Code::AlreadyExists, "NAMES_TAKEN", message))
     }
 }
@@ -87,7 +88,9 @@ impl Db<'_> {
                 let name = asset_named(metalake, AssetKind::Flow, &entry.name)?;
                 let flow = match self.managed(caller, &name, |_, _, _| Ok(())) {
                     Ok(flow) => flow,
-                    Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) => return Err(error),
+                    Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) => {
+                        return Err(error);
+                    }
                     // Whatever is wrong with its catalog or schema comes out when it is saved.
                     Err(_) => return Ok(None),
                 };
@@ -106,7 +109,9 @@ impl Db<'_> {
         let labels = self.resources(metalake_id, SavedLabel::KIND, "", i64::MAX)?;
         Ok(match labels.iter().find(|label| label.name.to_lowercase() == folded) {
             // The other's spelling is left out, since it may be hidden.
-            Some(label) if label.name != *name => Some(format!("{name} differs only by case from a label that exists")),
+            Some(label) if label.name != *name => {
+                Some(format!("{name} differs only by case from a label that exists"))
+            }
             Some(_) if !restore.overwrites => Some(format!("label {} exists", names::full_name([name]))),
             _ => None,
         })
@@ -120,7 +125,8 @@ impl Db<'_> {
         if restore.parts.is_empty() {
             rights.require(Privilege::ManageLabels, &Place::Metalake, "a label without items")?;
         }
-        let overwritten = self.find::<SavedLabel>(metalake.id, &restore.label)?.filter(|_| restore.overwrites);
+        let overwritten =
+            self.find::<SavedLabel>(metalake.id, &restore.label)?.filter(|_| restore.overwrites);
         let own = overwritten.as_ref().map(|label| self.owned_items_of(&rights, label)).transpose()?;
         let own = own.unwrap_or_default();
 

@@ -66,7 +66,8 @@ impl Viewer {
         let name = format!("{}/versions/{number}", artifact.name);
         let mut shown = ArtifactVersion { name, version: number, ..saved.facts };
         if let Some(flow) = self.flow(db, flow_id)? {
-            shown.source_run = Collection::Runs.name(&flow.schema.catalog.metalake, &saved.run_id.to_string());
+            shown.source_run =
+                Collection::Runs.name(&flow.schema.catalog.metalake, &saved.run_id.to_string());
             (shown.source_flow, shown.source_node) = (flow.to_string(), saved.node);
         }
         Ok(shown)

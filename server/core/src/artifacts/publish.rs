@@ -61,25 +61,30 @@ impl Db<'_> {
         })
     }
 
-    fn stage_versions(&mut self, publisher: &Publisher, publications: Vec<Publication>) -> Result<Vec<Staged>> {
+    fn stage_versions(
+        &mut self,
+        publisher: &Publisher,
+        publications: Vec<Publication>,
+    ) -> Result<Vec<Staged>> {
         self.check_lease(publisher.lease)?;
         let mut all: Vec<Staged> = Vec::new();
         for publication in publications {
             let name = named(&publication.name, &publisher.home)?;
-            let (name, held, artifact_folder, is_new) = match self.artifact_or_free(&publisher.caller, &name)? {
-                Found::Existing(found) => (found.name, found.held, found.asset.storage_location, false),
-                Found::Free(slot) => {
-                    let is_same = |other: &&Staged| {
-                        other.name.schema == slot.name.schema
-                            && other.name.name.to_lowercase() == slot.name.name.to_lowercase()
-                    };
-                    let folder = match all.iter().find(is_same) {
-                        Some(earlier) => earlier.artifact_folder.clone(),
-                        None => self.new_folder(&slot.held, &slot.name.name)?,
-                    };
-                    (slot.name, slot.held, folder, true)
-                }
-            };
+            let (name, held, artifact_folder, is_new) =
+                match self.artifact_or_free(&publisher.caller, &name)? {
+                    Found::Existing(found) => (found.name, found.held, found.asset.storage_location, false),
+                    Found::Free(slot) => {
+                        let is_same = |other: &&Staged| {
+                            other.name.schema == slot.name.schema
+                                && other.name.name.to_lowercase() == slot.name.name.to_lowercase()
+                        };
+                        let folder = match all.iter().find(is_same) {
+                            Some(earlier) => earlier.artifact_folder.clone(),
+                            None => self.new_folder(&slot.held, &slot.name.name)?,
+                        };
+                        (slot.name, slot.held, folder, true)
+                    }
+                };
             // Not the version's number, which is not known until the end.
             let folder_name = self.new_ids(1)?.to_string();
             let file = file_in(&inside(&artifact_folder, &folder_name));
@@ -101,14 +106,20 @@ impl Db<'_> {
             }
             _ => {
                 let name = staged.name.full_name();
-                let message = format!("artifact {name} was made, renamed or deleted while it was being published");
+                let message =
+                    format!("artifact {name} was made, renamed or deleted while it was being published");
                 Err(Error::new(Code::Aborted, CHANGED, message))
             }
         }
     }
 
     /// The artifact, if this node of this run stored the same bytes in it before the run was resumed.
-    fn published_before(&mut self, publisher: &Publisher, staged: &Staged, stored: &Stored) -> Result<Option<Id>> {
+    fn published_before(
+        &mut self,
+        publisher: &Publisher,
+        staged: &Staged,
+        stored: &Stored,
+    ) -> Result<Option<Id>> {
         let Found::Existing(artifact) = self.artifact_or_free(&publisher.caller, &staged.name)? else {
             return Ok(None);
         };
@@ -162,7 +173,8 @@ impl Db<'_> {
             create_time: Some(time::now()),
             ..ArtifactVersion::default()
         };
-        let saved = SavedVersion { facts, folder_name: staged.folder_name, run_id, node: publisher.node.clone() };
+        let saved =
+            SavedVersion { facts, folder_name: staged.folder_name, run_id, node: publisher.node.clone() };
         let artifact_id = artifact.object.id;
         let row = VersionRow { artifact_id, version, flow_id: item_id, body: saved.encode_to_vec() };
         self.insert_artifact_version(&row)?;
@@ -199,7 +211,12 @@ impl Core {
         }
     }
 
-    async fn store_versions(&self, job: &mut Job, publisher: Publisher, staged: Vec<Staged>) -> Result<Vec<Id>> {
+    async fn store_versions(
+        &self,
+        job: &mut Job,
+        publisher: Publisher,
+        staged: Vec<Staged>,
+    ) -> Result<Vec<Id>> {
         let mut stored = Vec::new();
         for one in staged {
             let command = StoreFile { file: one.publication.file, location: Some(one.location.clone()) };
@@ -219,7 +236,10 @@ impl Core {
             return;
         }
         let discarded = self.write(move |db| {
-            staged.iter().filter(|one| !one.is_new).try_for_each(|one| db.discard_folder(&one.held, &one.folder()))
+            staged
+                .iter()
+                .filter(|one| !one.is_new)
+                .try_for_each(|one| db.discard_folder(&one.held, &one.folder()))
         });
         if let Err(error) = discarded.await {
             tracing::warn!(%error, "cannot discard the files of versions that were not published");

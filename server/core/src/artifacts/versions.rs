@@ -36,7 +36,11 @@ pub(super) fn file_in(version_folder: &str) -> String {
 
 impl Version {
     pub fn of(row: &VersionRow) -> Result<Self> {
-        Ok(Self { number: row.version, flow_id: row.flow_id, saved: SavedVersion::decode(row.body.as_slice())? })
+        Ok(Self {
+            number: row.version,
+            flow_id: row.flow_id,
+            saved: SavedVersion::decode(row.body.as_slice())?,
+        })
     }
 
     pub fn folder(&self, artifact: &Managed) -> String {
@@ -66,10 +70,12 @@ impl Db<'_> {
         name: &AssetName,
         number: Option<i64>,
     ) -> Result<(Managed, Version, Location)> {
-        let artifact =
-            self.managed(caller, name, |rights, place, what| rights.require(Privilege::ReadArtifact, place, what))?;
+        let artifact = self.managed(caller, name, |rights, place, what| {
+            rights.require(Privilege::ReadArtifact, place, what)
+        })?;
         let version = self.version_of_artifact(&artifact, number)?;
-        let location = self.location(&artifact.held, &file_in(&version.folder(&artifact)), Purpose::Managed)?;
+        let location =
+            self.location(&artifact.held, &file_in(&version.folder(&artifact)), Purpose::Managed)?;
         Ok((artifact, version, location))
     }
 }

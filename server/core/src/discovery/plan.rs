@@ -3,7 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use tarn_connector::{Guarded, Listing, Provider, common};
-use tarn_proto::{AssetKind, Catalog, Connection, ConnectionStatus, IngestionSource, names::MANAGED_PROVIDER};
+use tarn_proto::{
+    AssetKind, Catalog, Connection, ConnectionStatus, IngestionSource, names::MANAGED_PROVIDER,
+};
 use tarn_store::Id;
 use tokio::sync::Semaphore;
 

@@ -58,7 +58,8 @@ fn shortfall(steps: &[EnablingStep]) -> Option<(RunState, String)> {
     let (landed, total) = (count(EnablingPhase::Landed), steps.len());
     let (failed, skipped) = (count(EnablingPhase::Failed), count(EnablingPhase::Skipped));
     let state = if landed > 0 { RunState::Partial } else { RunState::Failed };
-    (landed < total).then(|| (state, format!("{landed} of {total} taps landed, {failed} failed, {skipped} skipped")))
+    (landed < total)
+        .then(|| (state, format!("{landed} of {total} taps landed, {failed} failed, {skipped} skipped")))
 }
 
 impl Job {
@@ -98,7 +99,9 @@ impl Job {
         }
         let Outcome { phase, message } = match outcome {
             Ok(outcome) => outcome,
-            Err(error) if error.reason == "LEASE_LOST" || error.code == Code::Unauthenticated => return Err(error),
+            Err(error) if error.reason == "LEASE_LOST" || error.code == Code::Unauthenticated => {
+                return Err(error);
+            }
             Err(error) if error.code == Code::Internal => {
                 tracing::error!(%error, "cannot enable a tap");
                 Outcome::failed("the server failed; its log has the cause")

@@ -66,7 +66,10 @@ mod tests {
     #[test]
     fn a_node_comes_after_its_deepest_source() {
         let sorted = sort(&[vec![1, 3], vec![2], vec![3], vec![], vec![3, 3]]);
-        assert_eq!(sorted, Sorted { levels: vec![vec![3], vec![2, 4], vec![1], vec![0]], ..Sorted::default() });
+        assert_eq!(
+            sorted,
+            Sorted { levels: vec![vec![3], vec![2, 4], vec![1], vec![0]], ..Sorted::default() }
+        );
     }
 
     #[test]

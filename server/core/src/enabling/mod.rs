@@ -12,8 +12,8 @@ use std::{ops::RangeInclusive, time::Duration};
 pub(crate) use job::{close, execute};
 use prost::Message;
 use tarn_proto::{
-    EnableLabelRequest, EnableOrder, EnablingPhase, EnablingRun, EnablingStep, GetEnableOrderRequest, Privilege,
-    Run, Trigger, run::Detail, time,
+    EnableLabelRequest, EnableOrder, EnablingPhase, EnablingRun, EnablingStep, GetEnableOrderRequest,
+    Privilege, Run, Trigger, run::Detail, time,
 };
 use tarn_store::Id;
 
@@ -99,7 +99,11 @@ impl Db<'_> {
 }
 
 impl Core {
-    pub async fn get_enable_order(&self, caller: Caller, request: GetEnableOrderRequest) -> Result<EnableOrder> {
+    pub async fn get_enable_order(
+        &self,
+        caller: Caller,
+        request: GetEnableOrderRequest,
+    ) -> Result<EnableOrder> {
         self.read(move |db| {
             let (metalake, label) = db.named_label(&caller, &request.name)?;
             db.enable_order(&caller, &metalake, label.id)
@@ -124,8 +128,11 @@ impl Core {
                 cancel_requested: false,
                 credential: starter::stored(&caller)?,
             };
-            let run =
-                Run { trigger: Trigger::Manual.into(), detail: Some(Detail::Enabling(detail)), ..Run::default() };
+            let run = Run {
+                trigger: Trigger::Manual.into(),
+                detail: Some(Detail::Enabling(detail)),
+                ..Run::default()
+            };
             let queued = db.queue_item(&caller, &label, run)?;
             db.present_run(&caller, &label, &queued)
         });

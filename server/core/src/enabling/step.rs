@@ -2,8 +2,8 @@
 
 use prost::Message;
 use tarn_proto::{
-    AuditOutcome, EnablingPhase, EnablingStep, LandingState, Metalake, Run, RunState, TapReadiness, TestTapRequest,
-    Trigger, names::Collection, run::Detail, time,
+    AuditOutcome, EnablingPhase, EnablingStep, LandingState, Metalake, Run, RunState, TapReadiness,
+    TestTapRequest, Trigger, names::Collection, run::Detail, time,
 };
 use tarn_store::Id;
 use tokio::time::Instant;
@@ -59,7 +59,13 @@ impl Db<'_> {
     }
 
     /// A run that an earlier attempt queued, and had no time to record.
-    fn unrecorded_tap_run(&mut self, creator: &str, lease: Lease, tap_id: Id, after: Id) -> Result<Option<Id>> {
+    fn unrecorded_tap_run(
+        &mut self,
+        creator: &str,
+        lease: Lease,
+        tap_id: Id,
+        after: Id,
+    ) -> Result<Option<Id>> {
         let rows = self.runs(lease.metalake_id, Some(tap_id), Id::MAX, RUNS_SEARCHED)?;
         for row in rows.iter().filter(|row| row.id > after) {
             let run = Run::decode(row.body.as_slice())?;
@@ -79,7 +85,8 @@ impl Db<'_> {
         sources_time: i64,
     ) -> Result<Start> {
         // A cancel lets the current tap finish.
-        self.check_lease(lease).or_else(|error| if error.reason == "CANCELLED" { Ok(()) } else { Err(error) })?;
+        self.check_lease(lease)
+            .or_else(|error| if error.reason == "CANCELLED" { Ok(()) } else { Err(error) })?;
         let (_, mut tap) = self.tap_to_enable(caller, lease, tap_id)?;
         let cause = format!("by run {}", lease.run_id);
         if !self.is_tap_enabled(tap_id)? {
@@ -87,8 +94,13 @@ impl Db<'_> {
             self.audit_item(tap_id, caller.name(), "EnableTap", AuditOutcome::Succeeded, cause.clone())?;
         }
         if let Some(active) = self.active_run_of(tap_id)? {
-            let created = Run::decode(active.body.as_slice())?.create_time.as_ref().map_or(0, time::to_millis);
-            return Ok(if created >= sources_time { Start::Running(active.id) } else { Start::Behind(active.id) });
+            let created =
+                Run::decode(active.body.as_slice())?.create_time.as_ref().map_or(0, time::to_millis);
+            return Ok(if created >= sources_time {
+                Start::Running(active.id)
+            } else {
+                Start::Behind(active.id)
+            });
         }
         let run_id = self.queue_tap(caller, &tap)?.id;
         let detail = format!("run {run_id}, {cause}");
@@ -113,15 +125,23 @@ impl Turn<'_> {
         let (caller, lease, tap_id) = (self.job.caller.clone(), self.job.lease, tap_id_in(&self.step));
         let read = self.job.core.read(move |db| {
             let (metalake, tap) = db.tap_to_enable(&caller, lease, tap_id)?;
-            Ok((Collection::Taps.name(&metalake.name, &tap.name), db.tap_readiness(&caller, &metalake, &tap)?))
+            Ok((
+                Collection::Taps.name(&metalake.name, &tap.name),
+                db.tap_readiness(&caller, &metalake, &tap)?,
+            ))
         });
         let (name, tap) = read.await?;
         if tap.enabled && tap.landing() == LandingState::Landed && !self.job.rerun {
-            return Ok(Outcome::landed("it was already enabled and had landed data, so it did not run again"));
+            return Ok(Outcome::landed(
+                "it was already enabled and had landed data, so it did not run again",
+            ));
         }
         let missing = self.missing_sources(&tap);
         if !missing.is_empty() {
-            return Ok(Outcome { phase: EnablingPhase::Skipped, message: format!("it reads {}", missing.join("; ")) });
+            return Ok(Outcome {
+                phase: EnablingPhase::Skipped,
+                message: format!("it reads {}", missing.join("; ")),
+            });
         }
         if !tap.test_passed() {
             self.advance(EnablingPhase::Testing);
@@ -168,7 +188,8 @@ impl Turn<'_> {
             return Ok(recorded);
         }
         let (caller, lease, tap_id) = (self.job.caller.clone(), self.job.lease, tap_id_in(&self.step));
-        let after = self.steps.iter().filter_map(|step| step.run.parse::<Id>().ok()).fold(lease.run_id, Id::max);
+        let after =
+            self.steps.iter().filter_map(|step| step.run.parse::<Id>().ok()).fold(lease.run_id, Id::max);
         self.job.core.read(move |db| db.unrecorded_tap_run(caller.name(), lease, tap_id, after)).await
     }
 
@@ -178,7 +199,8 @@ impl Turn<'_> {
         let (core, lease, tap_id) = (&self.job.core, self.job.lease, tap_id_in(&self.step));
         loop {
             let caller = self.job.caller.clone();
-            let start = core.write(move |db| db.enable_and_queue_tap(&caller, lease, tap_id, sources_time)).await?;
+            let start =
+                core.write(move |db| db.enable_and_queue_tap(&caller, lease, tap_id, sources_time)).await?;
             core.run_changes.send_replace(());
             match start {
                 Start::Running(run_id) => return Ok(run_id),

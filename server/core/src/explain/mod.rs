@@ -33,7 +33,8 @@ fn findings_about(db: &mut Db<'_>, rights: &Rights, subject: &Subject) -> Result
     }
     if subject.held.as_ref().is_some_and(|held| held.is_managed()) {
         let catalog = names::full_name([subject.catalog()]);
-        let message = format!("Catalog {catalog} is managed, so the index has all that it holds, without a run.");
+        let message =
+            format!("Catalog {catalog} is managed, so the index has all that it holds, without a run.");
         findings.push(finding(FindingType::Managed, message));
         return Ok(findings);
     }

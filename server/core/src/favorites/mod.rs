@@ -103,7 +103,11 @@ impl Core {
             // Again, since it may have been dropped while its source was asked.
             let (Securable { metalake, object, .. }, user_name) = db.favorite_target(&caller, &found.name)?;
             let Some(object) = object.filter(|object| object.state != ObjectState::Removed) else {
-                return Err(Error::new(Code::NotFound, "NOT_FOUND", format!("{} does not exist", found.what)));
+                return Err(Error::new(
+                    Code::NotFound,
+                    "NOT_FOUND",
+                    format!("{} does not exist", found.what),
+                ));
             };
             let row = match db.favorite_row(&user_name, object.id)? {
                 Some(row) => row,

@@ -127,7 +127,8 @@ fn file(entry: FileEntry) -> Result<Action, String> {
 
 fn query(text: String, inputs: &[String]) -> Result<Action, String> {
     let mut tables = sql::tables_named(&text).map_err(|error| error.message)?;
-    tables.retain(|parts| !matches!(parts.as_slice(), [name] if inputs.iter().any(|id| is_same_id(id, name))));
+    tables
+        .retain(|parts| !matches!(parts.as_slice(), [name] if inputs.iter().any(|id| is_same_id(id, name))));
     Ok(Action::Sql { text, tables })
 }
 
@@ -143,11 +144,14 @@ fn python(entry: PythonEntry) -> Result<Action, String> {
 }
 
 fn write(entry: WriteEntry) -> Result<Action, String> {
-    let (table, keys, comment) = (parts(&entry.table)?, listed(entry.keys), entry.comment.unwrap_or_default());
+    let (table, keys, comment) =
+        (parts(&entry.table)?, listed(entry.keys), entry.comment.unwrap_or_default());
     let mode = choice("mode", entry.mode.as_deref().unwrap_or("overwrite"), &MODES)?;
     let is_virtual = is_on(entry.is_virtual);
     let problem = match (matches!(mode, WriteMode::Upsert | WriteMode::Delete), keys.is_empty()) {
-        _ if is_virtual && mode != WriteMode::Overwrite => "a virtual table stores no rows, so it has no `mode`",
+        _ if is_virtual && mode != WriteMode::Overwrite => {
+            "a virtual table stores no rows, so it has no `mode`"
+        }
         (true, true) => "its mode needs `keys`: the columns that tell rows apart",
         (false, false) => "`keys` are only for the modes upsert and delete",
         _ if is_virtual => return Ok(Action::Virtual { table, comment }),

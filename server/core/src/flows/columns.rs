@@ -32,7 +32,8 @@ struct Rows {
 impl Rows {
     fn of_table(table: &Parts, columns: &[String]) -> Self {
         let is_whole = !columns.is_empty();
-        let mut rows = Self { is_whole, unknown_table: (!is_whole).then(|| table.clone()), ..Self::default() };
+        let mut rows =
+            Self { is_whole, unknown_table: (!is_whole).then(|| table.clone()), ..Self::default() };
         for column in columns {
             rows.add(column, Sources::from([SourceColumn { table: table.clone(), column: column.clone() }]));
         }
@@ -81,7 +82,8 @@ impl Tracer<'_> {
     }
 
     fn rows_named(&self, node: &Node, parts: &[String]) -> Option<&Rows> {
-        let is_meant = |&place: &usize| matches!(parts, [name] if is_same_id(name, &self.graph.nodes[place].id));
+        let is_meant =
+            |&place: &usize| matches!(parts, [name] if is_same_id(name, &self.graph.nodes[place].id));
         match node.inputs.iter().copied().find(is_meant) {
             Some(place) => self.rows_of(place),
             None => self.tables.get(&parts.to_vec()),
@@ -196,7 +198,8 @@ impl Db<'_> {
         // Otherwise `SELECT *` would spell out a hidden table's columns in the edge to the owner's own.
         let owner = self.owner_as_caller(object.id)?;
         let rights = self.rights(&owner, object.metalake_id)?;
-        let tables: BTreeSet<&Parts> = graph.nodes.iter().flat_map(|node| node.action.tables_read()).collect();
+        let tables: BTreeSet<&Parts> =
+            graph.nodes.iter().flat_map(|node| node.action.tables_read()).collect();
         let mut columns = BTreeMap::new();
         for table in tables {
             columns.insert(table.clone(), self.columns_named_by_flow(&rights, home, table)?);
@@ -216,7 +219,8 @@ mod tests {
         let yaml = format!("nodes: [{{id: o, read: orders}}, {nodes}]");
         let graph = Graph::parse(&yaml).unwrap_or_else(|problems| panic!("{problems:?}"));
         let (orders, out) = (vec!["orders".to_owned()], vec!["out".to_owned()]);
-        let columns = BTreeMap::from([(orders.clone(), known.iter().map(|name| (*name).to_owned()).collect())]);
+        let columns =
+            BTreeMap::from([(orders.clone(), known.iter().map(|name| (*name).to_owned()).collect())]);
         let (mut reads, mut writes) = trace(&graph, &columns);
         (reads.remove(&orders).unwrap(), writes.remove(&out).unwrap())
     }
@@ -254,8 +258,10 @@ mod tests {
 
     #[test]
     fn a_table_that_is_not_known_gives_only_the_columns_that_are_named() {
-        let (read, written) =
-            traced("{id: a, inputs: o, sql: 'SELECT tax AS t, * FROM o'}, {id: w, inputs: a, write: out}", &[]);
+        let (read, written) = traced(
+            "{id: a, inputs: o, sql: 'SELECT tax AS t, * FROM o'}, {id: w, inputs: a, write: out}",
+            &[],
+        );
         assert_eq!(pairs(&read), ["tax>out.t"]);
         assert!(read.is_partial && written.is_partial);
     }

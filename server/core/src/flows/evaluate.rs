@@ -108,7 +108,9 @@ impl Setting<'_> {
         let (name, options) = (source.path.clone(), Some(source.options.clone()));
         let (expected_columns, replaced_columns) = (stored.expected, stored.replaced);
         match job.call(ReadRows { file, name, options, expected_columns, replaced_columns }).await {
-            Ok(rows) => Ok(Relation { notes: rows.notes.iter().map(|it| with_keys_for_flags(it)).collect(), ..rows }),
+            Ok(rows) => {
+                Ok(Relation { notes: rows.notes.iter().map(|it| with_keys_for_flags(it)).collect(), ..rows })
+            }
             Err(error) => Err(Error { message: with_keys_for_flags(&error.message), ..error }),
         }
     }

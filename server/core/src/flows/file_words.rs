@@ -43,7 +43,10 @@ mod tests {
     fn flags_become_keys_and_the_files_text_stays() {
         for (given, expected) in [
             ("give --no-header, or --skip-lines 2 if", "give `no_header: true`, or `skip_lines: 2` if"),
-            ("has \"--type\"; give --delimiter or --type", "has \"--type\"; give `delimiter` or `column_types`"),
+            (
+                "has \"--type\"; give --delimiter or --type",
+                "has \"--type\"; give `delimiter` or `column_types`",
+            ),
             ("--type b=bigint if", "`column_types: {b: bigint}` if"),
             ("--type 'a b=string' if", "`column_types: {\"a b\": string}` if"),
             ("such as --date-format '%d.%m.%Y'", "such as `date_format: '%d.%m.%Y'`"),

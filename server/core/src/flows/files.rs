@@ -25,7 +25,11 @@ impl Db<'_> {
     fn location_on_server(&mut self, flow: &Managed, path: &Path) -> Result<Location> {
         let owner = FlowState::of(flow)?.runner(self, flow.object.id)?;
         let what = "a file on the server that is in no fileset";
-        self.rights(&owner, flow.object.metalake_id)?.require(Privilege::CreateCatalog, &Place::Metalake, what)?;
+        self.rights(&owner, flow.object.metalake_id)?.require(
+            Privilege::CreateCatalog,
+            &Place::Metalake,
+            what,
+        )?;
         // This resolves `..`, which a location cannot hold.
         let real = self.core.options.host.check_path(path)?;
         self.location(&flow.held, &real.to_string_lossy(), Purpose::Outside)

@@ -110,7 +110,8 @@ fn forgotten_inputs(nodes: &[Node], ids: &Ids) -> Vec<FlowProblem> {
                 && other != place
                 && nodes[other].action.table_written().is_none()
             {
-                let cause = format!("`{name}` is a node; add it to `inputs`, or write SCHEMA.{name} for the table");
+                let cause =
+                    format!("`{name}` is a node; add it to `inputs`, or write SCHEMA.{name} for the table");
                 problems.push(about(node, cause));
             }
         }
@@ -153,7 +154,8 @@ fn in_running_order(nodes: Vec<Node>) -> Result<Vec<Node>, FlowProblem> {
 
 /// For a call that needs the YAML to be right.
 pub(super) fn refusal(problems: Vec<FlowProblem>) -> Error {
-    let violation = |it: FlowProblem| Violation::new("flow.yaml", format!("line {}: {}", it.line, it.description));
+    let violation =
+        |it: FlowProblem| Violation::new("flow.yaml", format!("line {}: {}", it.line, it.description));
     Error::violating(problems.into_iter().map(violation).collect())
 }
 
@@ -169,7 +171,9 @@ impl Graph {
             let line = line_of(entry.referenced);
             match ids.node(place, line, entry.value) {
                 Ok(node) => nodes.push(node),
-                Err(cause) => problems.push(problem(line, format!("node {:.64}: {cause}", ids.spelled[place]))),
+                Err(cause) => {
+                    problems.push(problem(line, format!("node {:.64}: {cause}", ids.spelled[place])))
+                }
             }
         }
         if problems.is_empty() {

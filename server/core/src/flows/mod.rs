@@ -22,7 +22,8 @@ use tarn_store::Id;
 
 use self::graph::Graph;
 use crate::{
-    Caller, Core, Error, Result, access::Rights, db::Db, index::Author, managed::Managed, namespaces::is_owner,
+    Caller, Core, Error, Result, access::Rights, db::Db, index::Author, managed::Managed,
+    namespaces::is_owner,
 };
 
 /// A flow's `Managed::state`.
@@ -158,7 +159,9 @@ impl Db<'_> {
         for table in &own {
             readers.extend(self.readers_of(table)?);
         }
-        readers.retain(|it| it.object.id != flow.object.id && own.iter().all(|table| table.object.id != it.object.id));
+        readers.retain(|it| {
+            it.object.id != flow.object.id && own.iter().all(|table| table.object.id != it.object.id)
+        });
         if readers.is_empty() {
             return Ok(());
         }

@@ -115,7 +115,12 @@ impl Db<'_> {
     }
 
     /// It does not look into what the caller may not see. A cycle through that is refused when it is read.
-    pub(super) fn check_flow_has_no_cycle(&mut self, caller: &Caller, flow: &Managed, graph: &Graph) -> Result<()> {
+    pub(super) fn check_flow_has_no_cycle(
+        &mut self,
+        caller: &Caller,
+        flow: &Managed,
+        graph: &Graph,
+    ) -> Result<()> {
         for node in &graph.nodes {
             let Some(parts) = virtual_target(node) else { continue };
             let name = complete_name(parts.clone(), AssetKind::View, &flow.name.schema)?;
@@ -129,9 +134,15 @@ impl Db<'_> {
     }
 
     /// Creates the table or renews its columns.
-    pub(super) fn produce_virtual_table(&mut self, caller: &Caller, lease: Lease, made: Production) -> Result<()> {
+    pub(super) fn produce_virtual_table(
+        &mut self,
+        caller: &Caller,
+        lease: Lease,
+        made: Production,
+    ) -> Result<()> {
         self.check_lease(lease)?;
-        let author = Author { metalake_id: lease.metalake_id, caller: caller.clone(), run_id: Some(lease.run_id) };
+        let author =
+            Author { metalake_id: lease.metalake_id, caller: caller.clone(), run_id: Some(lease.run_id) };
         let found = self.managed_or_free(caller, &made.name, Rights::require_sight)?;
         let state = TableState {
             source_item_id: lease.item_id,
@@ -144,7 +155,8 @@ impl Db<'_> {
             Found::Existing(mut table) => {
                 if TableState::of(&table)?.producer_flow_id != lease.item_id {
                     let name = table.name.full_name();
-                    let message = format!("table {name} already exists, and is no virtual table of this flow's");
+                    let message =
+                        format!("table {name} already exists, and is no virtual table of this flow's");
                     return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
                 }
                 table.state = state.encode_to_vec();
@@ -175,7 +187,8 @@ impl Db<'_> {
         let Some(flow) = self.managed_by_id(producer_flow_id)? else { return Ok(None) };
         let state = FlowState::of(&flow)?;
         let Ok(graph) = state.graph() else { return Ok(None) };
-        let place = graph.nodes.iter().position(|node| node.id == producer_node && virtual_target(node).is_some());
+        let place =
+            graph.nodes.iter().position(|node| node.id == producer_node && virtual_target(node).is_some());
         Ok(place.map(|place| Producer { flow, source_path: state.source_path, graph, place }))
     }
 
@@ -185,7 +198,8 @@ impl Db<'_> {
             return Ok((Vec::new(), vec![ABANDONED.to_owned()]));
         };
         let node = &graph.nodes[place];
-        let blockers = graph.upstream_of(node).into_iter().filter_map(|(_, earlier)| blocker(earlier)).collect();
+        let blockers =
+            graph.upstream_of(node).into_iter().filter_map(|(_, earlier)| blocker(earlier)).collect();
         Ok((tables_beneath(&flow, &graph, node)?, blockers))
     }
 }
@@ -204,11 +218,19 @@ impl Core {
         let producer = self.read(move |db| db.producer_of(&wanted)).await?;
         let Producer { flow, source_path, graph, place } =
             producer.ok_or_else(|| Error::new(Code::NotFound, "NOT_FOUND", ABANDONED))?;
-        let setting =
-            Setting { core: self, caller, flow: &flow, source_path: &source_path, graph: &graph, trail, lease: None };
+        let setting = Setting {
+            core: self,
+            caller,
+            flow: &flow,
+            source_path: &source_path,
+            graph: &graph,
+            trail,
+            lease: None,
+        };
         let (writer, mut outputs) = (&graph.nodes[place], Outputs::new());
         for (place, node) in graph.upstream_of(writer) {
-            let evaluated = setting.evaluate(job, node, &outputs, StoredColumns::default(), &|_: &str| {}).await;
+            let evaluated =
+                setting.evaluate(job, node, &outputs, StoredColumns::default(), &|_: &str| {}).await;
             if let Some(rows) = evaluated.map_err(|error| failed_at(node, error))?.rows {
                 outputs.insert(place, rows);
             }

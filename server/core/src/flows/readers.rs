@@ -58,7 +58,8 @@ impl Db<'_> {
             let more = named.split_off(MOST_NAMED).len();
             named.push(format!("{more} more"));
         }
-        named.extend(has_hidden.then(|| "one or more flows or virtual tables that you cannot see".to_owned()));
+        named
+            .extend(has_hidden.then(|| "one or more flows or virtual tables that you cannot see".to_owned()));
         Ok(named.join(", "))
     }
 }

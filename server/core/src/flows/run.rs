@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use tarn_proto::{AssetKind, EdgeType, FlowRun, NodeRun, NodeState, Run, names::AssetName, run::Detail, time};
+use tarn_proto::{
+    AssetKind, EdgeType, FlowRun, NodeRun, NodeState, Run, names::AssetName, run::Detail, time,
+};
 use tarn_store::Id;
 use tarn_worker_api::Materialize;
 
@@ -52,7 +54,8 @@ fn shortened(mut error: Error) -> Error {
 
 impl Db<'_> {
     fn flow_of_run(&mut self, flow_id: Id) -> Result<Managed> {
-        self.managed_by_id(flow_id)?.ok_or_else(|| Error::refused("FLOW_DELETED", "the flow has been deleted"))
+        self.managed_by_id(flow_id)?
+            .ok_or_else(|| Error::refused("FLOW_DELETED", "the flow has been deleted"))
     }
 
     /// The flow as it is now, with no node started.
@@ -68,7 +71,13 @@ impl Db<'_> {
         let nodes: Vec<NodeRun> =
             state.graph().map(|graph| graph.nodes.iter().map(pending).collect()).unwrap_or_default();
         let total_nodes = nodes.len() as u32;
-        Ok(FlowRun { yaml: state.yaml, source_path: state.source_path, nodes, completed_nodes: 0, total_nodes })
+        Ok(FlowRun {
+            yaml: state.yaml,
+            source_path: state.source_path,
+            nodes,
+            completed_nodes: 0,
+            total_nodes,
+        })
     }
 
     /// The flow, and whose rights its run has.
@@ -100,7 +109,8 @@ impl Runner<'_> {
             if let Some(node) = flow.nodes.get_mut(place) {
                 change(node);
             }
-            flow.completed_nodes = flow.nodes.iter().filter(|it| it.state() == NodeState::Succeeded).count() as u32;
+            flow.completed_nodes =
+                flow.nodes.iter().filter(|it| it.state() == NodeState::Succeeded).count() as u32;
         });
     }
 
@@ -133,7 +143,9 @@ impl Runner<'_> {
             };
             let (state, cause) = match (error.code, error.reason) {
                 (_, "CANCELLED" | "LEASE_LOST") => (NodeState::Cancelled, String::new()),
-                (Code::Internal, _) => (NodeState::Failed, "the server failed; its log has the cause".to_owned()),
+                (Code::Internal, _) => {
+                    (NodeState::Failed, "the server failed; its log has the cause".to_owned())
+                }
                 _ => (NodeState::Failed, error.message.clone()),
             };
             self.record_end(place, state, Done { log: job.take_log(), ..Done::default() }, cause);

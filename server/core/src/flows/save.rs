@@ -42,7 +42,8 @@ struct Edit {
 
 impl Edit {
     fn of(given: Flow, paths: &[String]) -> Result<Self> {
-        if let Some(path) = paths.iter().find(|path| path.as_str() != "*" && !FIELDS.contains(&path.as_str())) {
+        if let Some(path) = paths.iter().find(|path| path.as_str() != "*" && !FIELDS.contains(&path.as_str()))
+        {
             let problem = format!("`{path:.100}` cannot be updated. {}", did_you_mean(path, FIELDS));
             return Err(Error::invalid("update_mask", problem));
         }
@@ -64,9 +65,7 @@ fn check_paths(source_path: &str, graph: &Graph) -> Result<()> {
         let problem = format!("`source_path` has at most {LONGEST_PATH} bytes, and no NUL character");
         return Err(Error::invalid("flow.source_path", problem));
     }
-    let needs_source = |action: &Action| {
-        matches!(action, Action::File(file) if file.fileset.is_none() && Path::new(&file.path).is_relative())
-    };
+    let needs_source = |action: &Action| matches!(action, Action::File(file) if file.fileset.is_none() && Path::new(&file.path).is_relative());
     match graph.nodes.iter().find(|node| needs_source(&node.action)) {
         Some(node) if !Path::new(source_path).is_absolute() => {
             let cause = "its `path` is relative, but the flow came from no file that it could be beside";

@@ -223,7 +223,8 @@ pub(super) fn read(yaml: &str) -> Result<Document, Vec<FlowProblem>> {
             }
             // Keys with an odd space after them run together into one text, which starts on this line.
             let space = (line..line.saturating_add(4)).find_map(|line| odd_space(&text, line));
-            let cause = "expected `key: value` here; a flow is YAML with a list of `nodes`, each with an `id`";
+            let cause =
+                "expected `key: value` here; a flow is YAML with a list of `nodes`, each with an `id`";
             space.into_iter().chain([problem(line, cause)]).collect()
         })?;
     let mut documents = documents.into_iter();

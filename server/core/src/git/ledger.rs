@@ -95,7 +95,9 @@ impl Db<'_> {
     /// An empty one if nothing is known.
     pub(super) fn script_entry(&mut self, metalake_id: Id, place: &str, tap: &str) -> Result<Entry> {
         let entry = self.find::<Entry>(metalake_id, tap)?.map(|record| record.body);
-        Ok(entry.filter(|it| it.place == place).unwrap_or_else(|| Entry { place: place.into(), ..Entry::default() }))
+        Ok(entry
+            .filter(|it| it.place == place)
+            .unwrap_or_else(|| Entry { place: place.into(), ..Entry::default() }))
     }
 
     pub(super) fn taps_with_script_entries(&mut self, metalake_id: Id, place: &str) -> Result<Vec<String>> {
@@ -126,7 +128,13 @@ impl Db<'_> {
 
     /// Notes that the tap and its file both have `script`. `seen` is the entry that this was decided on:
     /// what another replica has noted since then is newer, and stays.
-    pub(super) fn note_agreement(&mut self, metalake_id: Id, tap: &str, seen: &Entry, script: &str) -> Result<()> {
+    pub(super) fn note_agreement(
+        &mut self,
+        metalake_id: Id,
+        tap: &str,
+        seen: &Entry,
+        script: &str,
+    ) -> Result<()> {
         let (mut entry, agreed) = (self.script_entry(metalake_id, &seen.place, tap)?, digest_of(script));
         if entry.agreed != seen.agreed && !entry.offered.contains(&agreed) {
             return Ok(());
@@ -142,7 +150,8 @@ mod tests {
 
     #[test]
     fn only_what_tarn_never_wrote_is_an_edit() {
-        let entry = Entry { agreed: digest_of("a\nb\n"), offered: vec![digest_of("sent")], ..Entry::default() };
+        let entry =
+            Entry { agreed: digest_of("a\nb\n"), offered: vec![digest_of("sent")], ..Entry::default() };
         let standing = |script: Option<&str>, file: &str| entry.standing(script, &Content::Text(file.into()));
         assert_eq!(standing(Some("a\nb\n"), "\u{feff}a\r\nb\r\n\r\n"), Standing::Same);
         assert_eq!(standing(Some("new"), "a\nb\n"), Standing::Behind);

@@ -57,8 +57,15 @@ impl Core {
         self.push_script(caller, metalake_id, tap, "").await
     }
 
-    async fn mirror_scripts(&self, caller: &Caller, metalake_id: Id, wishes: Vec<Wish>) -> Result<Vec<String>> {
-        let Some(remote) = self.read(move |db| db.script_remote(metalake_id)).await? else { return Ok(Vec::new()) };
+    async fn mirror_scripts(
+        &self,
+        caller: &Caller,
+        metalake_id: Id,
+        wishes: Vec<Wish>,
+    ) -> Result<Vec<String>> {
+        let Some(remote) = self.read(move |db| db.script_remote(metalake_id)).await? else {
+            return Ok(Vec::new());
+        };
         let files = self.reconcile_files(caller, &remote, wishes, WHILE_SAVING).await?;
         let edited = files.into_iter().filter(|file| matches!(file.standing, Standing::Edited { .. }));
         let warnings = edited.map(|file| match file.wish.script {
@@ -81,7 +88,8 @@ impl Core {
         let wishes: Vec<Wish> = wishes.filter(|wish| wish.script.is_some()).collect();
         let remote = self.read(move |db| db.script_remote(metalake_id)).await?;
         let Some(remote) = remote.filter(|_| !wishes.is_empty()) else { return Ok(Vec::new()) };
-        let files = self.survey_files(&remote, wishes, Patience { heeds_outage: false, ..WHILE_SAVING }).await?;
+        let files =
+            self.survey_files(&remote, wishes, Patience { heeds_outage: false, ..WHILE_SAVING }).await?;
         let edited = files.into_iter().filter(|file| matches!(file.standing, Standing::Edited { .. }));
         Ok(edited.map(|file| file.path).collect())
     }

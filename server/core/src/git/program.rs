@@ -115,7 +115,9 @@ impl Git {
         command.args(arguments).env_clear().envs(self.variables.clone()).current_dir(self.home.path());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
         let mut child = command.spawn().map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Error::refused("GIT_MISSING", "the server has no `git` program on its PATH"),
+            io::ErrorKind::NotFound => {
+                Error::refused("GIT_MISSING", "the server has no `git` program on its PATH")
+            }
             _ => broken(error),
         })?;
         let stdin = child.stdin.take();
@@ -136,15 +138,20 @@ impl Git {
     }
 
     pub fn failure(&self, output: &Output) -> Error {
-        let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        let (stdout, stderr) =
+            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         if stderr.contains("could not read Username") {
-            return Error::refused("GIT_FAILED", "the git remote wants a token, or refuses the one that is set");
+            return Error::refused(
+                "GIT_FAILED",
+                "the git remote wants a token, or refuses the one that is set",
+            );
         }
         // A refused push gives its reason on standard output.
         let refusals = stdout.lines().filter_map(|line| line.strip_prefix("!\t")?.rsplit('\t').next());
         let said = self.redactor.redact(&refusals.chain(stderr.lines()).collect::<Vec<_>>().join(" "));
         let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
-        let said: String = said.chars().filter(|letter| !letter.is_control()).take(LONGEST_COMPLAINT).collect();
+        let said: String =
+            said.chars().filter(|letter| !letter.is_control()).take(LONGEST_COMPLAINT).collect();
         Error::new(Code::Unavailable, "GIT_FAILED", format!("git failed: {said}"))
     }
 }

@@ -84,7 +84,12 @@ fn subject_of(behind: &[File]) -> String {
 
 impl Core {
     /// Changes nothing.
-    pub(super) async fn survey_files(&self, remote: &Remote, wishes: Vec<Wish>, patience: Patience) -> Result<Vec<File>> {
+    pub(super) async fn survey_files(
+        &self,
+        remote: &Remote,
+        wishes: Vec<Wish>,
+        patience: Patience,
+    ) -> Result<Vec<File>> {
         let work = async { self.compare_files(remote, &wishes).await.map(|(_, files)| files) };
         self.in_git_turn(remote, patience, work).await
     }
@@ -107,7 +112,8 @@ impl Core {
                 let pause = Duration::from_millis(fastrand::u64(..round * 100));
                 tokio::time::sleep(pause).await;
             }
-            let message = format!("the git remote rejected {MOST_PUSHES} pushes in a row, as if others came first");
+            let message =
+                format!("the git remote rejected {MOST_PUSHES} pushes in a row, as if others came first");
             Err::<Vec<File>, Error>(Error::new(Code::Aborted, "GIT_FAILED", message))
         };
         self.in_git_turn(remote, patience, work).await
@@ -120,7 +126,8 @@ impl Core {
         work: impl Future<Output = Result<Vec<File>>>,
     ) -> Result<Vec<File>> {
         let lane = lane_of(remote);
-        let too_slow = || Error::new(Code::DeadlineExceeded, "GIT_TIMED_OUT", "the git remote is not answering");
+        let too_slow =
+            || Error::new(Code::DeadlineExceeded, "GIT_TIMED_OUT", "the git remote is not answering");
         let turn = tokio::time::timeout(patience.limit, lane.turn.lock()).await;
         let _turn = turn.map_err(|_| too_slow())?;
         if patience.heeds_outage && lane.is_out() {
@@ -140,7 +147,11 @@ impl Core {
 
     /// The entries are read before and after the fetch, so that neither side of another replica's push
     /// is taken for someone's edit.
-    async fn compare_files<'a>(&self, remote: &'a Remote, wishes: &[Wish]) -> Result<(Snapshot<'a>, Vec<File>)> {
+    async fn compare_files<'a>(
+        &self,
+        remote: &'a Remote,
+        wishes: &[Wish],
+    ) -> Result<(Snapshot<'a>, Vec<File>)> {
         let before = self.script_entries(remote, wishes).await?;
         let snapshot = Snapshot::fetch(remote).await?;
         let paths: Vec<String> = wishes.iter().map(|wish| remote.path_of(&wish.tap)).collect();
@@ -163,7 +174,8 @@ impl Core {
         snapshot: &Snapshot<'_>,
         files: &[File],
     ) -> Result<bool> {
-        let behind: Vec<File> = files.iter().filter(|file| file.standing == Standing::Behind).cloned().collect();
+        let behind: Vec<File> =
+            files.iter().filter(|file| file.standing == Standing::Behind).cloned().collect();
         if behind.is_empty() {
             return Ok(true);
         }

@@ -77,7 +77,9 @@ fn address(text: &str, host: &HostPolicy) -> Result<Address> {
         return local_address(Path::new(text), host);
     }
     let url = Url::parse(text).ok();
-    if let Some(path) = url.as_ref().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok()) {
+    if let Some(path) =
+        url.as_ref().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok())
+    {
         return local_address(&path, host);
     }
     if url.is_none_or(|url| url.scheme() != "https" || url.query().is_some() || url.fragment().is_some()) {
@@ -89,7 +91,12 @@ fn address(text: &str, host: &HostPolicy) -> Result<Address> {
 
 impl Remote {
     /// Contacts nothing. `token` is what the setting's own stands for.
-    pub fn new(metalake_id: Id, setting: &ScriptRepository, token: String, host: &HostPolicy) -> Result<Self> {
+    pub fn new(
+        metalake_id: Id,
+        setting: &ScriptRepository,
+        token: String,
+        host: &HostPolicy,
+    ) -> Result<Self> {
         if setting.username.contains(|letter: char| letter == ':' || letter.is_control()) {
             return Err(Error::invalid("username", "`username` cannot hold a colon or a control character"));
         }
@@ -129,7 +136,9 @@ mod tests {
     /// On the checks alone, which start no program and open no socket.
     #[test]
     fn nothing_that_git_would_take_for_an_option_or_a_command_gets_through() {
-        for url in ["ext::true", "--upload-pack=true", "git@127.0.0.1:a.git", "http://127.0.0.1/a", "a.git", "/a"] {
+        for url in
+            ["ext::true", "--upload-pack=true", "git@127.0.0.1:a.git", "http://127.0.0.1/a", "a.git", "/a"]
+        {
             assert!(address(url, &HostPolicy::default()).is_err(), "{url}");
         }
         for path in ["-f", "a b", "../a", "a..b", "/a", "a//b", ".git", "a.lock", "a\nD b", "a:b", "*"] {

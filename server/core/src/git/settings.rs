@@ -118,7 +118,8 @@ impl Core {
             let metalake = db.metalake_to_configure(&caller, &name)?;
             let saved = db.find::<ScriptRepository>(metalake.id, NAME)?;
             let is_new = saved.is_none();
-            let mut record = saved.unwrap_or_else(|| Record::new(metalake.id, NAME, ScriptRepository::default()));
+            let mut record =
+                saved.unwrap_or_else(|| Record::new(metalake.id, NAME, ScriptRepository::default()));
             record.check_etag(&etag)?;
             record.body = db.edited_repository(&caller, &record, request)?;
             if is_new {

@@ -121,7 +121,8 @@ impl<'a> Snapshot<'a> {
         let output = self.git.run(&["cat-file", "--batch="], request.as_bytes()).await?;
         let mut start = 1;
         for (index, size) in wanted {
-            let bytes = output.get(start..start + size).ok_or_else(|| Error::internal("git cut a file short"))?;
+            let bytes =
+                output.get(start..start + size).ok_or_else(|| Error::internal("git cut a file short"))?;
             if let Ok(text) = str::from_utf8(bytes) {
                 contents[index] = Content::Text(text.to_owned());
             }
@@ -153,7 +154,8 @@ impl<'a> Snapshot<'a> {
         }
         self.git.run(&["fast-import", "--quiet"], stream.as_bytes()).await?;
 
-        let (location, refspec) = (self.remote.location(), format!("{NEXT}:refs/heads/{}", self.remote.branch));
+        let (location, refspec) =
+            (self.remote.location(), format!("{NEXT}:refs/heads/{}", self.remote.branch));
         let push = reaching(self.remote, &["push", "--porcelain"], RECEIVE_PACK, &location, &refspec);
         let pushed = self.git.attempt(&push, &[]).await?;
         if pushed.status.success() {

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use tarn_proto::{
-    Privilege, ScriptSync, ScriptSyncOutcome, SyncScriptRepositoryRequest, SyncScriptRepositoryResponse, names,
+    Privilege, ScriptSync, ScriptSyncOutcome, SyncScriptRepositoryRequest, SyncScriptRepositoryResponse,
+    names,
 };
 use tarn_store::Id;
 
@@ -31,7 +32,8 @@ impl Db<'_> {
             rights.require_owner(&Place::Metalake, &format!("{} or a tap in it", metalake_words(name)))?;
         }
         let remote = self.script_remote(metalake.id)?.ok_or_else(|| not_set(Code::FailedPrecondition))?;
-        let mut wishes: Vec<Wish> = taps.iter().map(|tap| Wish::new(&tap.name, &tap.body.tap.script)).collect();
+        let mut wishes: Vec<Wish> =
+            taps.iter().map(|tap| Wish::new(&tap.name, &tap.body.tap.script)).collect();
         wishes.retain(|wish| wish.script.is_some());
         if let Some(tap) = take.iter().find(|tap| wishes.iter().all(|wish| wish.tap != **tap)) {
             let problem = format!("you own no tap {:.200} that has a script", names::full_name([tap]));
@@ -52,7 +54,8 @@ impl Db<'_> {
     fn check_may_take(&mut self, caller: &Caller, metalake_id: Id, wish: &Wish) -> Result<()> {
         let tap = self.find::<SavedTap>(metalake_id, &wish.tap)?;
         let tap = tap.filter(|tap| wish.script.as_ref() == Some(&tap.body.tap.script));
-        let tap = tap.ok_or_else(|| Error::refused("TAP_CHANGED", "the tap changed meanwhile; sync again"))?;
+        let tap =
+            tap.ok_or_else(|| Error::refused("TAP_CHANGED", "the tap changed meanwhile; sync again"))?;
         let (rights, what) = (self.rights(caller, metalake_id)?, format!("tap {}", tap.name));
         rights.require_owner(&tap.place(), &what)?;
         rights.require(Privilege::WriteScript, &Place::Metalake, "new or changed Python")
@@ -75,7 +78,12 @@ impl Core {
         let mut scripts = Vec::new();
         for file in files {
             let (outcome, message) = self.sync_outcome(&caller, remote.metalake_id, &file, &request).await?;
-            scripts.push(ScriptSync { tap: file.wish.tap, file: file.path, outcome: outcome.into(), message });
+            scripts.push(ScriptSync {
+                tap: file.wish.tap,
+                file: file.path,
+                outcome: outcome.into(),
+                message,
+            });
         }
         Ok(SyncScriptRepositoryResponse { scripts })
     }

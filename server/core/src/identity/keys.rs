@@ -72,7 +72,8 @@ fn checked(given: ApiKey) -> Result<SavedKey> {
         return Err(Error::invalid("api_key.comment", problem));
     }
     // Not even blanks or `Uncataloged` mean none here, since that would make a wider key than was meant.
-    let label = if label.is_empty() { label } else { clean_name(&label).map_err(|it| it.within("api_key"))? };
+    let label =
+        if label.is_empty() { label } else { clean_name(&label).map_err(|it| it.within("api_key"))? };
     Ok(SavedKey { comment, privileges, expiry, label, ..SavedKey::default() })
 }
 
@@ -117,7 +118,8 @@ impl Db<'_> {
     pub fn keys_narrowed_to(&mut self, rights: &Rights, metalake: &str, label: &str) -> Result<Vec<String>> {
         let mut keys = self.all::<SavedKey>(rights.metalake_id)?;
         keys.retain(|Record { body: key, .. }| {
-            let has_ended = key.revoke_time.is_some() || key.expiry.is_some_and(|at| at <= time::now_millis());
+            let has_ended =
+                key.revoke_time.is_some() || key.expiry.is_some_and(|at| at <= time::now_millis());
             key.label == label && !has_ended && is_shown_to(key, rights)
         });
         Ok(keys.into_iter().map(|key| present(metalake, key).name).collect())

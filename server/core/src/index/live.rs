@@ -32,7 +32,11 @@ impl Db<'_> {
             NameKey::new(&catalog.name, true),
         );
         let row = self.row_for(Object { name: catalog.name.clone(), ..row })?;
-        if catalog.body.provider == names::MANAGED_PROVIDER { self.index_managed_catalog(row) } else { Ok(()) }
+        if catalog.body.provider == names::MANAGED_PROVIDER {
+            self.index_managed_catalog(row)
+        } else {
+            Ok(())
+        }
     }
 
     pub fn rename_catalog_object(&mut self, catalog: &Record<Catalog>) -> Result<()> {

@@ -40,7 +40,11 @@ fn active(object: Option<Object>) -> Option<Object> {
 }
 
 /// The row, and the name as the source spells it.
-fn active_schema(held: &Registration, row: Option<Object>, name: &SchemaName) -> Result<(Object, SchemaName)> {
+fn active_schema(
+    held: &Registration,
+    row: Option<Object>,
+    name: &SchemaName,
+) -> Result<(Object, SchemaName)> {
     let object = active(row).ok_or_else(|| not_indexed(held, "schema", &name.full_name()))?;
     let path = tarn_proto::names::parse_full_name(&object.name)?;
     Ok((object, name.catalog.schema(path)))

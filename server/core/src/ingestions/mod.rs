@@ -140,7 +140,8 @@ impl Db<'_> {
 
     /// Takes ownership. Its catalogs stay registered, and nothing in its sources is touched.
     pub fn remove_ingestion(&mut self, caller: &Caller, record: &Record<SavedIngestion>) -> Result<()> {
-        let (metalake_id, what) = (record.metalake_id, format!("ingestion {}", names::full_name([&record.name])));
+        let (metalake_id, what) =
+            (record.metalake_id, format!("ingestion {}", names::full_name([&record.name])));
         self.rights(caller, metalake_id)?.require_owner(&record.place(), &what)?;
         self.check_idle(record)?;
         let roots = self.known_children(metalake_id, &[CATALOG, BUCKET], record.id)?;

@@ -49,12 +49,16 @@ impl Db<'_> {
         if kind != ItemKind::Flow {
             let metalake = self.metalake_of_item(metalake_id)?;
             let rows = self.resources(metalake_id, kind.word(), "", i64::MAX)?.into_iter();
-            return Ok(rows.map(|row| Item::of_resource(kind, &metalake, metalake_id, row.id, &row.name)).collect());
+            return Ok(rows
+                .map(|row| Item::of_resource(kind, &metalake, metalake_id, row.id, &row.name))
+                .collect());
         }
         let (mut flows, start) = (Vec::new(), Position::default());
         for held in self.registrations(metalake_id)?.into_iter().filter(|held| held.is_managed()) {
             for schema in self.active_children(held.catalog.id, &[SCHEMA], &start, i64::MAX)? {
-                for flow in self.active_children(schema.id, &[i32::from(AssetKind::Flow)], &start, i64::MAX)? {
+                for flow in
+                    self.active_children(schema.id, &[i32::from(AssetKind::Flow)], &start, i64::MAX)?
+                {
                     flows.extend(self.item(flow.id)?);
                 }
             }
@@ -70,7 +74,9 @@ impl Db<'_> {
         check: impl Fn(&Rights, &Place, &str) -> Result<()>,
     ) -> Result<Item> {
         for kind in [ItemKind::Ingestion, ItemKind::Tap, ItemKind::Pipeline] {
-            let Some(Ok((metalake, name))) = kind.collection().map(|it| it.parse(resource_name)) else { continue };
+            let Some(Ok((metalake, name))) = kind.collection().map(|it| it.parse(resource_name)) else {
+                continue;
+            };
             let metalake = self.metalake(caller, &metalake)?;
             let id = self.resource_named(metalake.id, kind.word(), &name)?.map_or(NO_ROW, |row| row.id);
             let item = Item::of_resource(kind, &metalake.name, metalake.id, id, &name);

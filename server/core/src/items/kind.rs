@@ -196,8 +196,12 @@ impl Item {
             return Err(Error::invalid(field, problem));
         }
         match self.kind {
-            ItemKind::Tap => Ok(Some(Detail::Tap(db.tap_run_at_start(caller, self.id, &request.parameters)?))),
-            _ if !request.parameters.is_empty() => Err(Error::invalid("parameters", "`parameters` is for taps")),
+            ItemKind::Tap => {
+                Ok(Some(Detail::Tap(db.tap_run_at_start(caller, self.id, &request.parameters)?)))
+            }
+            _ if !request.parameters.is_empty() => {
+                Err(Error::invalid("parameters", "`parameters` is for taps"))
+            }
             ItemKind::Ingestion => Ok(None),
             ItemKind::Flow => db.core.require_worker().map(|()| None),
             ItemKind::Pipeline | ItemKind::Label | ItemKind::Onboarding => Err(needs_records(self)),

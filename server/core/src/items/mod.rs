@@ -74,7 +74,8 @@ impl Db<'_> {
     /// Fails while the item is in a run.
     pub fn require_idle(&mut self, item_id: Id, words: &str) -> Result<()> {
         let Some(run) = self.active_run_of(item_id)? else { return Ok(()) };
-        let message = format!("{words} is in run {0}; wait for it, or stop it with `tarn run cancel {0}`", run.id);
+        let message =
+            format!("{words} is in run {0}; wait for it, or stop it with `tarn run cancel {0}`", run.id);
         Err(Error::refused("RUN_ACTIVE", message))
     }
 

@@ -27,7 +27,8 @@ impl Db<'_> {
     /// For an item that the caller has just made, or may change. An empty name clears its label.
     pub fn set_label(&mut self, caller: &Caller, metalake_id: Id, item_id: Id, typed: &str) -> Result<()> {
         let target = self.label_to_join(caller, metalake_id, typed)?;
-        let item = self.item(item_id)?.ok_or_else(|| Error::internal("an item is labelled before it is saved"))?;
+        let item =
+            self.item(item_id)?.ok_or_else(|| Error::internal("an item is labelled before it is saved"))?;
         self.assign_label(caller, &[item], target.as_ref())
     }
 
@@ -67,7 +68,12 @@ impl Db<'_> {
             self.delete_item_label(item.id)?;
             if let Some(label_id) = to {
                 let (item_id, metalake_id) = (item.id, item.metalake_id);
-                self.insert_item_label(&ItemLabel { item_id, metalake_id, label_id, kind: item.kind.word().into() })?;
+                self.insert_item_label(&ItemLabel {
+                    item_id,
+                    metalake_id,
+                    label_id,
+                    kind: item.kind.word().into(),
+                })?;
             }
             changed.extend(from.into_iter().chain(to));
         }

@@ -36,7 +36,9 @@ struct Written {
 
 /// How the deletion of one item ended.
 enum Fate {
-    Deleted { warnings: Vec<String> },
+    Deleted {
+        warnings: Vec<String>,
+    },
     /// Someone else has moved or deleted it.
     Left,
 }
@@ -74,7 +76,8 @@ impl Db<'_> {
         let mut written = Vec::new();
         if item.kind == ItemKind::Flow {
             for product in self.products_of(&[item.id])? {
-                let asset = self.managed_by_id(product.object_id)?.filter(|it| it.name.kind != AssetKind::View);
+                let asset =
+                    self.managed_by_id(product.object_id)?.filter(|it| it.name.kind != AssetKind::View);
                 written.extend(asset.map(|asset| Written { asset, is_made: product.is_creator }));
             }
         }
@@ -82,10 +85,17 @@ impl Db<'_> {
     }
 
     /// After the flows have gone. Gives a warning if it stays.
-    fn drop_written(&mut self, caller: &Caller, rights: &Rights, written: &Written) -> Result<Option<String>> {
+    fn drop_written(
+        &mut self,
+        caller: &Caller,
+        rights: &Rights,
+        written: &Written,
+    ) -> Result<Option<String>> {
         let then = &written.asset;
         let now = self.managed_by_id(then.object.id)?;
-        let Some(now) = now.filter(|now| now.asset.create_time == then.asset.create_time) else { return Ok(None) };
+        let Some(now) = now.filter(|now| now.asset.create_time == then.asset.create_time) else {
+            return Ok(None);
+        };
         if !rights.sees(&now.place) {
             return Ok(Some("something that a flow wrote is kept, since you cannot see it".into()));
         }
@@ -105,7 +115,12 @@ impl Db<'_> {
     }
 
     /// Gives a warning if items that the cascade knew nothing of keep it.
-    fn end_cascade(&mut self, caller: &Caller, label: &Record<SavedLabel>, failed: usize) -> Result<Option<String>> {
+    fn end_cascade(
+        &mut self,
+        caller: &Caller,
+        label: &Record<SavedLabel>,
+        failed: usize,
+    ) -> Result<Option<String>> {
         let Some(now) = self.record::<SavedLabel>(label.id)?.filter(|now| now.name == label.name) else {
             return Ok(None);
         };
@@ -114,7 +129,8 @@ impl Db<'_> {
             self.check_label_unlocked(&now)?;
             self.remove_label_record(caller, &now)?;
         }
-        Ok((left > failed).then(|| format!("{} stays, since an item joined it meanwhile", words(&label.name))))
+        Ok((left > failed)
+            .then(|| format!("{} stays, since an item joined it meanwhile", words(&label.name))))
     }
 }
 
@@ -140,12 +156,14 @@ impl Core {
                 let what = PipelineDeletion::ConfigAndData.into();
                 self.delete_pipeline(caller, DeletePipelineRequest { name, etag, what }).await?.warnings
             }
-            ItemKind::Ingestion => {
-                self.delete_ingestion(caller, DeleteIngestionRequest { name, etag }).await.map(|()| Vec::new())?
-            }
-            ItemKind::Flow => {
-                self.delete_flow(caller, DeleteFlowRequest { name, etag, force: false }).await.map(|()| Vec::new())?
-            }
+            ItemKind::Ingestion => self
+                .delete_ingestion(caller, DeleteIngestionRequest { name, etag })
+                .await
+                .map(|()| Vec::new())?,
+            ItemKind::Flow => self
+                .delete_flow(caller, DeleteFlowRequest { name, etag, force: false })
+                .await
+                .map(|()| Vec::new())?,
             ItemKind::Label | ItemKind::Onboarding => return Ok(Fate::Left),
         };
         for output in outputs {
@@ -155,7 +173,11 @@ impl Core {
         Ok(Fate::Deleted { warnings })
     }
 
-    pub(super) async fn cascade_label(&self, caller: Caller, request: DeleteLabelRequest) -> Result<DeleteLabelResponse> {
+    pub(super) async fn cascade_label(
+        &self,
+        caller: Caller,
+        request: DeleteLabelRequest,
+    ) -> Result<DeleteLabelResponse> {
         let asker = caller.clone();
         let checked = self.write(move |db| {
             let found = db.changeable_label(&asker, &request.name, &request.etag)?;
@@ -184,7 +206,9 @@ impl Core {
                             reply.warnings.extend(warnings);
                         }
                         Ok(Fate::Left) => {
-                            reply.warnings.push(format!("{} left the label meanwhile, and was skipped", item.words()));
+                            reply
+                                .warnings
+                                .push(format!("{} left the label meanwhile, and was skipped", item.words()));
                         }
                         Err(error) => refused.push((item, error)),
                     }
@@ -195,7 +219,10 @@ impl Core {
                     if may_retry {
                         waiting.push(item);
                     } else {
-                        reply.failed.push(LabelItemFailure { item: Some(listed(&item, &label.name)), error: cause(error) });
+                        reply.failed.push(LabelItemFailure {
+                            item: Some(listed(&item, &label.name)),
+                            error: cause(error),
+                        });
                     }
                 }
             }
@@ -203,11 +230,15 @@ impl Core {
         for output in written.into_values() {
             let (caller, rights, what) = (caller.clone(), rights.clone(), asset_words(&output.asset.name));
             let dropped = self.write(move |db| db.drop_written(&caller, &rights, &output)).await;
-            reply.warnings.extend(dropped.unwrap_or_else(|error| Some(format!("{what} is kept: {}", cause(error)))));
+            reply
+                .warnings
+                .extend(dropped.unwrap_or_else(|error| Some(format!("{what} is kept: {}", cause(error)))));
         }
         let failed = reply.failed.len();
         let ended = self.write(move |db| db.end_cascade(&caller, &label, failed)).await;
-        reply.warnings.extend(ended.unwrap_or_else(|error| Some(format!("the label stays: {}", cause(error)))));
+        reply
+            .warnings
+            .extend(ended.unwrap_or_else(|error| Some(format!("the label stays: {}", cause(error)))));
         reply.warnings.dedup();
         Ok(reply)
     }

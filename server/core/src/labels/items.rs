@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use tarn_proto::{
-    LabelCounts, LabelItem, LabelItemKind, ListLabelItemsRequest, ListLabelItemsResponse, Metalake, RunStatistics,
+    LabelCounts, LabelItem, LabelItemKind, ListLabelItemsRequest, ListLabelItemsResponse, Metalake,
+    RunStatistics,
     names::{self, Collection},
 };
 use tarn_store::{Id, MAX_KEYS, labels::ItemLabel};
@@ -72,7 +73,8 @@ impl Db<'_> {
 
     /// Those that the caller may see, by kind and name.
     pub(super) fn uncataloged_items(&mut self, rights: &Rights) -> Result<Vec<Item>> {
-        let labelled: HashSet<Id> = self.item_labels_in(rights.metalake_id)?.iter().map(|row| row.item_id).collect();
+        let labelled: HashSet<Id> =
+            self.item_labels_in(rights.metalake_id)?.iter().map(|row| row.item_id).collect();
         let mut items = Vec::new();
         for kind in KINDS {
             items.extend(self.items_of_kind(rights.metalake_id, kind)?);
@@ -83,7 +85,11 @@ impl Db<'_> {
     }
 
     /// The rows whose items the caller may see. It reads nothing for each item.
-    pub(super) fn seen_item_labels(&mut self, rights: &Rights, mut rows: Vec<ItemLabel>) -> Result<Vec<ItemLabel>> {
+    pub(super) fn seen_item_labels(
+        &mut self,
+        rights: &Rights,
+        mut rows: Vec<ItemLabel>,
+    ) -> Result<Vec<ItemLabel>> {
         let flows = rows.iter().filter(|row| row.kind == ItemKind::Flow.word());
         let flow_ids: Vec<Id> = flows.map(|row| row.item_id).collect();
         let (mut places, mut flow_places) = (Places::default(), HashMap::new());
@@ -122,7 +128,12 @@ impl Db<'_> {
     }
 
     /// The caller must be known to see it.
-    pub(super) fn item_with_status(&mut self, caller: &Caller, item: &Item, label: &str) -> Result<LabelItem> {
+    pub(super) fn item_with_status(
+        &mut self,
+        caller: &Caller,
+        item: &Item,
+        label: &str,
+    ) -> Result<LabelItem> {
         let (mut shown, mut statistics) = (listed(item, label), self.run_statistics(item.id)?);
         let metalake = self.get::<Metalake>(0, &item.metalake)?;
         if let Some(tap) = self.record::<SavedTap>(item.id)? {
@@ -151,20 +162,24 @@ impl Core {
         self.read(move |db| {
             let (metalake, label) = match db.metalake_if_uncataloged(&caller, &request.parent)? {
                 Some(metalake) => (metalake, None),
-                None => db.named_label(&caller, &request.parent).map(|(metalake, label)| (metalake, Some(label)))?,
+                None => db
+                    .named_label(&caller, &request.parent)
+                    .map(|(metalake, label)| (metalake, Some(label)))?,
             };
             let rights = db.rights(&caller, metalake.id)?;
             let (mut page, name) = match label {
                 Some(label) => (db.labelled_items(label.id)?, label.name),
                 None => (db.uncataloged_items(&rights)?, String::new()),
             };
-            let pager = Pager::new(("label items", metalake.id, &name), request.page_size, &request.page_token)?;
+            let pager =
+                Pager::new(("label items", metalake.id, &name), request.page_size, &request.page_token)?;
             page.retain(|item| {
                 position(item) > (pager.after.number, pager.after.text.as_str()) && rights.sees(&item.place)
             });
-            let next_page_token =
-                pager.cut(&mut page, |item| Cursor { number: position(item).0, ..Cursor::text(&item.full_name) });
-            let items = page.iter().map(|item| db.item_with_status(&caller, item, &name)).collect::<Result<_>>()?;
+            let next_page_token = pager
+                .cut(&mut page, |item| Cursor { number: position(item).0, ..Cursor::text(&item.full_name) });
+            let items =
+                page.iter().map(|item| db.item_with_status(&caller, item, &name)).collect::<Result<_>>()?;
             Ok(ListLabelItemsResponse { items, next_page_token })
         })
         .await

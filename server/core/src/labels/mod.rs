@@ -76,9 +76,14 @@ impl Db<'_> {
             None => return Ok(()),
             Some(other) if other.name == name => format!("{} already exists", words(name)),
             Some(other) if rights.sees(&Place::Member(SavedLabel::KIND, other.id)) => {
-                format!("{name} differs only by case from {}; spell it so, or choose another name", words(&other.name))
+                format!(
+                    "{name} differs only by case from {}; spell it so, or choose another name",
+                    words(&other.name)
+                )
             }
-            Some(_) => format!("{name} differs only by case from a label that you cannot see; choose another name"),
+            Some(_) => {
+                format!("{name} differs only by case from a label that you cannot see; choose another name")
+            }
         };
         Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message))
     }
@@ -105,7 +110,12 @@ impl Db<'_> {
     }
 
     /// The label, which is made if it is new. The caller is about to give it an item.
-    pub fn ensure_label(&mut self, caller: &Caller, metalake_id: Id, typed: &str) -> Result<Record<SavedLabel>> {
+    pub fn ensure_label(
+        &mut self,
+        caller: &Caller,
+        metalake_id: Id,
+        typed: &str,
+    ) -> Result<Record<SavedLabel>> {
         self.rights(caller, metalake_id)?.require_label(typed)?;
         let name = clean_name(typed)?;
         match self.find(metalake_id, &name)? {
@@ -137,7 +147,11 @@ impl Db<'_> {
 }
 
 impl Core {
-    pub async fn list_labels(&self, caller: Caller, request: ListLabelsRequest) -> Result<ListLabelsResponse> {
+    pub async fn list_labels(
+        &self,
+        caller: Caller,
+        request: ListLabelsRequest,
+    ) -> Result<ListLabelsResponse> {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
@@ -148,7 +162,8 @@ impl Core {
                 .into_iter()
                 .map(|label| db.present_label(&rights, &metalake.name, label))
                 .collect::<Result<_>>()?;
-            let uncataloged = request.page_token.is_empty().then(|| db.count_uncataloged(&rights)).transpose()?;
+            let uncataloged =
+                request.page_token.is_empty().then(|| db.count_uncataloged(&rights)).transpose()?;
             Ok(ListLabelsResponse { labels, next_page_token, uncataloged })
         })
         .await

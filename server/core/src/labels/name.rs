@@ -51,7 +51,8 @@ mod tests {
 
     #[test]
     fn blanks_become_underscores_and_other_signs_are_dropped() {
-        let cases = [(" Market \t data\r\n", "Market_data"), ("a/b.c!", "abc"), ("\u{feff}Größe-2", "Größe-2")];
+        let cases =
+            [(" Market \t data\r\n", "Market_data"), ("a/b.c!", "abc"), ("\u{feff}Größe-2", "Größe-2")];
         for (typed, name) in cases {
             assert_eq!(clean_name(typed).unwrap(), name);
         }

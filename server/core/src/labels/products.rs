@@ -14,7 +14,12 @@ impl Db<'_> {
             if self.producers_of(object_id)?.iter().any(|known| known.item_id == item_id) {
                 continue;
             }
-            self.insert_product(&Product { item_id, object_id, metalake_id: author.metalake_id, is_creator })?;
+            self.insert_product(&Product {
+                item_id,
+                object_id,
+                metalake_id: author.metalake_id,
+                is_creator,
+            })?;
             // Keys that are narrowed to the item's label reach it from now on.
             if self.item_label(item_id)?.is_some() {
                 self.advance_access_epoch()?;

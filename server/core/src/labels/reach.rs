@@ -30,7 +30,8 @@ impl Db<'_> {
         }
         if !rights.sees(&Place::Member(SavedLabel::KIND, NO_ROW)) {
             let rows = self.item_labels_in(rights.metalake_id)?;
-            rights.seen_labels = self.seen_item_labels(rights, rows)?.iter().map(|row| row.label_id).collect();
+            rights.seen_labels =
+                self.seen_item_labels(rights, rows)?.iter().map(|row| row.label_id).collect();
         }
         Ok(())
     }
@@ -39,7 +40,8 @@ impl Db<'_> {
         let label = self.find::<SavedLabel>(metalake_id, &name)?;
         let mut scope = LabelScope { name, ..LabelScope::default() };
         // Where a new flow goes.
-        let general = self.find::<Catalog>(metalake_id, GENERAL)?.filter(|it| it.body.provider == MANAGED_PROVIDER);
+        let general =
+            self.find::<Catalog>(metalake_id, GENERAL)?.filter(|it| it.body.provider == MANAGED_PROVIDER);
         scope.schemas.extend(general.map(|catalog| (catalog.id, DEFAULT_SCHEMA.to_owned())));
         let Some(label) = label else { return Ok(scope) };
 

@@ -28,7 +28,11 @@ impl Db<'_> {
         if items.is_empty() {
             rights.require(Privilege::ManageLabels, &label.place(), &words(&label.name))?;
         } else if !items.iter().all(|item| rights.sees(&item.place) && rights.owns(&item.place)) {
-            return Err(denied(format!("{} lacks ownership of every item of {}", rights.name, words(&label.name))));
+            return Err(denied(format!(
+                "{} lacks ownership of every item of {}",
+                rights.name,
+                words(&label.name)
+            )));
         }
         label.check_etag(etag)?;
         self.check_label_unlocked(&label)?;
@@ -54,7 +58,11 @@ impl Db<'_> {
 }
 
 impl Core {
-    pub async fn rename_label(&self, caller: Caller, request: RenameLabelRequest) -> Result<RenameLabelResponse> {
+    pub async fn rename_label(
+        &self,
+        caller: Caller,
+        request: RenameLabelRequest,
+    ) -> Result<RenameLabelResponse> {
         self.write(move |db| {
             let Changeable { metalake, mut label, mut items, mut keys } =
                 db.changeable_label(&caller, &request.name, &request.etag)?;
@@ -85,18 +93,19 @@ impl Core {
         request: MoveLabelItemsRequest,
     ) -> Result<MoveLabelItemsResponse> {
         self.write(move |db| {
-            let (metalake, from, items, affected_keys) = match db.metalake_if_uncataloged(&caller, &request.name)? {
-                Some(metalake) => {
-                    let rights = db.rights(&caller, metalake.id)?;
-                    let mut items = db.uncataloged_items(&rights)?;
-                    items.retain(|item| rights.owns(&item.place));
-                    (metalake, String::new(), items, Vec::new())
-                }
-                None => {
-                    let source = db.changeable_label(&caller, &request.name, &request.etag)?;
-                    (source.metalake, source.label.name, source.items, source.keys)
-                }
-            };
+            let (metalake, from, items, affected_keys) =
+                match db.metalake_if_uncataloged(&caller, &request.name)? {
+                    Some(metalake) => {
+                        let rights = db.rights(&caller, metalake.id)?;
+                        let mut items = db.uncataloged_items(&rights)?;
+                        items.retain(|item| rights.owns(&item.place));
+                        (metalake, String::new(), items, Vec::new())
+                    }
+                    None => {
+                        let source = db.changeable_label(&caller, &request.name, &request.etag)?;
+                        (source.metalake, source.label.name, source.items, source.keys)
+                    }
+                };
             if request.target.trim().is_empty() {
                 return Err(Error::invalid("target", "a move needs a label to move to, or Uncataloged"));
             }
@@ -116,7 +125,11 @@ impl Core {
         .await
     }
 
-    pub async fn delete_label(&self, caller: Caller, request: DeleteLabelRequest) -> Result<DeleteLabelResponse> {
+    pub async fn delete_label(
+        &self,
+        caller: Caller,
+        request: DeleteLabelRequest,
+    ) -> Result<DeleteLabelResponse> {
         match LabelDeleteMode::try_from(request.mode) {
             Ok(LabelDeleteMode::Cascade) => self.cascade_label(caller, request).await,
             Ok(_) => self.write(move |db| db.detach_label(&caller, &request)).await,

@@ -158,7 +158,8 @@ impl Db<'_> {
     /// No id may be there twice.
     pub fn pin_flow_edges(&mut self, flow: &Object, edge_type: EdgeType, target_ids: &[Id]) -> Result<()> {
         let said = TableUse::default().statement(Vec::new());
-        let rows: Vec<StatedEdge> = target_ids.iter().map(|&id| edge_of(flow, edge_type, id, id, &said)).collect();
+        let rows: Vec<StatedEdge> =
+            target_ids.iter().map(|&id| edge_of(flow, edge_type, id, id, &said)).collect();
         Ok(self.put_stated_edges(&rows)?)
     }
 
@@ -212,7 +213,8 @@ impl Db<'_> {
     /// Without the metalake's name, which finding a table does not take.
     fn home_of_flow(&mut self, flow_id: Id) -> Result<Option<SchemaName>> {
         let Some(flow) = self.object(flow_id)? else { return Ok(None) };
-        let (Some(catalog), Some(schema)) = (self.object(flow.catalog_id)?, self.object(flow.parent_id)?) else {
+        let (Some(catalog), Some(schema)) = (self.object(flow.catalog_id)?, self.object(flow.parent_id)?)
+        else {
             return Ok(None);
         };
         Ok(Some(CatalogName::new("", catalog.name).schema(names::parse_full_name(&schema.name)?)))

@@ -50,7 +50,10 @@ impl Db<'_> {
         if said.job.is_empty() {
             return self.table_named_by_flow(metalake_id, &SchemaName::general(""), &said.table);
         }
-        Ok(self.job_called(metalake_id, &said.job)?.filter(|job| job.state == ObjectState::Active).map(|job| job.id))
+        Ok(self
+            .job_called(metalake_id, &said.job)?
+            .filter(|job| job.state == ObjectState::Active)
+            .map(|job| job.id))
     }
 
     fn delete_edges_of_job(&mut self, job_id: Id) -> Result<()> {
@@ -60,7 +63,12 @@ impl Db<'_> {
         Ok(())
     }
 
-    fn declare_job(&mut self, author: &Author, (kind, id, name): Declarer<'_>, edges: Vec<(i32, Statement)>) -> Result<()> {
+    fn declare_job(
+        &mut self,
+        author: &Author,
+        (kind, id, name): Declarer<'_>,
+        edges: Vec<(i32, Statement)>,
+    ) -> Result<()> {
         let metalake_id = author.metalake_id;
         let mut asset = Asset::new(AssetKind::Job, job_name(kind, name));
         asset.properties.insert("integration".into(), "tarn".into());
@@ -80,7 +88,14 @@ impl Db<'_> {
             // Negative, so that it is no target's id.
             let edge_key = xxh3_64(said.reference().as_bytes()) as i64 | i64::MIN;
             let target_id = self.target_declared(metalake_id, &said)?.unwrap_or(UNRESOLVED);
-            let row = StatedEdge { owner_id: job_id, edge_type, edge_key, metalake_id, target_id, body: said.encode_to_vec() };
+            let row = StatedEdge {
+                owner_id: job_id,
+                edge_type,
+                edge_key,
+                metalake_id,
+                target_id,
+                body: said.encode_to_vec(),
+            };
             rows.insert(row.key(), row);
         }
         self.delete_edges_of_job(job_id)?;
@@ -88,7 +103,8 @@ impl Db<'_> {
     }
 
     fn retire_job(&mut self, caller: &Caller, metalake_id: Id, name: &str) -> Result<()> {
-        let Some(job) = self.job_called(metalake_id, name)?.filter(|job| job.state == ObjectState::Active) else {
+        let Some(job) = self.job_called(metalake_id, name)?.filter(|job| job.state == ObjectState::Active)
+        else {
             return Ok(());
         };
         self.delete_edges_of_job(job.id)?;
@@ -130,16 +146,24 @@ impl Db<'_> {
         let is_dataset = matches!(product, Some(Product::Dataset { .. }));
         let said = product.map(|product| match product {
             Product::Table(table) => Statement { table, ..declared() },
-            Product::Dataset { namespace, name } => Statement { datasets: vec![Dataset { namespace, name }], ..declared() },
+            Product::Dataset { namespace, name } => {
+                Statement { datasets: vec![Dataset { namespace, name }], ..declared() }
+            }
         });
         let edges = said.into_iter().map(|said| (WRITES, said)).collect();
         self.declare_job(&Author::person(caller, metalake_id), ("pipeline", id, name), edges)?;
-        if is_dataset { self.resolve_reported_edges(metalake_id) } else { self.resolve_item_edges(metalake_id) }
+        if is_dataset {
+            self.resolve_reported_edges(metalake_id)
+        } else {
+            self.resolve_item_edges(metalake_id)
+        }
     }
 
     /// The indexed table that a pipeline says it writes.
     pub fn declared_destination(&mut self, metalake_id: Id, pipeline: &str) -> Result<Option<Id>> {
-        let Some(job) = self.job_called(metalake_id, &job_name("pipeline", pipeline))? else { return Ok(None) };
+        let Some(job) = self.job_called(metalake_id, &job_name("pipeline", pipeline))? else {
+            return Ok(None);
+        };
         let edge = self.stated_edges_of(&[job.id], &[WRITES], 1)?.pop();
         Ok(edge.map(|edge| edge.target_id).filter(|id| *id != UNRESOLVED))
     }
@@ -152,7 +176,9 @@ impl Db<'_> {
     pub(super) fn resolve_item_edges(&mut self, metalake_id: Id) -> Result<()> {
         let mut resolved = Vec::new();
         for row in self.loose_edges_of_items(metalake_id, JOB)? {
-            if let Some(target_id) = self.target_declared(metalake_id, &Statement::decode(row.body.as_slice())?)? {
+            if let Some(target_id) =
+                self.target_declared(metalake_id, &Statement::decode(row.body.as_slice())?)?
+            {
                 resolved.push(StatedEdge { target_id, ..row });
             }
         }

@@ -68,7 +68,8 @@ impl Link {
 
     pub fn stated(row: &StatedEdge) -> Result<(Self, Facts)> {
         let edge_type = EdgeType::try_from(row.edge_type).unwrap_or_default();
-        let Statement { pairs, indirect, is_of_flow, is_partial, .. } = Statement::decode(row.body.as_slice())?;
+        let Statement { pairs, indirect, is_of_flow, is_partial, .. } =
+            Statement::decode(row.body.as_slice())?;
         let evidence = match edge_type {
             EdgeType::SourceOf => Evidence::Manual,
             _ if is_of_flow => Evidence::Declared,

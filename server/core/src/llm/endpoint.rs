@@ -74,10 +74,12 @@ impl Endpoint {
             body["max_tokens"] = self.max_tokens.into();
         }
         let deadline = Instant::now() + self.timeout;
-        let (status, reply) = timeout_at(deadline, self.exchange(&body, deadline)).await.map_err(|_| {
-            let problem = format!("did not answer within {:?}; its `timeout` can be raised", self.timeout);
-            self.error(Code::DeadlineExceeded, "MODEL_TIMED_OUT", &problem)
-        })??;
+        let (status, reply) =
+            timeout_at(deadline, self.exchange(&body, deadline)).await.map_err(|_| {
+                let problem =
+                    format!("did not answer within {:?}; its `timeout` can be raised", self.timeout);
+                self.error(Code::DeadlineExceeded, "MODEL_TIMED_OUT", &problem)
+            })??;
         let reply: Value = serde_json::from_slice(&reply).unwrap_or_default();
         if status.is_success() { self.content_of(&reply) } else { Err(self.refusal(status, &reply)) }
     }
@@ -145,7 +147,8 @@ impl Endpoint {
 
     fn out_of_reach(&self, error: reqwest::Error) -> Error {
         let cause = describe_causes(&error.without_url());
-        let mut problem = format!("cannot be reached at {}: {cause}", self.url.origin().ascii_serialization());
+        let mut problem =
+            format!("cannot be reached at {}: {cause}", self.url.origin().ascii_serialization());
         if cause.contains("invalid peer certificate") {
             problem = format!("{problem}. {}", tls::remedy(&cause));
         }

@@ -49,7 +49,8 @@ impl Core {
             let setting = db.find::<LanguageModel>(metalake.id, role.word())?;
             let setting = setting.ok_or_else(|| role.not_set(Code::FailedPrecondition))?.body;
             let api_key = db.credential_value(metalake.id, "api_key", &setting.api_key)?;
-            let (endpoint, redactor) = (Endpoint::new(role, setting, api_key)?, db.metalake_redactor(metalake.id)?);
+            let (endpoint, redactor) =
+                (Endpoint::new(role, setting, api_key)?, db.metalake_redactor(metalake.id)?);
             Ok(Model { endpoint, redactor, core: db.core.clone() })
         })
         .await
@@ -92,7 +93,8 @@ impl Model {
             outcome => return outcome,
         };
         messages.push(Message::assistant(&answer[..answer.floor_char_boundary(LONGEST_ECHO)]));
-        messages.push(Message::user(format!("That failed: {problem}\n\nAnswer in full again, as JSON alone.")));
+        messages
+            .push(Message::user(format!("That failed: {problem}\n\nAnswer in full again, as JSON alone.")));
         read(&self.ask(&messages).await?).map_err(|error| self.safe(error))
     }
 

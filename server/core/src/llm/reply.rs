@@ -53,7 +53,8 @@ pub(super) fn sql(answer: &str) -> Result<String> {
     let blocks = blocks(answer);
     let text = blocks.first().map_or("", |block| block.trim());
     let quoted = text.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
-    let text = quoted.map(|inner| inner.trim_matches('`')).filter(|inner| !inner.contains('`')).unwrap_or(text);
+    let text =
+        quoted.map(|inner| inner.trim_matches('`')).filter(|inner| !inner.contains('`')).unwrap_or(text);
     let text = text.trim_end_matches(';').trim();
     Some(text.to_owned()).filter(|text| !text.is_empty()).ok_or_else(|| unusable("holds no SQL"))
 }
@@ -64,7 +65,8 @@ pub(crate) fn json<T: DeserializeOwned>(answer: &str) -> Result<T> {
         let mut rest = block.as_str();
         for _ in 0..MOST_JSON_STARTS {
             let Some(start) = rest.find(['{', '[']) else { break };
-            let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<serde_json::Value>();
+            let mut values =
+                serde_json::Deserializer::from_str(&rest[start..]).into_iter::<serde_json::Value>();
             // A value of the wrong shape is passed over whole, so that no part of it is taken for the answer.
             let (parsed, length) = match values.next() {
                 Some(Ok(value)) => (serde_json::from_value::<T>(value), values.byte_offset()),
@@ -91,7 +93,9 @@ mod tests {
 
     #[test]
     fn sql_is_found_however_it_is_wrapped() {
-        for answer in ["a > 0", "a > 0;", "`a > 0`", "```a > 0```", "Sure:\r\n```sql\r\na > 0;\r\n```\r\nDone."] {
+        for answer in
+            ["a > 0", "a > 0;", "`a > 0`", "```a > 0```", "Sure:\r\n```sql\r\na > 0;\r\n```\r\nDone."]
+        {
             assert_eq!(sql(answer).unwrap(), "a > 0", "{answer}");
         }
         assert_eq!(sql("`a` > `b`").unwrap(), "`a` > `b`");

@@ -53,7 +53,10 @@ pub(super) fn parse_name(name: &str) -> Result<(String, Role)> {
         Some((parent, [Role::Chat, Role::Code].into_iter().find(|role| role.word() == word)?))
     });
     let (parent, role) = split.ok_or_else(|| {
-        Error::invalid("name", "a model's name is metalakes/METALAKE/languageModels/chat, or the same with code")
+        Error::invalid(
+            "name",
+            "a model's name is metalakes/METALAKE/languageModels/chat, or the same with code",
+        )
     })?;
     Ok((names::parse_metalake(parent)?, role))
 }

@@ -45,7 +45,8 @@ fn describe_fields(fields: &[Column]) -> String {
     }
     let line = |field: &Column| {
         let kind = field.r#type.as_ref().map_or("", |it| it.kind().as_str_name());
-        let kind = if field.data_type.is_empty() { kind.trim_start_matches("TYPE_KIND_") } else { &field.data_type };
+        let kind =
+            if field.data_type.is_empty() { kind.trim_start_matches("TYPE_KIND_") } else { &field.data_type };
         let remark = if field.comment.is_empty() { "" } else { " -- " };
         format!("\"{}\" {kind}{remark}{}", field.name.replace('"', "\"\""), field.comment)
     };
@@ -129,8 +130,10 @@ impl Model {
         parameters: &[String],
         failed: Option<(&str, &str)>,
     ) -> Result<WrittenTap> {
-        let facts = format!("Keys of the secret: {}\nParameters: {}", listed(secret_keys), listed(parameters));
-        let written = tap_in(&self.write(include_str!("prompts/tap.txt"), &facts, instruction, failed).await?)?;
+        let facts =
+            format!("Keys of the secret: {}\nParameters: {}", listed(secret_keys), listed(parameters));
+        let written =
+            tap_in(&self.write(include_str!("prompts/tap.txt"), &facts, instruction, failed).await?)?;
         self.check_unmasked(instruction, &written.script)?;
         Ok(written)
     }
@@ -152,7 +155,8 @@ impl Model {
             let failure = self.mask(failure);
             let end = &failure[failure.ceil_char_boundary(failure.len().saturating_sub(FAILURE_BYTES))..];
             messages.push(Message::assistant(format!("```\n{attempt}\n```")));
-            messages.push(Message::user(format!("That failed:\n{end}\n\nCorrect it, and answer in full again.")));
+            messages
+                .push(Message::user(format!("That failed:\n{end}\n\nCorrect it, and answer in full again.")));
         }
         self.ask(&messages).await
     }
@@ -160,7 +164,8 @@ impl Model {
     /// Code that took the mask for a value would run, and be wrong.
     fn check_unmasked(&self, instruction: &str, code: &str) -> Result<()> {
         if code.contains(MASK) && self.mask(instruction) != instruction {
-            let problem = "the instruction holds the value of a secret, which no model is shown; leave it out";
+            let problem =
+                "the instruction holds the value of a secret, which no model is shown; leave it out";
             return Err(Error::invalid("instruction", problem));
         }
         Ok(())

@@ -23,7 +23,9 @@ impl Db<'_> {
             match change {
                 Alteration::Rename(name) => new_name = Some(name),
                 Alteration::SetComment(comment) => asset.comment = comment,
-                Alteration::SetProperty(property) => _ = asset.properties.insert(property.key, property.value),
+                Alteration::SetProperty(property) => {
+                    _ = asset.properties.insert(property.key, property.value)
+                }
                 Alteration::RemoveProperty(key) => _ = asset.properties.remove(&key),
                 _ => {
                     let message = "only the name, comment and properties of a managed asset can be altered; a \

@@ -85,7 +85,12 @@ impl Db<'_> {
 
     /// What a typed name stands for if it is short, or starts with `flow:` or the like. It is left as it
     /// is if the caller sees something that it names as it stands, or nothing that it could be short for.
-    pub fn spelled_out(&mut self, rights: &Rights, typed: &str, kind: AssetKind) -> Result<(String, AssetKind)> {
+    pub fn spelled_out(
+        &mut self,
+        rights: &Rights,
+        typed: &str,
+        kind: AssetKind,
+    ) -> Result<(String, AssetKind)> {
         let as_typed = (typed.to_owned(), kind);
         let prefixed = AssetKind::split_managed(typed).filter(|_| kind == AssetKind::Unspecified);
         let (kind, dotted) = prefixed.unwrap_or((kind, typed));

@@ -132,7 +132,8 @@ impl Db<'_> {
         let mut count = 0;
         for (_, schemas) in self.seen_managed_schemas(rights)? {
             for schema in &schemas {
-                count += self.seen_managed_rows(rights, schema, &[kind], Position::default(), usize::MAX)?.len();
+                count +=
+                    self.seen_managed_rows(rights, schema, &[kind], Position::default(), usize::MAX)?.len();
             }
         }
         Ok(count as u64)

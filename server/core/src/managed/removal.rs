@@ -40,7 +40,8 @@ impl Db<'_> {
             return Ok(());
         }
         let named = self.name_readers(caller, table.object.metalake_id, &readers)?;
-        let message = format!("table {} is read by {named}; use --force to delete it anyway", table.name.full_name());
+        let message =
+            format!("table {} is read by {named}; use --force to delete it anyway", table.name.full_name());
         Err(Error::refused("TABLE_IN_USE", message))
     }
 

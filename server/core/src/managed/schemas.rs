@@ -30,13 +30,19 @@ fn check_new(schema: &Schema) -> Result<()> {
 }
 
 impl Db<'_> {
-    fn write_managed_schema(&mut self, author: &Author, held: &Registration, schema: Schema) -> Result<Object> {
+    fn write_managed_schema(
+        &mut self,
+        author: &Author,
+        held: &Registration,
+        schema: Schema,
+    ) -> Result<Object> {
         check_description(&schema.comment, &schema.properties)?;
         let Schema { path, comment, properties, create_time, .. } = schema;
         let update_time = Some(time::now());
         let create_time = create_time.or(update_time);
         let schema = Schema { path, comment, properties, create_time, update_time, ..Schema::default() };
-        let id = self.put_managed_entry(author, held, held.catalog.id, Entry::of_schema(held.provider, schema))?;
+        let id =
+            self.put_managed_entry(author, held, held.catalog.id, Entry::of_schema(held.provider, schema))?;
         self.object(id)?.ok_or_else(|| Error::internal("a managed schema has no row"))
     }
 
@@ -105,8 +111,10 @@ impl Db<'_> {
         let (_, row) = self.owned_managed_schema(caller, name)?;
         let kinds = kind_numbers(&AssetKind::MANAGED);
         if !cascade && !self.active_children(row.id, &kinds, &Position::default(), 1)?.is_empty() {
-            let message =
-                format!("{} is not empty; cascade drops all that it holds, with its data", schema_words(name));
+            let message = format!(
+                "{} is not empty; cascade drops all that it holds, with its data",
+                schema_words(name)
+            );
             return Err(Error::refused("NOT_EMPTY", message));
         }
         let author = Author::person(caller, row.metalake_id);

@@ -1,6 +1,8 @@
 //! Queueing the run that builds taps.
 
-use tarn_proto::{BuildOnboardingRequest, BuildStatus, BuiltTap, OnboardingRun, Privilege, Run, Trigger, run::Detail};
+use tarn_proto::{
+    BuildOnboardingRequest, BuildStatus, BuiltTap, OnboardingRun, Privilege, Run, Trigger, run::Detail,
+};
 
 use super::{
     Opened, check_selected,
@@ -8,13 +10,7 @@ use super::{
     job::failed,
     standing::Standing,
 };
-use crate::{
-    Caller, Code, Core, Error, Result,
-    access::NO_ROW,
-    db::Db,
-    enabling::starter,
-    llm::Role,
-};
+use crate::{Caller, Code, Core, Error, Result, access::NO_ROW, db::Db, enabling::starter, llm::Role};
 
 impl Opened {
     /// Those that the request means, once the caller is known to be allowed.
@@ -25,7 +21,10 @@ impl Opened {
         check_selected(self.onboarding(), named)?;
         let mut due = self.standings(db)?;
         if due.is_empty() {
-            return Err(Error::refused("NOTHING_SELECTED", "no dataset is selected; select some before building"));
+            return Err(Error::refused(
+                "NOTHING_SELECTED",
+                "no dataset is selected; select some before building",
+            ));
         }
         due.retain(|it| if named.is_empty() { it.lacks_tap() } else { named.iter().any(|id| id == it.id()) });
         if due.is_empty() {
@@ -50,12 +49,17 @@ impl Opened {
             return Ok(());
         }
         let values = db.secret_values(&self.caller, self.metalake.id, secret)?;
-        let absent: Vec<&str> = secret_keys(dataset).iter().map(String::as_str).filter(|key| !values.contains_key(*key)).collect();
+        let absent: Vec<&str> = secret_keys(dataset)
+            .iter()
+            .map(String::as_str)
+            .filter(|key| !values.contains_key(*key))
+            .collect();
         // A model writes for whichever keys the secret has.
         if absent.is_empty() || dataset.operation.is_none() {
             return Ok(());
         }
-        let message = format!("secret {secret} lacks keys that dataset {} needs: {}", dataset.id, absent.join(", "));
+        let message =
+            format!("secret {secret} lacks keys that dataset {} needs: {}", dataset.id, absent.join(", "));
         Err(Error::refused("SECRET_MISSING", message))
     }
 
@@ -107,7 +111,8 @@ impl Core {
             db.core.require_worker()?;
             opened.record.body.builder = starter::stored(&caller)?;
             opened.save(db)?;
-            let (item, run) = (opened.item(), Run { trigger: Trigger::Manual.into(), detail, ..Run::default() });
+            let (item, run) =
+                (opened.item(), Run { trigger: Trigger::Manual.into(), detail, ..Run::default() });
             let row = db.queue_item(&caller, &item, run)?;
             db.present_run(&caller, &item, &row)
         });

@@ -53,7 +53,10 @@ fn apply_mask(onboarding: &mut Onboarding, given: &Onboarding, mask: &[String]) 
             (_, Some(("settings", id))) => copy_entry(&mut onboarding.settings, &given.settings, id),
             _ => {
                 let hint = did_you_mean(path, fields.map(|(field, _)| field));
-                return Err(Error::invalid("update_mask", format!("`{path:.100}` cannot be updated. {hint}")));
+                return Err(Error::invalid(
+                    "update_mask",
+                    format!("`{path:.100}` cannot be updated. {hint}"),
+                ));
             }
         }
     }
@@ -79,7 +82,10 @@ fn known_dataset<'a>(onboarding: &'a Onboarding, field: &str, id: &str) -> Resul
 fn check_selection(onboarding: &Onboarding) -> Result<()> {
     const FIELD: &str = "selected_datasets";
     if onboarding.selected_datasets.len() > MOST_SELECTED {
-        return Err(Error::invalid(FIELD, format!("at most {MOST_SELECTED} datasets can be selected in one onboarding")));
+        return Err(Error::invalid(
+            FIELD,
+            format!("at most {MOST_SELECTED} datasets can be selected in one onboarding"),
+        ));
     }
     let mut seen = HashSet::new();
     for id in &onboarding.selected_datasets {
@@ -92,9 +98,15 @@ fn check_selection(onboarding: &Onboarding) -> Result<()> {
 }
 
 /// `datasets` are those that they are for, or none if those are not known yet.
-fn check_values(new: &Parameters, old: &Parameters, datasets: &[Dataset], credentials: &Redactor) -> Result<()> {
+fn check_values(
+    new: &Parameters,
+    old: &Parameters,
+    datasets: &[Dataset],
+    credentials: &Redactor,
+) -> Result<()> {
     check_parameters(new)?;
-    let known: BTreeSet<&str> = datasets.iter().flat_map(|it| &it.parameters).map(|it| it.name.as_str()).collect();
+    let known: BTreeSet<&str> =
+        datasets.iter().flat_map(|it| &it.parameters).map(|it| it.name.as_str()).collect();
     for (key, parameter) in new.iter().filter(|(key, parameter)| old.get(*key) != Some(*parameter)) {
         check_holds_none(credentials, key, parameter)?;
         if !datasets.is_empty() && !known.contains(key.as_str()) {
@@ -112,12 +124,21 @@ impl Opened {
         }
         // Not quoted, since it may be a value in the wrong place.
         if new.len() > 255 || !new.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
-            return Err(Error::invalid("secret", "`secret` is the own name of one that `tarn secret list` shows"));
+            return Err(Error::invalid(
+                "secret",
+                "`secret` is the own name of one that `tarn secret list` shows",
+            ));
         }
         db.secret_values(&self.caller, self.metalake.id, new).map(drop)
     }
 
-    fn check_settings(&self, db: &mut Db<'_>, dataset: &Dataset, new: &DatasetSettings, credentials: &Redactor) -> Result<()> {
+    fn check_settings(
+        &self,
+        db: &mut Db<'_>,
+        dataset: &Dataset,
+        new: &DatasetSettings,
+        credentials: &Redactor,
+    ) -> Result<()> {
         let old = self.onboarding().settings.get(&dataset.id).cloned().unwrap_or_default();
         self.check_secret(db, &new.secret, &old.secret)?;
         check_values(&new.parameters, &old.parameters, std::slice::from_ref(dataset), credentials)?;
@@ -133,7 +154,8 @@ impl Opened {
             return Ok(());
         }
         if db.resource(self.record.body.label_id)?.is_some() {
-            let message = format!("label {old} has taps of this onboarding; change it with `tarn label rename`");
+            let message =
+                format!("label {old} has taps of this onboarding; change it with `tarn label rename`");
             return Err(Error::refused("LABEL_IN_USE", message));
         }
         db.check_label_can_be_joined(&self.caller, self.metalake.id, label)
@@ -147,8 +169,11 @@ impl Opened {
         let credentials = self.credentials(db)?;
         check_values(&new.parameters, &old.parameters, &new.datasets, &credentials)?;
         schedule::check_chosen(new.schedule.as_ref(), old.schedule.as_ref())?;
-        for (id, settings) in new.settings.iter().filter(|(id, settings)| old.settings.get(*id) != Some(*settings)) {
-            let checked = self.check_settings(db, known_dataset(new, "settings", id)?, settings, &credentials);
+        for (id, settings) in
+            new.settings.iter().filter(|(id, settings)| old.settings.get(*id) != Some(*settings))
+        {
+            let checked =
+                self.check_settings(db, known_dataset(new, "settings", id)?, settings, &credentials);
             let named = |error: Error| Error { message: format!("dataset {id}: {error}"), ..error };
             checked.map_err(|error| named(error).within(&format!("settings.{id}")))?;
         }
@@ -197,7 +222,11 @@ mod tests {
 
     #[test]
     fn what_is_output_only_cannot_be_written() {
-        let given = Onboarding { source: "forged".into(), datasets: vec![Dataset::default()], ..Onboarding::default() };
+        let given = Onboarding {
+            source: "forged".into(),
+            datasets: vec![Dataset::default()],
+            ..Onboarding::default()
+        };
         let mut onboarding = Onboarding::default();
         apply_mask(&mut onboarding, &given, &["*".into()]).unwrap();
         assert_eq!(onboarding, Onboarding::default());

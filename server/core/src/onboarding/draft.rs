@@ -1,7 +1,9 @@
 //! What the choices come to for one dataset. Nothing is looked up here.
 
 use prost::Message;
-use tarn_proto::{Dataset, DatasetAuthKind, DatasetParameter, Onboarding, Tap, TapParameter, tap_parameter::Value};
+use tarn_proto::{
+    Dataset, DatasetAuthKind, DatasetParameter, Onboarding, Tap, TapParameter, tap_parameter::Value,
+};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// All that a dataset's tap is built from.
@@ -27,8 +29,13 @@ pub(super) fn is_several(parameter: &TapParameter) -> bool {
 }
 
 /// The value that a dataset's tap gets for one of its parameters.
-pub(super) fn value_of(onboarding: &Onboarding, dataset: &Dataset, parameter: &DatasetParameter) -> Option<TapParameter> {
-    let own = onboarding.settings.get(&dataset.id).and_then(|settings| settings.parameters.get(&parameter.name));
+pub(super) fn value_of(
+    onboarding: &Onboarding,
+    dataset: &Dataset,
+    parameter: &DatasetParameter,
+) -> Option<TapParameter> {
+    let own =
+        onboarding.settings.get(&dataset.id).and_then(|settings| settings.parameters.get(&parameter.name));
     let has_default = parameter.required && !parameter.default_value.is_empty();
     let default = || TapParameter { value: Some(Value::Text(parameter.default_value.clone())) };
     own.or(onboarding.parameters.get(&parameter.name)).cloned().or_else(|| has_default.then(default))
@@ -36,7 +43,8 @@ pub(super) fn value_of(onboarding: &Onboarding, dataset: &Dataset, parameter: &D
 
 impl Draft {
     pub fn of(onboarding: &Onboarding, dataset: &Dataset) -> Self {
-        let own_secret = onboarding.settings.get(&dataset.id).map(|it| &it.secret).filter(|it| !it.is_empty());
+        let own_secret =
+            onboarding.settings.get(&dataset.id).map(|it| &it.secret).filter(|it| !it.is_empty());
         // A document may leave its auth out or make it optional, and its script sends what there is.
         let takes_shared = needs_auth(dataset) || dataset.operation.is_some();
         let secret = own_secret.or(takes_shared.then_some(&onboarding.secret)).cloned().unwrap_or_default();
@@ -91,9 +99,12 @@ mod tests {
         assert_eq!(shared.tap.parameters.values().collect::<Vec<_>>(), [&text("{{TODAY}}"), &text("A")]);
         assert_eq!(shared.missing_parameters(), ["market"]);
 
-        let list = TapParameter { value: Some(Value::List(TapValues { values: vec!["B".into(), "C".into()] })) };
+        let list =
+            TapParameter { value: Some(Value::List(TapValues { values: vec!["B".into(), "C".into()] })) };
         let parameters = [("ticker".to_owned(), list.clone())].into();
-        onboarding.settings.insert("prices".into(), DatasetSettings { parameters, ..DatasetSettings::default() });
+        onboarding
+            .settings
+            .insert("prices".into(), DatasetSettings { parameters, ..DatasetSettings::default() });
         let own = Draft::of(&onboarding, &prices());
         assert_eq!(own.tap.parameters["ticker"], list);
         assert!(own.dataset.parameters[0].multi_valued);

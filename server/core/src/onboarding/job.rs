@@ -46,7 +46,11 @@ fn bounded(mut built: BuiltTap) -> BuiltTap {
 
 /// For a run that is back in the queue.
 pub(crate) fn rewind(detail: &mut OnboardingRun) {
-    detail.taps.iter_mut().filter(|built| !is_final(built)).for_each(|built| built.set_status(BuildStatus::Waiting));
+    detail
+        .taps
+        .iter_mut()
+        .filter(|built| !is_final(built))
+        .for_each(|built| built.set_status(BuildStatus::Waiting));
 }
 
 /// Nothing if every tap works.
@@ -57,7 +61,12 @@ fn shortfall(taps: &[BuiltTap]) -> Option<(RunState, String)> {
 }
 
 /// For a run that has ended. Its task is dropped where it stands, so it cannot do this itself.
-pub(crate) fn close(db: &mut Db<'_>, onboarding_id: Id, creator: &str, detail: &mut OnboardingRun) -> Result<()> {
+pub(crate) fn close(
+    db: &mut Db<'_>,
+    onboarding_id: Id,
+    creator: &str,
+    detail: &mut OnboardingRun,
+) -> Result<()> {
     let Some(record) = db.record::<SavedOnboarding>(onboarding_id)? else { return Ok(()) };
     let Some(metalake) = db.record::<Metalake>(record.metalake_id)? else { return Ok(()) };
     let mut opened = Opened::new(db, &Caller::trusted(creator), metalake, record)?;
@@ -95,10 +104,13 @@ impl Opened {
     /// between saving its tap and noting that, so one that is just as it was drafted counts.
     fn namesake(&mut self, db: &mut Db<'_>, id: &str) -> Result<Option<(Record<SavedTap>, bool)>> {
         let progress = self.progress_mut(id).clone();
-        let Some(found) = db.find::<SavedTap>(self.metalake.id, &progress.build.tap)? else { return Ok(None) };
+        let Some(found) = db.find::<SavedTap>(self.metalake.id, &progress.build.tap)? else {
+            return Ok(None);
+        };
         let (tap, drafted) = (&found.body.tap, self.draft_of(id)?.tap);
         let is_as_drafted = db.label_of(found.id)? == drafted.label
-            && (&tap.description, &tap.secret, &tap.parameters) == (&drafted.description, &drafted.secret, &drafted.parameters)
+            && (&tap.description, &tap.secret, &tap.parameters)
+                == (&drafted.description, &drafted.secret, &drafted.parameters)
             && tap.audit.as_ref().is_some_and(|audit| audit.creator == self.caller.name());
         let is_own = found.id == progress.tap_id || is_as_drafted;
         Ok(Some((found, is_own)))
@@ -120,9 +132,14 @@ impl Opened {
         self.check_buildable(db, &draft)?;
         match self.namesake(db, id)? {
             None => {}
-            Some((old, true)) => (draft.tap.description, draft.tap.label) = (old.body.tap.description, String::new()),
+            Some((old, true)) => {
+                (draft.tap.description, draft.tap.label) = (old.body.tap.description, String::new())
+            }
             Some((other, false)) => {
-                let message = format!("another tap has been named {} meanwhile; build again for a free name", other.name);
+                let message = format!(
+                    "another tap has been named {} meanwhile; build again for a free name",
+                    other.name
+                );
                 return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
             }
         }
@@ -180,7 +197,9 @@ impl Job {
                 built.set_status(status);
             });
         };
-        Box::pin(self.core.build_tap(&caller, &metalake, &planned.tap, &dataset, tap, on_status)).await.map(bounded)
+        Box::pin(self.core.build_tap(&caller, &metalake, &planned.tap, &dataset, tap, on_status))
+            .await
+            .map(bounded)
     }
 
     /// An error ends the whole run. Any other cause fails this tap alone.
@@ -202,7 +221,9 @@ impl Job {
         });
         // It fails too if the lease or the caller's rights are gone.
         let (lease, creator, noted) = (self.lease, self.creator.clone(), built.clone());
-        self.core.write(move |db| Opened::for_build(db, lease, &creator)?.note_built(db, noted, lease.run_id)).await?;
+        self.core
+            .write(move |db| Opened::for_build(db, lease, &creator)?.note_built(db, noted, lease.run_id))
+            .await?;
         self.publish(&built.dataset, |shown| shown.clone_from(&built));
         Ok(built)
     }
@@ -216,7 +237,11 @@ pub(crate) async fn execute(core: Core, lease: Lease, run: Run, report: Arc<Repo
     // The run's own record can lag behind the onboarding.
     let planned = core.read(move |db| {
         let mut opened = Opened::for_build(db, lease, &creator)?;
-        Ok(detail.taps.iter().map(|it| opened.progress_mut(&it.dataset).build.clone()).collect::<Vec<BuiltTap>>())
+        Ok(detail
+            .taps
+            .iter()
+            .map(|it| opened.progress_mut(&it.dataset).build.clone())
+            .collect::<Vec<BuiltTap>>())
     });
     let planned = planned.await?;
     let job = Job { core, lease, creator: run.creator, report };

@@ -198,7 +198,8 @@ impl Core {
         self.read(move |db| {
             let metalake = db.parent(&caller, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
-            let size = if request.page_size == 0 { LARGEST_PAGE } else { request.page_size.min(LARGEST_PAGE) };
+            let size =
+                if request.page_size == 0 { LARGEST_PAGE } else { request.page_size.min(LARGEST_PAGE) };
             let is_shown = |record: &Record<SavedOnboarding>| rights.sees(&record.place());
             let (page, next_page_token) = db.page(metalake.id, size, &request.page_token, is_shown)?;
             let mut onboardings = Vec::new();
@@ -214,9 +215,14 @@ impl Core {
         self.read(move |db| Opened::named(db, &caller, &request.name)?.present(db)).await
     }
 
-    pub async fn create_onboarding(&self, caller: Caller, request: CreateOnboardingRequest) -> Result<Onboarding> {
+    pub async fn create_onboarding(
+        &self,
+        caller: Caller,
+        request: CreateOnboardingRequest,
+    ) -> Result<Onboarding> {
         self.write(move |db| {
-            let (metalake, given) = (db.parent(&caller, &request.parent)?, request.onboarding.unwrap_or_default());
+            let (metalake, given) =
+                (db.parent(&caller, &request.parent)?, request.onboarding.unwrap_or_default());
             let record = Record::new(metalake.id, request.onboarding_id, SavedOnboarding::default());
             let mut opened = Opened { caller, metalake, record };
             opened.require_on_metalake(db, Privilege::CreateTap)?;
@@ -227,14 +233,19 @@ impl Core {
             db.insert(&opened.caller, &mut opened.record)?;
             db.own(&opened.caller, opened.metalake.id, opened.record.id)?;
             // A narrowed key could begin one, and never get at it again.
-            db.rights(&opened.caller, opened.metalake.id)?.require_owner(&opened.record.place(), "an onboarding")?;
+            db.rights(&opened.caller, opened.metalake.id)?
+                .require_owner(&opened.record.place(), "an onboarding")?;
             opened.choose(db, &given, &["*".to_owned()])?;
             opened.save_grown(db)
         })
         .await
     }
 
-    pub async fn update_onboarding(&self, caller: Caller, request: UpdateOnboardingRequest) -> Result<Onboarding> {
+    pub async fn update_onboarding(
+        &self,
+        caller: Caller,
+        request: UpdateOnboardingRequest,
+    ) -> Result<Onboarding> {
         let (given, mask) = (request.onboarding.unwrap_or_default(), request.update_mask.unwrap_or_default());
         self.write(move |db| {
             let mut opened = Opened::idle(db, &caller, &given.name)?;

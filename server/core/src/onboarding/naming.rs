@@ -39,7 +39,9 @@ pub(super) fn onboarding_name(label: &str, number: Id) -> String {
 }
 
 pub(super) fn check_onboarding_name(name: &str) -> Result<()> {
-    if name.len() <= LONGEST_NAME && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte)) {
+    if name.len() <= LONGEST_NAME
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+    {
         return Ok(());
     }
     let problem = format!("an onboarding's name has up to {LONGEST_NAME} ASCII letters, digits, `_` and `-`");
@@ -77,7 +79,12 @@ impl Opened {
     }
 
     /// One name for a dataset's tap, pipeline and table. It joins `reserved`.
-    pub(super) fn free_name(&self, db: &mut Db<'_>, dataset: &str, reserved: &mut HashSet<String>) -> Result<String> {
+    pub(super) fn free_name(
+        &self,
+        db: &mut Db<'_>,
+        dataset: &str,
+        reserved: &mut HashSet<String>,
+    ) -> Result<String> {
         let wanted = stem(&format!("{}_{dataset}", self.onboarding().label));
         let (mut name, mut number) = (wanted.clone(), 1);
         while reserved.contains(&name) || self.is_name_taken(db, &name)? {
@@ -95,7 +102,11 @@ mod tests {
 
     #[test]
     fn any_label_gives_a_name_that_sql_takes_unquoted() {
-        let cases = [("Market-Data_prices", "market_data_prices"), ("2031_sales", "source_2031_sales"), ("天気", "source")];
+        let cases = [
+            ("Market-Data_prices", "market_data_prices"),
+            ("2031_sales", "source_2031_sales"),
+            ("天気", "source"),
+        ];
         for (text, name) in cases {
             assert_eq!(stem(text), name);
         }

@@ -57,7 +57,8 @@ fn mix_warning(onboarding: &Onboarding) -> Option<String> {
         ));
     }
     let parameters = || selected(onboarding).flat_map(|dataset| &dataset.parameters);
-    let multi_valued: BTreeSet<&str> = parameters().filter(|it| it.multi_valued).map(|it| it.name.as_str()).collect();
+    let multi_valued: BTreeSet<&str> =
+        parameters().filter(|it| it.multi_valued).map(|it| it.name.as_str()).collect();
     let both = parameters().find(|it| !it.multi_valued && multi_valued.contains(it.name.as_str()))?;
     Some(format!("the selection mixes multi-valued and single-valued uses of parameter {}", both.name))
 }
@@ -77,7 +78,10 @@ pub(super) fn needs_of(onboarding: &Onboarding) -> (OnboardingNeeds, Vec<String>
             warnings.push(format!("parameter {key} looks like a credential, which belongs in a secret"));
         }
     }
-    (OnboardingNeeds { secret_keys: keys.into_iter().cloned().collect(), parameters, mixed_parameters }, warnings)
+    (
+        OnboardingNeeds { secret_keys: keys.into_iter().cloned().collect(), parameters, mixed_parameters },
+        warnings,
+    )
 }
 
 #[cfg(test)]
@@ -106,7 +110,9 @@ mod tests {
     #[test]
     fn a_shared_parameter_is_asked_for_once_and_first() {
         let mut onboarding = selecting(&[&[("day", false), ("ticker", true)], &[("ticker", true)]]);
-        onboarding.parameters.insert("day".into(), TapParameter { value: Some(Value::Text("{{TODAY}}".into())) });
+        onboarding
+            .parameters
+            .insert("day".into(), TapParameter { value: Some(Value::Text("{{TODAY}}".into())) });
         let (needs, warnings) = needs_of(&onboarding);
         let asked: Vec<_> = needs.parameters.iter().map(|it| (it.datasets.len(), it.missing)).collect();
         assert_eq!(asked, [(2, true), (1, false)]);

@@ -28,7 +28,9 @@ pub(super) fn script_digest(tap: &Tap) -> String {
 fn build_of(standing: &Standing, last_build: Option<&Run>) -> Option<BuiltTap> {
     let kept = &standing.progress.build;
     let live = match last_build.and_then(|run| run.detail.as_ref()) {
-        Some(Detail::Onboarding(detail)) if !is_final(kept) => detail.taps.iter().find(|it| it.dataset == kept.dataset),
+        Some(Detail::Onboarding(detail)) if !is_final(kept) => {
+            detail.taps.iter().find(|it| it.dataset == kept.dataset)
+        }
         _ => None,
     };
     Some(live.unwrap_or(kept)).filter(|built| !built.dataset.is_empty()).cloned()
@@ -51,7 +53,8 @@ impl Opened {
         shown.last_run = db.last_run(veil, &item)?;
         shown.last_run.iter_mut().for_each(ItemKind::abridge);
         if let Some(pipeline) = &standing.pipeline {
-            (shown.pipeline, shown.table) = (pipeline.name.clone(), names::full_name(Db::pipeline_table(pipeline)));
+            (shown.pipeline, shown.table) =
+                (pipeline.name.clone(), names::full_name(Db::pipeline_table(pipeline)));
         } else if standing.is_working {
             let (name, pipeline) = self.proposal(&standing.draft.dataset, &record.name);
             let proposed = Record::new(self.metalake.id, name, SavedPipeline { pipeline, saved_for: 0 });
@@ -105,6 +108,15 @@ impl Opened {
         }
         let (needs, warnings) = needs_of(self.onboarding());
         let Onboarding { messages, datasets, parameters, settings, .. } = self.record.body.onboarding;
-        Ok(Onboarding { messages, datasets, parameters, settings, needs: Some(needs), taps, warnings, ..outline })
+        Ok(Onboarding {
+            messages,
+            datasets,
+            parameters,
+            settings,
+            needs: Some(needs),
+            taps,
+            warnings,
+            ..outline
+        })
     }
 }

@@ -1,18 +1,14 @@
 //! Proposing a pipeline for each working tap, and creating and linking them.
 
 use tarn_proto::{
-    CreateOnboardingPipelinesRequest, CreatePipelineRequest, Dataset, LandingMode, Onboarding, Pipeline, Privilege,
-    Tap,
+    CreateOnboardingPipelinesRequest, CreatePipelineRequest, Dataset, LandingMode, Onboarding, Pipeline,
+    Privilege, Tap,
     names::{self, Collection},
 };
 
 use super::{Opened, job::shortened, standing::require_working};
 use crate::{
-    Caller, Code, Core, Error, Result,
-    access::Rights,
-    db::Db,
-    pipelines::check_unsaved,
-    record::check_name,
+    Caller, Code, Core, Error, Result, access::Rights, db::Db, pipelines::check_unsaved, record::check_name,
 };
 
 /// One pipeline that is to be created.
@@ -55,7 +51,11 @@ impl Opened {
         let name = Some(own_name(&edited)).filter(|name| !name.is_empty()).unwrap_or_else(|| tap.to_owned());
         let pipeline = Pipeline {
             name: Collection::Pipelines.name(&self.metalake.name, &name),
-            description: if edited.description.is_empty() { dataset.title.clone() } else { edited.description.clone() },
+            description: if edited.description.is_empty() {
+                dataset.title.clone()
+            } else {
+                edited.description.clone()
+            },
             mode: mode_of(&edited, settings.truncate, onboarding.truncate).into(),
             label: onboarding.label.clone(),
             ..edited
@@ -83,11 +83,14 @@ impl Opened {
     fn check_link(&self, db: &mut Db<'_>, link: &Link) -> Result<()> {
         db.checked_tap(&self.caller, &link.tap, Rights::require_owner)?;
         db.check_new_pipeline(&self.caller, &link.request, &self.onboarding().label)?;
-        let destination = link.request.pipeline.as_ref().and_then(|it| it.destination.as_ref()?.kind.as_ref());
+        let destination =
+            link.request.pipeline.as_ref().and_then(|it| it.destination.as_ref()?.kind.as_ref());
         let name = &link.request.pipeline_id;
         // Nobody has asked for rows to be added to that table, let alone to replace its own.
         if destination.is_none() && self.sees_table(db, name)? {
-            let message = format!("table {name} already exists; rename the pipeline, or name the table as its destination");
+            let message = format!(
+                "table {name} already exists; rename the pipeline, or name the table as its destination"
+            );
             return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
         }
         Ok(())
@@ -109,7 +112,8 @@ impl Core {
             let mut opened = Opened::idle(db, &caller, &name)?;
             opened.check_link(db, &link)?;
             let prepared = Pipeline { label: opened.onboarding().label.clone(), ..prepared };
-            let pipeline = db.put_pipeline(&caller, &opened.metalake, &link.request.pipeline_id, prepared)?.name;
+            let pipeline =
+                db.put_pipeline(&caller, &opened.metalake, &link.request.pipeline_id, prepared)?.name;
             let (metalake, tap) = db.checked_tap(&caller, &link.tap, Rights::require_owner)?;
             db.audit_detail(format!("created pipeline {pipeline} for tap {}", tap.name));
             let aimed = Tap { pipeline, ..db.present_tap(&caller, &metalake, &tap)? };
@@ -137,7 +141,9 @@ impl Core {
             let dataset = link.dataset.clone();
             match Box::pin(self.create_linked_pipeline(caller.clone(), name.clone(), link)).await {
                 Ok(()) => {}
-                Err(error) if error.code == Code::Internal || self.stopping.is_cancelled() => return Err(error),
+                Err(error) if error.code == Code::Internal || self.stopping.is_cancelled() => {
+                    return Err(error);
+                }
                 Err(error) => problems.push((dataset, shortened(&error.message))),
             }
         }

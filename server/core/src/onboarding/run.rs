@@ -11,7 +11,8 @@ impl Core {
             let mut opened = Opened::idle(db, &caller, &request.name)?;
             check_selected(opened.onboarding(), &request.datasets)?;
             let mut standings = opened.standings(db)?;
-            standings.retain(|it| request.datasets.is_empty() || request.datasets.iter().any(|id| id == it.id()));
+            standings
+                .retain(|it| request.datasets.is_empty() || request.datasets.iter().any(|id| id == it.id()));
             require_ready(&standings)?;
             let (mut is_any_going, mut first_refusal) = (false, None);
             for standing in &standings {
@@ -27,7 +28,8 @@ impl Core {
                     // Scheduling is optional, and this has passed it by.
                     progress.scheduled = Some(schedule);
                 }
-                progress.run_problem = refusal.as_ref().map(|error| shortened(&error.message)).unwrap_or_default();
+                progress.run_problem =
+                    refusal.as_ref().map(|error| shortened(&error.message)).unwrap_or_default();
                 progress.has_run |= refusal.is_none();
                 is_any_going |= refusal.is_none();
                 first_refusal = first_refusal.or(refusal);

@@ -1,7 +1,8 @@
 //! Turning words into a schedule, and giving it to the taps.
 
 use tarn_proto::{
-    Onboarding, Schedule, ScheduleOnboardingRequest, SchedulePreset, SuggestScheduleRequest, schedule::Cadence,
+    Onboarding, Schedule, ScheduleOnboardingRequest, SchedulePreset, SuggestScheduleRequest,
+    schedule::Cadence,
 };
 
 use super::{Opened, advice, present::script_digest, source::typed_text, standing::require_ready};
@@ -32,7 +33,8 @@ pub(super) fn check_chosen(new: Option<&Schedule>, old: Option<&Schedule>) -> Re
     match schedule.cadence {
         None => Ok(()),
         Some(Cadence::OnUpdate(_) | Cadence::OnAll(_)) => {
-            let problem = "an onboarding schedules by the clock; have a tap watch tables with `tarn schedule set`";
+            let problem =
+                "an onboarding schedules by the clock; have a tap watch tables with `tarn schedule set`";
             Err(Error::invalid("schedule", problem))
         }
         Some(_) => check_schedule(schedule),
@@ -46,7 +48,8 @@ pub(super) fn with_next_times(schedule: Schedule) -> Schedule {
 
 /// So that a slip in cron is reported, and not handed to a model to guess at.
 fn looks_like_cron(text: &str) -> bool {
-    let is_numeric = |field: &str| field.bytes().all(|byte| byte.is_ascii_digit() || b"*?,-/".contains(&byte));
+    let is_numeric =
+        |field: &str| field.bytes().all(|byte| byte.is_ascii_digit() || b"*?,-/".contains(&byte));
     text.starts_with('@') || text.split_whitespace().take(3).all(is_numeric)
 }
 
@@ -60,7 +63,13 @@ fn plain_cadence(text: &str) -> Option<Cadence> {
 }
 
 impl Opened {
-    fn schedule_tap(&self, db: &mut Db<'_>, mut tap: Record<SavedTap>, schedule: Schedule, reviewed: &[String]) -> Result<()> {
+    fn schedule_tap(
+        &self,
+        db: &mut Db<'_>,
+        mut tap: Record<SavedTap>,
+        schedule: Schedule,
+        reviewed: &[String],
+    ) -> Result<()> {
         let item = Item::of_record(ItemKind::Tap, &self.metalake.name, &tap);
         let rights = db.rights(&self.caller, self.metalake.id)?;
         rights.require_owner(&item.place, &item.words())?;
@@ -84,7 +93,11 @@ impl Opened {
 }
 
 impl Core {
-    pub async fn suggest_schedule(&self, caller: Caller, request: SuggestScheduleRequest) -> Result<Schedule> {
+    pub async fn suggest_schedule(
+        &self,
+        caller: Caller,
+        request: SuggestScheduleRequest,
+    ) -> Result<Schedule> {
         let SuggestScheduleRequest { name, text, time_zone } = request;
         let opened = self.read(move |db| Opened::named(db, &caller, &name)).await?;
         let text = typed_text("text", &text)?;
@@ -95,12 +108,17 @@ impl Core {
                 Cadence::Cron(advice::cron(&self.onboarding_model(&opened, otherwise).await?, text).await?)
             }
         };
-        let schedule = Schedule { cadence: Some(cadence), time_zone, paused: Some(false), ..Schedule::default() };
+        let schedule =
+            Schedule { cadence: Some(cadence), time_zone, paused: Some(false), ..Schedule::default() };
         check_schedule(&schedule)?;
         Ok(with_next_times(schedule))
     }
 
-    pub async fn schedule_onboarding(&self, caller: Caller, request: ScheduleOnboardingRequest) -> Result<Onboarding> {
+    pub async fn schedule_onboarding(
+        &self,
+        caller: Caller,
+        request: ScheduleOnboardingRequest,
+    ) -> Result<Onboarding> {
         self.write(move |db| {
             let mut opened = Opened::idle(db, &caller, &request.name)?;
             opened.record.check_etag(&request.etag)?;

@@ -26,7 +26,8 @@ impl Standing {
 
     /// One that failed has had its turn, and does not hold up those that work.
     fn awaits_build(&self) -> bool {
-        let has_failed = self.progress.build.status() == BuildStatus::Failed && self.progress.tried == self.draft.digest();
+        let has_failed =
+            self.progress.build.status() == BuildStatus::Failed && self.progress.tried == self.draft.digest();
         self.lacks_tap() && !has_failed
     }
 
@@ -51,7 +52,10 @@ pub(super) fn require_working(standings: &[Standing]) -> Result<()> {
     if standings.iter().any(|standing| standing.is_working) {
         return Ok(());
     }
-    Err(Error::refused("NO_WORKING_TAP", "no selected dataset has a tap that has passed its test; build them first"))
+    Err(Error::refused(
+        "NO_WORKING_TAP",
+        "no selected dataset has a tap that has passed its test; build them first",
+    ))
 }
 
 /// For the steps after the pipelines.
@@ -76,7 +80,13 @@ impl Opened {
                 is_working = db.has_passed_test(tap)?;
             }
             let pipeline = pipeline.filter(|pipeline| rights.sees(&pipeline.place()));
-            standings.push(Standing { draft: Draft::of(self.onboarding(), dataset), progress, tap, pipeline, is_working });
+            standings.push(Standing {
+                draft: Draft::of(self.onboarding(), dataset),
+                progress,
+                tap,
+                pipeline,
+                is_working,
+            });
         }
         Ok(standings)
     }
@@ -84,14 +94,19 @@ impl Opened {
     pub(super) fn step(&self, standings: &[Standing], is_building: bool) -> OnboardingStep {
         let ready: Vec<&Standing> = standings.iter().filter(|it| it.ready_tap().is_some()).collect();
         let is_untried = |it: &Standing| it.problem().is_empty();
-        let is_scheduled = |it: &Standing| it.progress.scheduled == Some(schedule::chosen(self.onboarding(), it.id()));
+        let is_scheduled =
+            |it: &Standing| it.progress.scheduled == Some(schedule::chosen(self.onboarding(), it.id()));
         if self.onboarding().datasets.is_empty() {
             OnboardingStep::Source
         } else if standings.is_empty() {
             OnboardingStep::Select
-        } else if is_building || standings.iter().any(Standing::awaits_build) || require_working(standings).is_err() {
+        } else if is_building
+            || standings.iter().any(Standing::awaits_build)
+            || require_working(standings).is_err()
+        {
             OnboardingStep::Build
-        } else if ready.is_empty() || standings.iter().any(|it| it.unlinked_tap().is_some() && is_untried(it)) {
+        } else if ready.is_empty() || standings.iter().any(|it| it.unlinked_tap().is_some() && is_untried(it))
+        {
             OnboardingStep::Pipelines
         } else if !ready.iter().all(|it| is_scheduled(it)) {
             OnboardingStep::Schedule

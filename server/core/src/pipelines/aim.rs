@@ -20,11 +20,22 @@ const LONGEST_URL: usize = 4096;
 #[derive(Clone)]
 #[allow(clippy::large_enum_variant)]
 pub(super) enum Aim {
-    Delta { table: AssetName, unity: Option<AssetName> },
+    Delta {
+        table: AssetName,
+        unity: Option<AssetName>,
+    },
     /// A table of a registered PostgreSQL catalog.
     Registered(AssetName),
-    Postgres { login: Login, schema: String, table: String },
-    Mongo { login: Login, database: String, collection: String },
+    Postgres {
+        login: Login,
+        schema: String,
+        table: String,
+    },
+    Mongo {
+        login: Login,
+        database: String,
+        collection: String,
+    },
 }
 
 /// It holds references to secrets, and no secret itself.
@@ -47,14 +58,21 @@ impl Login {
         let (field, problem) = if self.url.len() > LONGEST_URL || self.url.contains(char::is_control) {
             ("url", format!("a URL has at most {LONGEST_URL} bytes, and no control character"))
         } else if is_plain && self.url.contains("${") {
-            ("url", "write a reference as ${secret:NAME.KEY}, in place of the whole URL or the password".to_owned())
+            (
+                "url",
+                "write a reference as ${secret:NAME.KEY}, in place of the whole URL or the password"
+                    .to_owned(),
+            )
         } else if is_plain && !schemes.iter().any(|scheme| self.url.starts_with(scheme)) {
             ("url", format!("the URL must start with {}, or be ${{secret:NAME.KEY}}", schemes.join(" or ")))
         } else if is_plain && has_password(&self.url) {
             let advice = "save it with `tarn secret create`, and give ${secret:NAME.KEY} as the password";
             ("url", format!("a pipeline's URL holds no password; {advice}"))
         } else if !self.password.is_empty() && Reference::parse(&self.password).is_none() {
-            ("password", "save the password with `tarn secret create`, and give ${secret:NAME.KEY}".to_owned())
+            (
+                "password",
+                "save the password with `tarn secret create`, and give ${secret:NAME.KEY}".to_owned(),
+            )
         } else {
             return Ok(self);
         };
@@ -66,7 +84,10 @@ fn check_part(field: &str, part: &str) -> Result<()> {
     if part.len() <= LONGEST_PART && !part.contains('\0') {
         return Ok(());
     }
-    Err(Error::invalid(field, format!("a name in `{field}` has at most {LONGEST_PART} bytes, and no NUL character")))
+    Err(Error::invalid(
+        field,
+        format!("a name in `{field}` has at most {LONGEST_PART} bytes, and no NUL character"),
+    ))
 }
 
 /// Empty text stands for the pipeline's own name.
@@ -82,7 +103,10 @@ fn parts_of(field: &str, text: &str, pipeline: &str) -> Result<Vec<String>> {
 fn table_in_catalog(field: &str, text: &str, home: &SchemaName) -> Result<AssetName> {
     let parts = parts_of(field, text, "")?;
     if parts.len() != 3 {
-        return Err(Error::invalid(field, format!("write `{field}` as CATALOG.SCHEMA.TABLE, in a registered catalog")));
+        return Err(Error::invalid(
+            field,
+            format!("write `{field}` as CATALOG.SCHEMA.TABLE, in a registered catalog"),
+        ));
     }
     complete_name(parts, AssetKind::Table, home)
 }
@@ -170,7 +194,11 @@ impl Aim {
             ),
             _ => (
                 format!("postgres://{host}:{}", url.port().unwrap_or(POSTGRES_PORT)),
-                format!("{}.{}", if in_url.is_empty() { url.username() } else { in_url }, self.parts().join(".")),
+                format!(
+                    "{}.{}",
+                    if in_url.is_empty() { url.username() } else { in_url },
+                    self.parts().join(".")
+                ),
             ),
         };
         Some(Product::Dataset { namespace, name })
@@ -194,7 +222,9 @@ mod tests {
 
     #[test]
     fn a_password_is_only_ever_a_reference() {
-        for (url, password) in [("postgres://u@db:5432/shop?user=a@b", "${secret:pg.password}"), ("${secret:pg.url}", "")] {
+        for (url, password) in
+            [("postgres://u@db:5432/shop?user=a@b", "${secret:pg.password}"), ("${secret:pg.url}", "")]
+        {
             assert_eq!(postgres(url, password).map(|aim| aim.parts()).unwrap(), ["public", "orders"]);
         }
         for (url, password) in [

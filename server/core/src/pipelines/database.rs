@@ -7,8 +7,8 @@ use tarn_proto::{
 };
 use tarn_store::Id;
 use tarn_worker_api::{
-    Database, DropDestination, EmptyDestination, Landed, MongoTarget, PostgresTarget, WriteMongo, WritePostgres,
-    drop_destination, empty_destination,
+    Database, DropDestination, EmptyDestination, Landed, MongoTarget, PostgresTarget, WriteMongo,
+    WritePostgres, drop_destination, empty_destination,
 };
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -46,7 +46,10 @@ pub(super) fn check_provider(held: &Registration, wanted: &str) -> Result<()> {
         return Ok(());
     }
     let (catalog, provider) = (catalog_words(&held.catalog.name), held.provider.name);
-    Err(Error::invalid("destination", format!("{catalog} has provider {provider}, and this destination needs {wanted}")))
+    Err(Error::invalid(
+        "destination",
+        format!("{catalog} has provider {provider}, and this destination needs {wanted}"),
+    ))
 }
 
 impl Outside {
@@ -81,9 +84,12 @@ impl Outside {
         let mode = i32::from(mode);
         match self {
             Self::Postgres(target) => {
-                job.call(WritePostgres { target: Some(target), relation, mode, key_columns, must_exist }).await
+                job.call(WritePostgres { target: Some(target), relation, mode, key_columns, must_exist })
+                    .await
             }
-            Self::Mongo(target) => job.call(WriteMongo { target: Some(target), relation, mode, key_columns }).await,
+            Self::Mongo(target) => {
+                job.call(WriteMongo { target: Some(target), relation, mode, key_columns }).await
+            }
         }
     }
 
@@ -119,7 +125,10 @@ impl Db<'_> {
     fn value_referred(&mut self, caller: &Caller, metalake_id: Id, text: &str) -> Result<String> {
         let Some((name, key)) = referred(text) else { return Ok(text.to_owned()) };
         self.secret_values(caller, metalake_id, name)?.remove(key).ok_or_else(|| {
-            Error::refused("SECRET_MISSING", format!("secret {name} has no key `{key}`; see `tarn secret get {name}`"))
+            Error::refused(
+                "SECRET_MISSING",
+                format!("secret {name} has no key `{key}`; see `tarn secret get {name}`"),
+            )
         })
     }
 
@@ -139,7 +148,11 @@ impl Db<'_> {
         let settings = Settings::resolve(held.provider, &self.resolved_settings(&held)?)
             .map_err(|error| tarn_connector::Error::config(error.to_string()))?;
         let text = |key: &str| {
-            held.provider.setting(key).and_then(|setting| settings.get(setting)).unwrap_or_default().to_owned()
+            held.provider
+                .setting(key)
+                .and_then(|setting| settings.get(setting))
+                .unwrap_or_default()
+                .to_owned()
         };
         Ok(Database {
             url: text("jdbc-url").trim().to_owned(),
@@ -166,7 +179,10 @@ impl Db<'_> {
                 table: table.clone(),
             }),
             Aim::Mongo { login, database, collection } => Outside::Mongo(MongoTarget {
-                database: Some(Database { name: database.clone(), ..self.database_of_login(caller, metalake_id, login)? }),
+                database: Some(Database {
+                    name: database.clone(),
+                    ..self.database_of_login(caller, metalake_id, login)?
+                }),
                 collection: collection.clone(),
             }),
         })
@@ -234,7 +250,11 @@ impl Core {
         let (caller, name) = (caller.clone(), table.schema.catalog.clone());
         self.read(move |db| {
             let (held, rights) = db.catalog_in_use(&caller, &name)?;
-            rights.require(Privilege::CreateSchema, &Place::Catalog(held.catalog.id), &catalog_words(&name.catalog))
+            rights.require(
+                Privilege::CreateSchema,
+                &Place::Catalog(held.catalog.id),
+                &catalog_words(&name.catalog),
+            )
         })
         .await
     }

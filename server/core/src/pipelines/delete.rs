@@ -25,16 +25,26 @@ use crate::{
 const NOT_ITS_OWN: &str = "DATA_NOT_ITS_OWN";
 
 fn not_its_own(aim: &Aim) -> Error {
-    let message = format!("{} was there before the pipeline, or holds rows that something else wrote", aim.words());
+    let message =
+        format!("{} was there before the pipeline, or holds rows that something else wrote", aim.words());
     Error::refused(NOT_ITS_OWN, message)
 }
 
 /// Turns a reason to leave the data where it is into a warning. A failure, such as an outage, stays one.
 fn why_kept(aim: &Aim, deleted: Result<()>) -> Result<Option<String>> {
-    const REASONS: [&str; 7] =
-        [NOT_ITS_OWN, "PERMISSION_DENIED", "TABLE_IN_USE", "CATALOG_READ_ONLY", "CATALOG_DISABLED", "NOT_MANAGED", "SECRET_MISSING"];
+    const REASONS: [&str; 7] = [
+        NOT_ITS_OWN,
+        "PERMISSION_DENIED",
+        "TABLE_IN_USE",
+        "CATALOG_READ_ONLY",
+        "CATALOG_DISABLED",
+        "NOT_MANAGED",
+        "SECRET_MISSING",
+    ];
     match deleted {
-        Err(error) if REASONS.contains(&error.reason) => Ok(Some(format!("the data in {} stays: {error}", aim.words()))),
+        Err(error) if REASONS.contains(&error.reason) => {
+            Ok(Some(format!("the data in {} stays: {error}", aim.words())))
+        }
         Err(error) if error.code == Code::NotFound => Ok(None),
         other => other.map(|()| None),
     }
@@ -64,7 +74,13 @@ impl Db<'_> {
     }
 
     /// The table, and whether the pipeline made it, if all its rows are the pipeline's and the caller may modify it.
-    fn table_filled_by(&mut self, caller: &Caller, pipeline_id: Id, aim: &Aim, name: &AssetName) -> Result<(Managed, bool)> {
+    fn table_filled_by(
+        &mut self,
+        caller: &Caller,
+        pipeline_id: Id,
+        aim: &Aim,
+        name: &AssetName,
+    ) -> Result<(Managed, bool)> {
         let table = self.managed(caller, name, may_modify)?;
         let state = TableState::of(&table)?;
         if table.name.kind != AssetKind::Table || state.pipeline_id != pipeline_id {
@@ -80,17 +96,30 @@ impl Db<'_> {
         }
     }
 
-    fn outside_filled_by(&mut self, caller: &Caller, record: &Record<SavedPipeline>, aim: &Aim) -> Result<(Outside, Holding)> {
+    fn outside_filled_by(
+        &mut self,
+        caller: &Caller,
+        record: &Record<SavedPipeline>,
+        aim: &Aim,
+    ) -> Result<(Outside, Holding)> {
         let outside = self.outside_of(caller, record.metalake_id, aim)?;
-        let held = self.holding(record.metalake_id, outside.key())?.filter(|held| held.pipeline_id == record.id);
+        let held =
+            self.holding(record.metalake_id, outside.key())?.filter(|held| held.pipeline_id == record.id);
         Ok((outside, held.ok_or_else(|| not_its_own(aim))?))
     }
 }
 
 impl Core {
-    async fn empty_table_of(&self, caller: &Caller, pipeline_id: Id, aim: &Aim, name: &AssetName) -> Result<()> {
+    async fn empty_table_of(
+        &self,
+        caller: &Caller,
+        pipeline_id: Id,
+        aim: &Aim,
+        name: &AssetName,
+    ) -> Result<()> {
         let (deleter, aim, wanted) = (caller.clone(), aim.clone(), name.clone());
-        let (table, _) = self.read(move |db| db.table_filled_by(&deleter, pipeline_id, &aim, &wanted)).await?;
+        let (table, _) =
+            self.read(move |db| db.table_filled_by(&deleter, pipeline_id, &aim, &wanted)).await?;
         let write = TableWrite {
             name: table.name,
             mode: WriteMode::Overwrite,
@@ -104,7 +133,13 @@ impl Core {
     }
 
     /// Drops or empties a table or collection in another database.
-    async fn clear_outside(&self, caller: &Caller, record: &Record<SavedPipeline>, aim: &Aim, drops: bool) -> Result<()> {
+    async fn clear_outside(
+        &self,
+        caller: &Caller,
+        record: &Record<SavedPipeline>,
+        aim: &Aim,
+        drops: bool,
+    ) -> Result<()> {
         let (deleter, pipeline, wanted) = (caller.clone(), record.clone(), aim.clone());
         let (outside, held) = self.read(move |db| db.outside_filled_by(&deleter, &pipeline, &wanted)).await?;
         if drops && !held.is_made {
@@ -132,7 +167,11 @@ impl Core {
         .await
     }
 
-    pub async fn delete_pipeline(&self, caller: Caller, request: DeletePipelineRequest) -> Result<DeletePipelineResponse> {
+    pub async fn delete_pipeline(
+        &self,
+        caller: Caller,
+        request: DeletePipelineRequest,
+    ) -> Result<DeletePipelineResponse> {
         let (deleter, asked) = (caller.clone(), request.clone());
         let found = self.read(move |db| {
             let (metalake, record) = db.pipeline_to_delete(&deleter, &asked)?;
@@ -141,7 +180,8 @@ impl Core {
         let (has_landed, metalake, record) = found.await?;
         let what = PipelineDeletion::try_from(request.what)
             .map_err(|_| Error::invalid("what", "`what` is not one that this server knows"))?;
-        let (aim, mut warnings) = (Aim::of(&metalake.name, &record.name, &record.body.pipeline)?, Vec::<String>::new());
+        let (aim, mut warnings) =
+            (Aim::of(&metalake.name, &record.name, &record.body.pipeline)?, Vec::<String>::new());
 
         if what == PipelineDeletion::DataOnly {
             let emptied = match &aim {
@@ -149,8 +189,11 @@ impl Core {
                 _ => self.clear_outside(&caller, &record, &aim, false).await,
             };
             match emptied {
-                Err(error) if error.code == Code::NotFound || (error.reason == NOT_ITS_OWN && !has_landed) => {
-                    warnings.push(format!("nothing was deleted: the pipeline has no rows in {}", aim.words()));
+                Err(error)
+                    if error.code == Code::NotFound || (error.reason == NOT_ITS_OWN && !has_landed) =>
+                {
+                    warnings
+                        .push(format!("nothing was deleted: the pipeline has no rows in {}", aim.words()));
                 }
                 other => other?,
             }
@@ -173,7 +216,9 @@ impl Core {
                 let dropped = db.drop_table_of(&caller, record.id, &aim, table);
                 if let (Some(unity), Ok(())) = (unity, &dropped) {
                     let name = unity.full_name();
-                    warnings.push(format!("table {name} is left in Unity without its data, for an administrator to drop"));
+                    warnings.push(format!(
+                        "table {name} is left in Unity without its data, for an administrator to drop"
+                    ));
                 }
                 warnings.extend(why_kept(&aim, dropped)?.filter(|_| has_landed));
             }

@@ -49,7 +49,12 @@ impl Db<'_> {
         Ok(self.run(run_id)?.is_some_and(|row| row.active_item_id.is_some()))
     }
 
-    pub(super) fn note_landing_begun(&mut self, lease: Lease, pipeline_id: Id, supplier_id: Id) -> Result<()> {
+    pub(super) fn note_landing_begun(
+        &mut self,
+        lease: Lease,
+        pipeline_id: Id,
+        supplier_id: Id,
+    ) -> Result<()> {
         self.put_landing_row(&LandingRow {
             run_id: lease.run_id,
             pipeline_id,
@@ -74,7 +79,11 @@ impl Db<'_> {
     ) -> Result<()> {
         let Some(row) = self.landing_row(run_id)? else { return Ok(()) };
         let entry = Entry { result: Some(result), has_landed, ..Entry::decode(row.body.as_slice())? };
-        Ok(self.put_landing_row(&LandingRow { body: entry.encode_to_vec(), rejects: sample.encode_to_vec(), ..row })?)
+        Ok(self.put_landing_row(&LandingRow {
+            body: entry.encode_to_vec(),
+            rejects: sample.encode_to_vec(),
+            ..row
+        })?)
     }
 
     /// The counts of a run, also of one that failed.
@@ -100,13 +109,21 @@ impl Db<'_> {
             is_busy |= self.is_run_active(run_id)?;
         }
         if is_busy {
-            let message = format!("{} is in a run; wait for it, or stop it with `tarn run cancel`", words(&record.name));
+            let message = format!(
+                "{} is in a run; wait for it, or stop it with `tarn run cancel`",
+                words(&record.name)
+            );
             return Err(Error::refused("RUN_ACTIVE", message));
         }
         Ok(())
     }
 
-    pub(super) fn last_landing(&mut self, rights: &Rights, metalake: &str, pipeline_id: Id) -> Result<Option<LastLanding>> {
+    pub(super) fn last_landing(
+        &mut self,
+        rights: &Rights,
+        metalake: &str,
+        pipeline_id: Id,
+    ) -> Result<Option<LastLanding>> {
         let Some((run_id, body)) = self.landing_bodies(pipeline_id, 1)?.pop() else { return Ok(None) };
         let Entry { time, result, has_landed, .. } = Entry::decode(body.as_slice())?;
         let mut last = LastLanding { time, result, ..LastLanding::default() };
@@ -115,7 +132,8 @@ impl Db<'_> {
             let run = Run::decode(row.body.as_slice())?;
             state = run.state();
             if self.item(row.item_id)?.is_some_and(|item| rights.sees(&item.place)) {
-                (last.run, last.message) = (Collection::Runs.name(metalake, &run_id.to_string()), run.message);
+                (last.run, last.message) =
+                    (Collection::Runs.name(metalake, &run_id.to_string()), run.message);
             }
         }
         last.state = state.as_str_name().trim_start_matches("RUN_STATE_").to_lowercase();
@@ -142,30 +160,38 @@ impl Core {
         request: ListRejectedRowsRequest,
     ) -> Result<ListRejectedRowsResponse> {
         self.read(move |db| {
-            let (metalake, record) = db.member::<SavedPipeline>(&caller, Collection::Pipelines, &request.parent)?;
+            let (metalake, record) =
+                db.member::<SavedPipeline>(&caller, Collection::Pipelines, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
-            let pager = Pager::new(("rejects", record.id, &request.run), request.page_size, &request.page_token)?;
+            let pager =
+                Pager::new(("rejects", record.id, &request.run), request.page_size, &request.page_token)?;
             // Later pages stay with the run of the first.
             let run = if pager.after.text.is_empty() { &request.run } else { &pager.after.text };
             let row = db.landing_named(&metalake.name, record.id, run)?;
-            let entry = row.as_ref().map(|row| Entry::decode(row.body.as_slice())).transpose()?.unwrap_or_default();
+            let entry =
+                row.as_ref().map(|row| Entry::decode(row.body.as_slice())).transpose()?.unwrap_or_default();
 
-            let is_supplier = rights.principal_id == Some(entry.supplier_id) || rights.group_ids.contains(&entry.supplier_id);
+            let is_supplier = rights.principal_id == Some(entry.supplier_id)
+                || rights.group_ids.contains(&entry.supplier_id);
             let place = record.place();
             if !(rights.owns(&place) || (is_supplier && rights.allows(Privilege::RunPipeline, &place))) {
                 let (name, what) = (&rights.name, words(&record.name));
-                return Err(denied(format!("{name} lacks ownership of {what}, and did not supply the rows of that run")));
+                return Err(denied(format!(
+                    "{name} lacks ownership of {what}, and did not supply the rows of that run"
+                )));
             }
             let Some(row) = row else {
                 if run.is_empty() {
                     return Ok(ListRejectedRowsResponse::default());
                 }
-                let message = format!("that run is not among the last {KEPT_LANDINGS} of {}", words(&record.name));
+                let message =
+                    format!("that run is not among the last {KEPT_LANDINGS} of {}", words(&record.name));
                 return Err(Error::new(Code::NotFound, "NOT_FOUND", message));
             };
             let Sample { rows, reason_counts } = Sample::decode(row.rejects.as_slice())?;
             let skipped = usize::try_from(pager.after.number).unwrap_or(usize::MAX);
-            let mut rejected_rows: Vec<RejectedRow> = rows.into_iter().skip(skipped).take(pager.size + 1).collect();
+            let mut rejected_rows: Vec<RejectedRow> =
+                rows.into_iter().skip(skipped).take(pager.size + 1).collect();
             let next = Cursor {
                 number: pager.after.number.saturating_add(pager.size as i64),
                 ..Cursor::text(Collection::Runs.name(&metalake.name, &row.run_id.to_string()))

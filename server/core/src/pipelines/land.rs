@@ -147,7 +147,12 @@ impl Db<'_> {
 impl Core {
     /// Refuses before any record is fetched what a landing would refuse. `runner` supplies the records,
     /// which takes RUN_PIPELINE. From here on, the run is the pipeline's last.
-    pub(crate) async fn check_landing(&self, lease: Lease, runner: &Caller, pipeline: &str) -> Result<Landing> {
+    pub(crate) async fn check_landing(
+        &self,
+        lease: Lease,
+        runner: &Caller,
+        pipeline: &str,
+    ) -> Result<Landing> {
         let (supplier, name) = (runner.clone(), pipeline.to_owned());
         let record = self.write_batch(move |db| db.begin_landing(lease, &supplier, &name)).await?;
         let checked = async {
@@ -170,7 +175,12 @@ impl Core {
     }
 
     /// Lands all the records that pass, or none. Without any records, it writes nothing.
-    pub(crate) async fn land(&self, job: &mut Job, landing: Landing, records: Option<Relation>) -> Result<PipelineRun> {
+    pub(crate) async fn land(
+        &self,
+        job: &mut Job,
+        landing: Landing,
+        records: Option<Relation>,
+    ) -> Result<PipelineRun> {
         let mut result = PipelineRun::default();
         let (mut landed, mut sample) = (Ok(()), Sample::default());
         if let Some(records) = records.filter(|records| records.row_count != Some(0)) {
@@ -181,19 +191,29 @@ impl Core {
                     (result.rows_read, result.rows_rejected) = (rejects.read_count, rejects.rejected_count);
                     sample = sample_of(rejects);
                 }
-                Err(error) if landed.is_ok() => result.warnings.push(warning("the rows were not counted", &error)),
+                Err(error) if landed.is_ok() => {
+                    result.warnings.push(warning("the rows were not counted", &error))
+                }
                 Err(_) => {}
             }
         }
         let (run_id, kept, has_landed) = (landing.lease.run_id, result.clone(), landed.is_ok());
         // The rows are there in any case, so this must not keep a cursor from moving.
-        if let Err(error) = self.write(move |db| db.note_landing_ended(run_id, kept, has_landed, &sample)).await {
+        if let Err(error) =
+            self.write(move |db| db.note_landing_ended(run_id, kept, has_landed, &sample)).await
+        {
             result.warnings.push(warning("the rejected rows were not kept", &error));
         }
         landed.map(|()| result)
     }
 
-    async fn refine_and_write(&self, job: &mut Job, landing: &Landing, records: u32, result: &mut PipelineRun) -> Result<()> {
+    async fn refine_and_write(
+        &self,
+        job: &mut Job,
+        landing: &Landing,
+        records: u32,
+        result: &mut PipelineRun,
+    ) -> Result<()> {
         let (pipeline, lease) = (landing.pipeline(), landing.lease);
         let mode = write_mode(pipeline);
         let refine = Refine {
@@ -216,7 +236,9 @@ impl Core {
                 if let Some(name) = unity
                     && let Err(error) = self.register_in_unity(&landing.owner, name, &table, names).await
                 {
-                    result.warnings.push(warning(&format!("{} was not registered in Unity", name.full_name()), &error));
+                    result
+                        .warnings
+                        .push(warning(&format!("{} was not registered in Unity", name.full_name()), &error));
                 }
             }
             Target::Outside { outside, must_exist } => {
@@ -225,13 +247,21 @@ impl Core {
                 let how = (mode, pipeline.key_columns.clone());
                 let landed = outside.clone().write(job, rows.id, how, *must_exist).await?;
                 result.rows_landed = landed.rows_added + landed.rows_updated;
-                let holding = Holding { metalake_id: lease.metalake_id, target_key, pipeline_id, is_made: landed.created };
-                let mut noted = self.write(move |db| db.note_outside_write(holding, mode == WriteMode::Overwrite)).await;
+                let holding = Holding {
+                    metalake_id: lease.metalake_id,
+                    target_key,
+                    pipeline_id,
+                    is_made: landed.created,
+                };
+                let mut noted =
+                    self.write(move |db| db.note_outside_write(holding, mode == WriteMode::Overwrite)).await;
                 if let (Aim::Registered(table), true) = (&landing.aim, landed.created) {
                     noted = noted.and(self.own_registered(&landing.owner, table).await);
                 }
                 if let Err(error) = noted {
-                    result.warnings.push(warning("it was not recorded that the pipeline wrote the table", &error));
+                    result
+                        .warnings
+                        .push(warning("it was not recorded that the pipeline wrote the table", &error));
                 }
             }
         }

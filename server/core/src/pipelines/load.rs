@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use tarn_proto::{
-    Column, DataType, FileOptions, LoadPipelineRequest, LoadPipelineResponse, Metalake, Pipeline, PipelineRun,
-    Privilege, Run, TypeKind, names::Collection, run::Detail,
+    Column, DataType, FileOptions, LoadPipelineRequest, LoadPipelineResponse, Metalake, Pipeline,
+    PipelineRun, Privilege, Run, TypeKind, names::Collection, run::Detail,
 };
 use tarn_worker_api::{Chunk, ReadRows};
 
@@ -29,7 +29,8 @@ struct Upload {
 
 /// For a load that another server finds in the queue. The file went with the call.
 pub(crate) async fn execute(_: Core, _: Lease, _: Run, _: Arc<Report>) -> Result<()> {
-    let message = "the load was interrupted, since its server stopped; check the destination, and load the file again";
+    let message =
+        "the load was interrupted, since its server stopped; check the destination, and load the file again";
     Err(Error::new(Code::Aborted, "LOAD_INTERRUPTED", message))
 }
 
@@ -40,15 +41,25 @@ fn read_as_text(fields: &[Column], options: &FileOptions) -> Vec<Column> {
     let is_text = |field: &&Column| match field.r#type.as_ref().map(DataType::kind).unwrap_or_default() {
         T::List | T::Map | T::Struct | T::Binary => false,
         T::Date | T::Timestamp | T::TimestampTz => options.date_format.is_empty(),
-        T::Byte | T::Short | T::Integer | T::Long | T::Float | T::Double | T::Decimal => !options.decimal_comma,
+        T::Byte | T::Short | T::Integer | T::Long | T::Float | T::Double | T::Decimal => {
+            !options.decimal_comma
+        }
         _ => true,
     };
-    let text = |field: &Column| Column { data_type: "string".into(), r#type: Some(DataType::of(T::String)), ..field.clone() };
+    let text = |field: &Column| Column {
+        data_type: "string".into(),
+        r#type: Some(DataType::of(T::String)),
+        ..field.clone()
+    };
     fields.iter().filter(is_text).map(text).collect()
 }
 
 fn expected_columns(landing: &Landing, options: &FileOptions) -> Vec<Column> {
-    if landing.fields().is_empty() { landing.table_columns().to_vec() } else { read_as_text(landing.fields(), options) }
+    if landing.fields().is_empty() {
+        landing.table_columns().to_vec()
+    } else {
+        read_as_text(landing.fields(), options)
+    }
 }
 
 impl Db<'_> {
@@ -62,19 +73,26 @@ impl Db<'_> {
         let metalake = self.metalake(caller, &metalake)?;
         let rights = self.rights(caller, metalake.id)?;
         let record = match self.find::<SavedPipeline>(metalake.id, &name)? {
-            _ if !request.allow_missing => Some(self.permitted_pipeline(caller, metalake.id, &name, |rights, place, what| {
-                rights.require(Privilege::RunPipeline, place, what)
-            })?),
+            _ if !request.allow_missing => {
+                Some(self.permitted_pipeline(caller, metalake.id, &name, |rights, place, what| {
+                    rights.require(Privilege::RunPipeline, place, what)
+                })?)
+            }
             Some(saved) if rights.allows(Privilege::RunPipeline, &saved.place()) => Some(saved),
             None if rights.allows(Privilege::CreatePipeline, &Place::Metalake) => None,
             _ => {
                 let (who, what) = (&rights.name, words(&name));
-                return Err(denied(format!("{who} lacks RUN_PIPELINE for {what}, or CREATE_PIPELINE if it is new")));
+                return Err(denied(format!(
+                    "{who} lacks RUN_PIPELINE for {what}, or CREATE_PIPELINE if it is new"
+                )));
             }
         };
         self.core.require_worker()?;
         if request.file_name.len() > LONGEST_FILE_NAME {
-            return Err(Error::invalid("file_name", format!("file_name has more than {LONGEST_FILE_NAME} bytes")));
+            return Err(Error::invalid(
+                "file_name",
+                format!("file_name has more than {LONGEST_FILE_NAME} bytes"),
+            ));
         }
         Ok((metalake, name, record))
     }
@@ -87,7 +105,12 @@ impl Db<'_> {
             Some(record) => record,
             None => {
                 self.audit_detail("created");
-                self.put_pipeline(caller, &metalake, &name, Pipeline { label: request.label.clone(), ..Pipeline::default() })?
+                self.put_pipeline(
+                    caller,
+                    &metalake,
+                    &name,
+                    Pipeline { label: request.label.clone(), ..Pipeline::default() },
+                )?
             }
         };
         Ok((Item::of_record(ItemKind::Pipeline, &metalake.name, &record), is_new))
@@ -95,22 +118,38 @@ impl Db<'_> {
 }
 
 impl Core {
-    async fn land_upload(&self, lease: Lease, caller: &Caller, pipeline: &str, upload: Upload) -> Result<PipelineRun> {
+    async fn land_upload(
+        &self,
+        lease: Lease,
+        caller: &Caller,
+        pipeline: &str,
+        upload: Upload,
+    ) -> Result<PipelineRun> {
         let Upload { name, options, chunks } = upload;
         let landing = self.check_landing(lease, caller, pipeline).await?;
         let options = options.or_else(|| landing.pipeline().file_options.clone()).unwrap_or_default();
         let expected_columns = expected_columns(&landing, &options);
         let mut job = self.job().await?;
         let file = job.upload(chunks).await?;
-        let read = ReadRows { file: file.id, name, options: Some(options), expected_columns, ..ReadRows::default() };
+        let read =
+            ReadRows { file: file.id, name, options: Some(options), expected_columns, ..ReadRows::default() };
         let records = job.call(read).await?;
         self.land(&mut job, landing, Some(records)).await
     }
 
-    async fn run_load(self, lease: Lease, report: Arc<Report>, caller: Caller, pipeline: String, upload: Upload) -> Result<()> {
+    async fn run_load(
+        self,
+        lease: Lease,
+        report: Arc<Report>,
+        caller: Caller,
+        pipeline: String,
+        upload: Upload,
+    ) -> Result<()> {
         let (result, ending) = match self.land_upload(lease, &caller, &pipeline, upload).await {
             Ok(result) => (result, Ok(())),
-            Err(error) => (self.read(move |db| db.landing_result(lease.run_id)).await.unwrap_or_default(), Err(error)),
+            Err(error) => {
+                (self.read(move |db| db.landing_result(lease.run_id)).await.unwrap_or_default(), Err(error))
+            }
         };
         report.update(|run| {
             (run.warning_count, run.warnings) = (result.warnings.len() as u64, result.warnings.clone());
@@ -141,7 +180,8 @@ impl Core {
             chunks: stream::iter([Ok(start)]).chain(rest).boxed(),
         };
         let (core, loader, id) = (self.clone(), caller.clone(), item.id);
-        let work = move |lease: Lease, report: Arc<Report>| core.run_load(lease, report, loader, name, upload);
+        let work =
+            move |lease: Lease, report: Arc<Report>| core.run_load(lease, report, loader, name, upload);
         let run = self.run_in_call(&caller, item, work).await?;
         let pipeline = self.read(move |db| {
             let record = db.record::<SavedPipeline>(id)?;

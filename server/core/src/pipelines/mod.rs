@@ -121,8 +121,10 @@ impl Core {
             let is_shown = |record: &Record<SavedPipeline>| rights.sees(&record.place());
             let (page, next_page_token) =
                 db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
-            let pipelines =
-                page.iter().map(|record| db.present_pipeline(&caller, &metalake, record)).collect::<Result<_>>()?;
+            let pipelines = page
+                .iter()
+                .map(|record| db.present_pipeline(&caller, &metalake, record))
+                .collect::<Result<_>>()?;
             Ok(ListPipelinesResponse { pipelines, next_page_token })
         })
         .await
@@ -130,7 +132,8 @@ impl Core {
 
     pub async fn get_pipeline(&self, caller: Caller, request: GetPipelineRequest) -> Result<Pipeline> {
         self.read(move |db| {
-            let (metalake, record) = db.member::<SavedPipeline>(&caller, Collection::Pipelines, &request.name)?;
+            let (metalake, record) =
+                db.member::<SavedPipeline>(&caller, Collection::Pipelines, &request.name)?;
             db.present_pipeline(&caller, &metalake, &record)
         })
         .await

@@ -62,7 +62,10 @@ fn edited_fields(given: &Pipeline, mask: Option<&FieldMask>) -> Result<Vec<&'sta
     let paths = mask.map(|mask| mask.paths.as_slice()).unwrap_or_default();
     if paths.iter().any(|path| path != "*" && EDITABLE.iter().all(|field| field.path != path)) {
         let known: Vec<&str> = EDITABLE.iter().map(|field| field.path).collect();
-        return Err(Error::invalid("update_mask", format!("only these can be updated: {}", known.join(", "))));
+        return Err(Error::invalid(
+            "update_mask",
+            format!("only these can be updated: {}", known.join(", ")),
+        ));
     }
     let is_edited = |field: &&Editable| match paths {
         [] => field.is_set_in(given),
@@ -84,7 +87,12 @@ fn behaviour(pipeline: &Pipeline) -> Pipeline {
 }
 
 impl Db<'_> {
-    fn require_pipeline_creation(&mut self, caller: &Caller, metalake: &Record<Metalake>, label: &str) -> Result<()> {
+    fn require_pipeline_creation(
+        &mut self,
+        caller: &Caller,
+        metalake: &Record<Metalake>,
+        label: &str,
+    ) -> Result<()> {
         let rights = self.rights(caller, metalake.id)?;
         rights.require(Privilege::CreatePipeline, &Place::Metalake, &metalake_words(&metalake.name))?;
         rights.require_label(label)
@@ -98,7 +106,13 @@ impl Db<'_> {
     }
 
     /// What a run of one's own pipeline may write is decided when it runs.
-    fn authorize_aim(&mut self, caller: &Caller, before: &Record<SavedPipeline>, after: &Pipeline, aim: &Aim) -> Result<()> {
+    fn authorize_aim(
+        &mut self,
+        caller: &Caller,
+        before: &Record<SavedPipeline>,
+        after: &Pipeline,
+        aim: &Aim,
+    ) -> Result<()> {
         let (metalake_id, saved) = (before.metalake_id, &before.body.pipeline);
         if before.id != 0 && behaviour(saved) == behaviour(after) {
             return Ok(());
@@ -111,7 +125,9 @@ impl Db<'_> {
         match aim {
             Aim::Delta { table, unity } if is_borrowing => {
                 // A key that is narrowed to a label may aim at a new table, which will be the label's.
-                if is_anothers || self.table_named_by_flow(metalake_id, &table.schema, &aim.parts())?.is_some() {
+                if is_anothers
+                    || self.table_named_by_flow(metalake_id, &table.schema, &aim.parts())?.is_some()
+                {
                     self.managed_or_free(caller, table, may_modify)?;
                 }
                 unity.iter().try_for_each(|name| self.authorize_unity(caller, name).map(drop))
@@ -161,12 +177,21 @@ impl Db<'_> {
     }
 
     /// Refuses early, so that no model is called in vain.
-    pub fn check_new_pipeline(&mut self, caller: &Caller, request: &CreatePipelineRequest, label: &str) -> Result<Record<Metalake>> {
+    pub fn check_new_pipeline(
+        &mut self,
+        caller: &Caller,
+        request: &CreatePipelineRequest,
+        label: &str,
+    ) -> Result<Record<Metalake>> {
         let (metalake, name) = (self.parent(caller, &request.parent)?, &request.pipeline_id);
         self.require_pipeline_creation(caller, &metalake, label)?;
         check_name("pipeline_id", name)?;
         if self.find::<SavedPipeline>(metalake.id, name)?.is_some() {
-            return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", format!("{} already exists", words(name))));
+            return Err(Error::new(
+                Code::AlreadyExists,
+                "ALREADY_EXISTS",
+                format!("{} already exists", words(name)),
+            ));
         }
         Ok(metalake)
     }
@@ -196,7 +221,11 @@ impl Core {
         Ok(given)
     }
 
-    pub async fn create_pipeline(&self, caller: Caller, mut request: CreatePipelineRequest) -> Result<Pipeline> {
+    pub async fn create_pipeline(
+        &self,
+        caller: Caller,
+        mut request: CreatePipelineRequest,
+    ) -> Result<Pipeline> {
         let given = request.pipeline.take().unwrap_or_default();
         let (creator, asked, label) = (caller.clone(), request.clone(), given.label.clone());
         let metalake = self.read(move |db| db.check_new_pipeline(&creator, &asked, &label)).await?;
@@ -214,7 +243,11 @@ impl Core {
         let (given, mut attempt) = (request.pipeline.unwrap_or_default(), 1);
         loop {
             match self.update_pipeline_once(caller.clone(), &given, request.update_mask.as_ref()).await {
-                Err(error) if error.reason == "ETAG_MISMATCH" && given.etag.is_empty() && attempt < MOST_ATTEMPTS => {
+                Err(error)
+                    if error.reason == "ETAG_MISMATCH"
+                        && given.etag.is_empty()
+                        && attempt < MOST_ATTEMPTS =>
+                {
                     attempt += 1;
                 }
                 updated => return updated,
@@ -222,7 +255,12 @@ impl Core {
         }
     }
 
-    async fn update_pipeline_once(&self, caller: Caller, given: &Pipeline, mask: Option<&FieldMask>) -> Result<Pipeline> {
+    async fn update_pipeline_once(
+        &self,
+        caller: Caller,
+        given: &Pipeline,
+        mask: Option<&FieldMask>,
+    ) -> Result<Pipeline> {
         let (editor, name) = (caller.clone(), given.name.clone());
         let (metalake, before) = self.read(move |db| db.owned_pipeline(&editor, &name)).await?;
         before.check_etag(&given.etag)?;

@@ -14,13 +14,15 @@ const MOST_ATTEMPTS: usize = 3;
 
 /// Whether the step can run as it is. One that was typed in always can.
 pub(crate) fn is_current(step: &SqlStep, fields: &[PipelineField]) -> bool {
-    let is_same = |(then, now): (&PipelineField, &PipelineField)| then.name == now.name && then.r#type == now.r#type;
+    let is_same =
+        |(then, now): (&PipelineField, &PipelineField)| then.name == now.name && then.r#type == now.r#type;
     let fits = |generated: &Generation| {
         generated.instruction == step.instruction
             && generated.source_fields.len() == fields.len()
             && generated.source_fields.iter().zip(fields).all(is_same)
     };
-    step.instruction.trim().is_empty() || (!step.sql.trim().is_empty() && step.generated.as_ref().is_some_and(fits))
+    step.instruction.trim().is_empty()
+        || (!step.sql.trim().is_empty() && step.generated.as_ref().is_some_and(fits))
 }
 
 /// Refuses SQL that has yet to be generated, since a run never calls a model.
@@ -52,7 +54,8 @@ pub(super) fn reuse_generated(given: &mut Pipeline, saved: &Pipeline) {
 }
 
 pub(super) fn steps_of(pipeline: &Pipeline) -> Result<Steps> {
-    let rule = |step: &SqlStep| QualityRule { name: step.instruction.trim().to_owned(), sql: step.sql.clone() };
+    let rule =
+        |step: &SqlStep| QualityRule { name: step.instruction.trim().to_owned(), sql: step.sql.clone() };
     let required = pipeline.fields.iter().filter(|field| field.required);
     Ok(Steps {
         fields: columns_of(&pipeline.fields)?,

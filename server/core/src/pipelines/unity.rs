@@ -27,7 +27,8 @@ fn external_table(name: &AssetName, table: &Managed, pipeline: &str, label: &str
         nullable: column.nullable,
         ..Column::default()
     };
-    let details = Table { table_type: "EXTERNAL".into(), data_source_format: "DELTA".into(), ..Table::default() };
+    let details =
+        Table { table_type: "EXTERNAL".into(), data_source_format: "DELTA".into(), ..Table::default() };
     Asset {
         storage_location: table.asset.storage_location.clone(),
         columns: table.asset.columns.iter().map(column).collect(),
@@ -50,14 +51,19 @@ fn check_same(registered: &Asset, wanted: &Asset) -> Result<()> {
     } else {
         return Ok(());
     };
-    let message = format!("it is there with {other}; once it is dropped in Unity, the next run registers it anew");
+    let message =
+        format!("it is there with {other}; once it is dropped in Unity, the next run registers it anew");
     Err(Error::refused("REGISTRATION_DIFFERS", message))
 }
 
 impl Db<'_> {
     pub(super) fn authorize_unity(&mut self, caller: &Caller, name: &AssetName) -> Result<Registration> {
         let (held, rights) = self.catalog_in_use(caller, &name.schema.catalog)?;
-        rights.require(Privilege::CreateTable, &held.schema_place(&name.schema.path), &schema_words(&name.schema))?;
+        rights.require(
+            Privilege::CreateTable,
+            &held.schema_place(&name.schema.path),
+            &schema_words(&name.schema),
+        )?;
         check_provider(&held, UNITY_PROVIDER).map(|()| held)
     }
 }

@@ -27,9 +27,13 @@ pub(super) fn columns_of(fields: &[PipelineField]) -> Result<Vec<Column>> {
         let field = format!("fields[{place}]");
         check_name(&field, name)?;
         if !taken.insert(name.to_lowercase()) {
-            return Err(Error::invalid(field, format!("field {name} is there twice, in this case or another")));
+            return Err(Error::invalid(
+                field,
+                format!("field {name} is there twice, in this case or another"),
+            ));
         }
-        let parsed = spark_types::parse(r#type, Flavor::Spark).ok().filter(|it| it.kind() != TypeKind::External);
+        let parsed =
+            spark_types::parse(r#type, Flavor::Spark).ok().filter(|it| it.kind() != TypeKind::External);
         let parsed = parsed.ok_or_else(|| {
             let problem = format!(
                 "field {name} has no type that Tarn knows; give one such as string, boolean, int, bigint, double, \
@@ -50,9 +54,12 @@ impl StepKind {
             Self::Rule => format!("SELECT 1 FROM {RECORDS} WHERE (\n{sql}\n)"),
             Self::Transform => sql.to_owned(),
         };
-        let is_records = |parts: &Vec<String>| matches!(parts.as_slice(), [only] if only.eq_ignore_ascii_case(RECORDS));
+        let is_records =
+            |parts: &Vec<String>| matches!(parts.as_slice(), [only] if only.eq_ignore_ascii_case(RECORDS));
         match (self, tables_named(&query)) {
-            (Self::Rule, Err(error)) => Some(format!("it must be one SQL condition, such as `amount > 0` ({error})")),
+            (Self::Rule, Err(error)) => {
+                Some(format!("it must be one SQL condition, such as `amount > 0` ({error})"))
+            }
             (Self::Transform, Err(error)) => Some(error.message),
             (_, Ok(tables)) if !tables.is_empty() && tables.iter().all(is_records) => None,
             (_, Ok(_)) => Some(format!("it must read `{RECORDS}`, and no other table")),
@@ -63,9 +70,15 @@ impl StepKind {
 /// Each with its field in a request, and its name in a message.
 pub(super) fn named_steps(pipeline: &Pipeline) -> Vec<(StepKind, String, String, &SqlStep)> {
     let rules = pipeline.rules.iter().enumerate();
-    let rules = rules.map(|(place, rule)| (StepKind::Rule, format!("rules[{place}]"), format!("rule {}", place + 1), rule));
+    let rules = rules.map(|(place, rule)| {
+        (StepKind::Rule, format!("rules[{place}]"), format!("rule {}", place + 1), rule)
+    });
     let transform = pipeline.transform.iter();
-    rules.chain(transform.map(|it| (StepKind::Transform, "transform".to_owned(), "the transform".to_owned(), it))).collect()
+    rules
+        .chain(
+            transform.map(|it| (StepKind::Transform, "transform".to_owned(), "the transform".to_owned(), it)),
+        )
+        .collect()
 }
 
 fn check_mode(pipeline: &Pipeline) -> Result<()> {
@@ -88,8 +101,11 @@ fn check_mode(pipeline: &Pipeline) -> Result<()> {
 
 /// `columns` are those that land, or empty if they are not known.
 pub(super) fn check_keys(keys: &[String], columns: &[Column]) -> Result<()> {
-    let is_column = |key: &&String| columns.iter().any(|column| column.name.to_lowercase() == key.to_lowercase());
-    let Some(key) = keys.iter().find(|key| !is_column(key)).filter(|_| !columns.is_empty()) else { return Ok(()) };
+    let is_column =
+        |key: &&String| columns.iter().any(|column| column.name.to_lowercase() == key.to_lowercase());
+    let Some(key) = keys.iter().find(|key| !is_column(key)).filter(|_| !columns.is_empty()) else {
+        return Ok(());
+    };
     let names: Vec<&str> = columns.iter().take(50).map(|column| column.name.as_str()).collect();
     let problem = format!("key {key} is not among the columns that land; use one of: {}", names.join(", "));
     Err(Error::invalid("key_columns", problem))

@@ -32,7 +32,8 @@ impl Core {
         self.background.spawn(self.clone().see_through(kind, lease, execution)).await??;
         let caller = caller.clone();
         self.read(move |db| {
-            let row = db.run(lease.run_id)?.ok_or_else(|| Error::not_found("run", &lease.run_id.to_string()))?;
+            let row =
+                db.run(lease.run_id)?.ok_or_else(|| Error::not_found("run", &lease.run_id.to_string()))?;
             db.present_run(&caller, &item, &row)
         })
         .await

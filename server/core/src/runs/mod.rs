@@ -46,7 +46,11 @@ fn state_word(state: RunState) -> String {
 
 /// What a run that this error ended says of it.
 pub(crate) fn cause_of(error: Error) -> String {
-    if error.code == Code::Internal { "the server failed; its log has the cause".into() } else { error.message }
+    if error.code == Code::Internal {
+        "the server failed; its log has the cause".into()
+    } else {
+        error.message
+    }
 }
 
 impl Db<'_> {
@@ -102,12 +106,12 @@ impl Core {
         self.read(move |db| {
             let (metalake_id, item_id) = match names::parse_metalake(&request.parent) {
                 Ok(name) => (db.metalake(&caller, &name)?.id, None),
-                Err(_) if Collection::Labels.parse(&request.parent).is_ok() => {
-                    db.named_label(&caller, &request.parent).map(|(metalake, label)| (metalake.id, Some(label.id)))?
-                }
-                Err(_) if Collection::Onboardings.parse(&request.parent).is_ok() => {
-                    db.onboarding_ids(&caller, &request.parent).map(|(metalake_id, id)| (metalake_id, Some(id)))?
-                }
+                Err(_) if Collection::Labels.parse(&request.parent).is_ok() => db
+                    .named_label(&caller, &request.parent)
+                    .map(|(metalake, label)| (metalake.id, Some(label.id)))?,
+                Err(_) if Collection::Onboardings.parse(&request.parent).is_ok() => db
+                    .onboarding_ids(&caller, &request.parent)
+                    .map(|(metalake_id, id)| (metalake_id, Some(id)))?,
                 Err(_) => db
                     .checked_item(&caller, &request.parent, Rights::require_sight)
                     .map(|item| (item.metalake_id, Some(item.id)))?,

@@ -1,7 +1,9 @@
 //! Queueing runs.
 
 use prost::Message;
-use tarn_proto::{ApproveRunRequest, Catalog, Privilege, Run, RunState, StartRunRequest, Trigger, names, time};
+use tarn_proto::{
+    ApproveRunRequest, Catalog, Privilege, Run, RunState, StartRunRequest, Trigger, names, time,
+};
 use tarn_store::{Id, RunRow, run_totals::RunTotals};
 
 use super::Veil;

@@ -13,7 +13,9 @@ const LONGEST_INTERVAL_DAYS: i64 = 3660;
 const LONGEST_CRON: usize = 1000;
 
 pub(super) enum Timetable {
-    Every { millis: i64 },
+    Every {
+        millis: i64,
+    },
     Calendar(Box<Cron>, TimeZone),
     /// It watches tables, so no time makes it due.
     Untimed,

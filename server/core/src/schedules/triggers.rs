@@ -211,7 +211,8 @@ mod tests {
     #[test]
     fn any_is_due_from_the_first_update_and_all_from_the_last() {
         let of = |cadence| Schedule { cadence: Some(cadence), ..Schedule::default() };
-        let (any, all) = (of(Cadence::OnUpdate(TableSet::default())), of(Cadence::OnAll(TableSet::default())));
+        let (any, all) =
+            (of(Cadence::OnUpdate(TableSet::default())), of(Cadence::OnAll(TableSet::default())));
         let rows = [row(Some(7), &[]), row(Some(5), &[]), row(None, &[])];
         assert_eq!((due_time(&any, &rows), due_time(&all, &rows)), (Some(5), None));
         assert_eq!(due_time(&all, &rows[..2]), Some(7));

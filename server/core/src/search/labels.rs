@@ -56,11 +56,13 @@ impl Produced {
 
     /// It also matches what other ingestions cover in the same schemas, which [`Self::keep`] takes out.
     pub fn condition(&self, db: &mut Db<'_>, metalake_id: Id) -> Result<Condition> {
-        let (mut ids, mut schema_ids): (Vec<Id>, Vec<Id>) = (self.written.iter().copied().collect(), Vec::new());
+        let (mut ids, mut schema_ids): (Vec<Id>, Vec<Id>) =
+            (self.written.iter().copied().collect(), Vec::new());
         for &ingestion_id in &self.ingestion_ids {
             for root in db.known_children(metalake_id, &[CATALOG, BUCKET], ingestion_id)? {
                 ids.push(root.id);
-                schema_ids.extend(db.known_children(root.id, &[SCHEMA], ingestion_id)?.iter().map(|it| it.id));
+                schema_ids
+                    .extend(db.known_children(root.id, &[SCHEMA], ingestion_id)?.iter().map(|it| it.id));
             }
         }
         Ok(Condition::Any(vec![among(&ids), inside(db, &schema_ids, |_| true)?]))
@@ -70,7 +72,8 @@ impl Produced {
         let ids: Vec<Id> = hits.iter().map(|hit| hit.id).filter(|id| !self.written.contains(id)).collect();
         let mut covered = HashSet::new();
         for ids in ids.chunks(MAX_KEYS) {
-            let claims = db.claims(ids)?.into_iter().filter(|it| self.ingestion_ids.contains(&it.ingestion_id));
+            let claims =
+                db.claims(ids)?.into_iter().filter(|it| self.ingestion_ids.contains(&it.ingestion_id));
             covered.extend(claims.map(|claim| claim.object_id));
         }
         hits.retain(|hit| self.written.contains(&hit.id) || covered.contains(&hit.id));

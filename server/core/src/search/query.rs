@@ -134,7 +134,8 @@ impl Query {
                 }
                 query.word_count += 1;
             } else if key == "label" {
-                let name = clean_name(value).map_err(|error| Error::invalid("query", format!("`label:`: {error}")))?;
+                let name = clean_name(value)
+                    .map_err(|error| Error::invalid("query", format!("`label:`: {error}")))?;
                 query.labels.push(name);
                 query.word_count += 1;
             } else if key == "name" || key == "column" {

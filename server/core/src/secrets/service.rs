@@ -45,9 +45,10 @@ pub(crate) fn checked_url(text: &str, schemes: &[&str], credential: &str) -> Res
     if text.len() > LONGEST_URL {
         return Err(wrong(format!("the URL may be at most {LONGEST_URL} bytes long")));
     }
-    let url = Url::parse(text.trim()).ok().filter(|url| schemes.contains(&url.scheme())).ok_or_else(|| {
-        wrong(format!("the URL must be a valid one that starts with {}://", schemes.join(":// or ")))
-    })?;
+    let url =
+        Url::parse(text.trim()).ok().filter(|url| schemes.contains(&url.scheme())).ok_or_else(|| {
+            wrong(format!("the URL must be a valid one that starts with {}://", schemes.join(":// or ")))
+        })?;
     let has_secret = tarn_connector::secrets::mask_value(url.as_str()) != url.as_str()
         || url.query_pairs().any(|(key, _)| key == "key" || tarn_connector::secrets::looks_secret(&key));
     if has_secret || !url.username().is_empty() || url.password().is_some() {

@@ -94,10 +94,13 @@ impl Db<'_> {
         let connections = connections.map(|it| (it.body.provider, it.body.properties));
         for (provider, properties) in catalogs.chain(connections) {
             let shown = masked(self.core.provider(&provider).ok(), properties.clone());
-            values.extend(properties.values().zip(shown.values()).flat_map(|(it, shown)| hidden_parts(it, shown)));
+            values.extend(
+                properties.values().zip(shown.values()).flat_map(|(it, shown)| hidden_parts(it, shown)),
+            );
         }
         values.extend(self.all::<Webhook>(metalake_id)?.into_iter().map(|webhook| webhook.body.secret));
-        let credentials = self.service_credentials(metalake_id)?.into_iter().map(|(_, credential)| credential);
+        let credentials =
+            self.service_credentials(metalake_id)?.into_iter().map(|(_, credential)| credential);
         values.extend(credentials.filter(|credential| Reference::parse(credential).is_none()));
 
         let spelt: Vec<String> = values.iter().map(String::as_str).flat_map(spellings).collect();
@@ -120,7 +123,8 @@ mod tests {
 
     #[test]
     fn a_password_is_found_apart_from_its_url() {
-        let parts = hidden_parts("jdbc:mysql://db/x?password=dummy&a=b", "jdbc:mysql://db/x?password=******&a=b");
+        let parts =
+            hidden_parts("jdbc:mysql://db/x?password=dummy&a=b", "jdbc:mysql://db/x?password=******&a=b");
         assert!(parts.contains(&"dummy".to_owned()));
         assert!(hidden_parts("postgres://reader@db/x", "postgres://reader@db/x").is_empty());
     }

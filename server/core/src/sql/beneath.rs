@@ -70,11 +70,18 @@ impl Db<'_> {
     }
 
     /// As [`Self::directly_beneath`], with a blocker for each managed table that the caller can tell is gone.
-    fn beneath_or_missing(&mut self, caller: &Caller, table: &Managed) -> Result<(Vec<AssetName>, Vec<String>)> {
+    fn beneath_or_missing(
+        &mut self,
+        caller: &Caller,
+        table: &Managed,
+    ) -> Result<(Vec<AssetName>, Vec<String>)> {
         let (reads, mut blockers) = self.directly_beneath(table)?;
         for read in &reads {
             let read = self.table_meant(caller, read)?;
-            if self.managed(caller, &read, Rights::require_sight).is_err_and(|error| error.code == Code::NotFound) {
+            if self
+                .managed(caller, &read, Rights::require_sight)
+                .is_err_and(|error| error.code == Code::NotFound)
+            {
                 // What a flow reads is for those who may see the flow.
                 blockers.push(match query_of(table) {
                     Some(_) => format!("table {} does not exist, so it cannot be read", read.full_name()),
@@ -99,7 +106,10 @@ impl Db<'_> {
             Ok(table) => Ok(Some(table).filter(|table| table.name.kind == AssetKind::View)),
             // The last is for a catalog that is disabled, or is not managed.
             Err(error)
-                if matches!(error.code, Code::NotFound | Code::PermissionDenied | Code::FailedPrecondition) =>
+                if matches!(
+                    error.code,
+                    Code::NotFound | Code::PermissionDenied | Code::FailedPrecondition
+                ) =>
             {
                 Ok(None)
             }

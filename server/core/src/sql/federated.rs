@@ -1,7 +1,9 @@
 //! Other catalogs' tables, whose files the worker reads where the source says that they are.
 
 use tarn_connector::Case;
-use tarn_proto::{Asset, AssetKind, Capability, GetAssetRequest, ListPartitionsRequest, Table, names::AssetName};
+use tarn_proto::{
+    Asset, AssetKind, Capability, GetAssetRequest, ListPartitionsRequest, Table, names::AssetName,
+};
 use tarn_worker_api::{OpenParquet, PartitionValues, Partitions};
 
 use super::resolve::{Readable, Rows, may_select, no_versions};
@@ -18,13 +20,16 @@ fn refused(name: &AssetName, why: &str) -> Error {
 /// Whether it is a Delta table, where the only other kind that can be read is Parquet.
 fn check_format(name: &AssetName, asset: &Asset, table: &Table) -> Result<bool> {
     const ONLY: &str = "SQL reads other catalogs' tables only if they are Delta or Parquet in storage";
-    let is_transactional = asset.properties.get("transactional").is_some_and(|it| it.eq_ignore_ascii_case("true"));
+    let is_transactional =
+        asset.properties.get("transactional").is_some_and(|it| it.eq_ignore_ascii_case("true"));
     let why = match table.data_source_format.to_ascii_uppercase().as_str() {
         _ if asset.kind() == AssetKind::View => format!("it is a view, and {ONLY}"),
         "DELTA" | "PARQUET" if asset.storage_location.is_empty() => {
             "its catalog does not say where its files are".to_owned()
         }
-        "PARQUET" if is_transactional => "only Hive knows which files of a transactional table count".to_owned(),
+        "PARQUET" if is_transactional => {
+            "only Hive knows which files of a transactional table count".to_owned()
+        }
         "PARQUET" => return Ok(false),
         "DELTA" => return Ok(true),
         "" => ONLY.to_owned(),
@@ -77,8 +82,11 @@ impl Core {
         if version.is_some() {
             return Err(no_versions(&name, "a Parquet table"));
         }
-        let partitions =
-            if is_listed { Some(self.partitions_of(caller, &name, &asset.storage_location).await?) } else { None };
+        let partitions = if is_listed {
+            Some(self.partitions_of(caller, &name, &asset.storage_location).await?)
+        } else {
+            None
+        };
         let files = OpenParquet {
             location: Some(location),
             columns: asset.columns,
@@ -89,7 +97,12 @@ impl Core {
     }
 
     /// A source that minds case is asked for the name as it was typed, and then in lower case.
-    async fn federated_in_any_case(&self, caller: &Caller, held: &Registration, name: &AssetName) -> Result<Asset> {
+    async fn federated_in_any_case(
+        &self,
+        caller: &Caller,
+        held: &Registration,
+        name: &AssetName,
+    ) -> Result<Asset> {
         let path = name.schema.path.iter().map(|level| level.to_lowercase()).collect();
         let lower = name.schema.catalog.schema(path).asset(name.kind, name.name.to_lowercase());
         let may_differ = matches!(held.provider.case, Case::Sensitive) && lower != *name;
@@ -112,14 +125,17 @@ impl Core {
     async fn partitions_of(&self, caller: &Caller, name: &AssetName, location: &str) -> Result<Partitions> {
         let (mut partitions, mut page_token) = (Partitions::default(), String::new());
         loop {
-            let request = ListPartitionsRequest { parent: name.to_string(), page_size: PARTITIONS_A_CALL, page_token };
+            let request =
+                ListPartitionsRequest { parent: name.to_string(), page_size: PARTITIONS_A_CALL, page_token };
             let page = self.list_partitions(caller.clone(), request).await?;
             // One without a location was dropped after it had been listed.
             for partition in page.partitions.into_iter().filter(|it| !it.storage_location.is_empty()) {
                 let folder = folder_within(location, &partition.storage_location);
                 let values = PartitionValues { values: partition.values };
-                if folder.is_none_or(|folder| partitions.folders.insert(folder.to_owned(), values).is_some()) {
-                    let why = format!("its partition {} has no folder of its own in the table's", partition.name);
+                if folder.is_none_or(|folder| partitions.folders.insert(folder.to_owned(), values).is_some())
+                {
+                    let why =
+                        format!("its partition {} has no folder of its own in the table's", partition.name);
                     return Err(refused(name, &why));
                 }
             }

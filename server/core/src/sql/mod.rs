@@ -44,7 +44,8 @@ fn runnable(text: &str) -> Result<Runnable> {
 
 fn why_no_query(text: &str) -> &'static str {
     let verb = text.split_whitespace().next().unwrap_or_default().to_lowercase();
-    let has_more = text.trim_end_matches(|letter: char| letter == ';' || letter.is_whitespace()).contains(';');
+    let has_more =
+        text.trim_end_matches(|letter: char| letter == ';' || letter.is_whitespace()).contains(';');
     match verb.as_str() {
         "show" | "describe" | "desc" => {
             "there is no SHOW or DESCRIBE; `tarn table list` lists tables, and `tarn table get` shows one's columns"

@@ -122,12 +122,19 @@ impl Core {
         job.call(PlanSql { text: text.to_owned(), bindings }).await
     }
 
-    async fn open_readable(&self, job: &mut Job, caller: &Caller, table: Readable, trail: &Trail) -> Result<Relation> {
+    async fn open_readable(
+        &self,
+        job: &mut Job,
+        caller: &Caller,
+        table: Readable,
+        trail: &Trail,
+    ) -> Result<Relation> {
         let Readable { name, version, rows } = table;
         if let Some(relation) = trail.recall(&name, version) {
             return Ok(relation);
         }
-        let naming = |error: Error| Error { message: format!("table {}: {error}", name.full_name()), ..error };
+        let naming =
+            |error: Error| Error { message: format!("table {}: {error}", name.full_name()), ..error };
         let relation = match rows {
             Rows::Delta(location) => {
                 job.call(OpenDelta { location: Some(location), version }).await.map_err(naming)?

@@ -38,12 +38,18 @@ impl Core {
             };
             _ = sender.send(outcome).await;
         });
-        let first = replies.recv().await.ok_or_else(|| Error::internal("a query ended without a reply"))??;
+        let first =
+            replies.recv().await.ok_or_else(|| Error::internal("a query ended without a reply"))??;
         Ok(stream::iter([Ok(first)]).chain(stream::poll_fn(move |task| replies.poll_recv(task))).boxed())
     }
 
     /// Sends all but the last reply, which it returns once the job has been let go.
-    async fn run_query(&self, caller: Caller, request: QueryRequest, sender: &Sender) -> Result<QueryResponse> {
+    async fn run_query(
+        &self,
+        caller: Caller,
+        request: QueryRequest,
+        sender: &Sender,
+    ) -> Result<QueryResponse> {
         let QueryRequest { parent, sql, default_schema, format, max_rows, verbatim } = request;
         let is_taps = caller.metalake_of_tap().is_some();
         let caller = caller.for_query(&parent)?;
@@ -65,7 +71,9 @@ impl Core {
             // If the caller has gone, that is about to end this too.
             _ = sender.send(Ok(reply)).await;
             reply = match job.next::<Fetched>().await? {
-                Step::Output(Output { data, rows }) => QueryResponse { data, rows, ..QueryResponse::default() },
+                Step::Output(Output { data, rows }) => {
+                    QueryResponse { data, rows, ..QueryResponse::default() }
+                }
                 Step::Done(Fetched { row_count, truncated, escaped_count }) => {
                     let summary = Some(QuerySummary { row_count, truncated, escaped_count });
                     return Ok(QueryResponse { summary, ..QueryResponse::default() });

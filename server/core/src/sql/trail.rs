@@ -26,7 +26,8 @@ pub(crate) struct Trail {
 
 /// As a managed catalog matches names.
 pub(super) fn is_same_table(one: &AssetName, other: &AssetName) -> bool {
-    let folded = |name: &AssetName| names::full_name(name.schema.path.iter().chain([&name.name])).to_lowercase();
+    let folded =
+        |name: &AssetName| names::full_name(name.schema.path.iter().chain([&name.name])).to_lowercase();
     one.schema.catalog == other.schema.catalog && folded(one) == folded(other)
 }
 

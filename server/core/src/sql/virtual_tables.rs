@@ -2,8 +2,8 @@
 
 use prost::Message;
 use tarn_proto::{
-    Asset, AssetKind, Column, CreateVirtualTableRequest, Detail, ManagedTable, Table, UpdateVirtualTableRequest,
-    ViewDefinition,
+    Asset, AssetKind, Column, CreateVirtualTableRequest, Detail, ManagedTable, Table,
+    UpdateVirtualTableRequest, ViewDefinition,
     names::{AssetName, SchemaName},
 };
 
@@ -49,13 +49,22 @@ impl Db<'_> {
         let table = self.managed(caller, name, is_owner)?;
         table.held.check_writable()?;
         if table.name.kind != AssetKind::View {
-            return Err(Error::refused("NOT_VIRTUAL", format!("table {} is not virtual", table.name.full_name())));
+            return Err(Error::refused(
+                "NOT_VIRTUAL",
+                format!("table {} is not virtual", table.name.full_name()),
+            ));
         }
         table.check_etag(etag).map(|()| table)
     }
 
     /// Planning has looked for a cycle, but another table may have been saved since.
-    fn set_query(&mut self, asset: &mut Asset, name: &AssetName, sql: String, columns: Vec<Column>) -> Result<()> {
+    fn set_query(
+        &mut self,
+        asset: &mut Asset,
+        name: &AssetName,
+        sql: String,
+        columns: Vec<Column>,
+    ) -> Result<()> {
         self.check_no_cycle(name, &tables_read(&sql, &name.schema)?)?;
         let view = ViewDefinition { sql, dialect: DIALECT_NAME.into(), ..ViewDefinition::default() };
         let table = Table { table_type: "VIRTUAL".into(), view: Some(view), ..Table::default() };

@@ -53,7 +53,11 @@ impl Db<'_> {
     /// Goes in the transaction that gives the folder to a table or an artifact.
     pub fn keep_folder(&mut self, url: &str) -> Result<()> {
         let draft = self.draft_folder(url)?.ok_or_else(|| {
-            Error::new(Code::Aborted, "WRITE_ABANDONED", "the write was taken to have died, and is undone; try again")
+            Error::new(
+                Code::Aborted,
+                "WRITE_ABANDONED",
+                "the write was taken to have died, and is undone; try again",
+            )
         })?;
         Ok(self.delete_discarded_folder(draft.id)?)
     }
@@ -73,7 +77,12 @@ impl Db<'_> {
         self.renew_credentials(&row, held)
     }
 
-    fn add_discarded_folder(&mut self, held: &Registration, url: &str, is_draft: bool) -> Result<DiscardedFolder> {
+    fn add_discarded_folder(
+        &mut self,
+        held: &Registration,
+        url: &str,
+        is_draft: bool,
+    ) -> Result<DiscardedFolder> {
         let row = DiscardedFolder {
             id: self.new_ids(1)?,
             catalog_id: held.catalog.id,
@@ -110,7 +119,15 @@ impl Db<'_> {
         let body = self.core.options.master_key.seal(row.id, location.encode_to_vec())?;
         let (id, name, kind) = (row.id, row.id.to_string(), CREDENTIALS.into());
         self.delete_resource(id)?;
-        Ok(self.insert_resource(&Resource { id, metalake_id: 0, kind, name, version: 1, body, status: None })?)
+        Ok(self.insert_resource(&Resource {
+            id,
+            metalake_id: 0,
+            kind,
+            name,
+            version: 1,
+            body,
+            status: None,
+        })?)
     }
 
     /// How a folder in a bucket was reached when it was discarded. If that has failed, how its

@@ -74,7 +74,8 @@ impl Db<'_> {
         let in_catalog = |problem: String| misconfigured(format!("catalog {}: {problem}", held.catalog.name));
         let settings = Settings::resolve(held.provider, &self.resolved_settings(held)?)
             .map_err(|error| in_catalog(error.to_string()))?;
-        let mut options = options::for_bucket(bucket, &settings, host).map_err(|error| in_catalog(error.message))?;
+        let mut options =
+            options::for_bucket(bucket, &settings, host).map_err(|error| in_catalog(error.message))?;
         options.extend([foreign()]);
         Ok(Location { url: place.key().trim_end_matches('/').into(), options })
     }

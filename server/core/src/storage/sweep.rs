@@ -27,7 +27,8 @@ pub(crate) fn retry_time(failures: i64) -> i64 {
 /// Removes a link and not what it leads to.
 fn delete_on_disk(host: &HostPolicy, url: &str) -> Result<()> {
     let path = Path::new(url.strip_prefix(LOCAL).unwrap_or(url));
-    let (parent, name) = path.parent().zip(path.file_name()).ok_or_else(|| Error::internal("it has no name"))?;
+    let (parent, name) =
+        path.parent().zip(path.file_name()).ok_or_else(|| Error::internal("it has no name"))?;
     if host.check_path(parent)? != parent {
         return Err(misconfigured("a link has been put in its path"));
     }
@@ -44,7 +45,8 @@ impl Db<'_> {
         let mut claimed = Vec::new();
         for row in self.due_folders(now, is_local, if is_local { LOCAL_AT_ONCE } else { REMOTE_AT_ONCE })? {
             let location = self.discarded_location(&row)?;
-            let row = DiscardedFolder { is_draft: false, due_time, attempt_count: row.attempt_count + 1, ..row };
+            let row =
+                DiscardedFolder { is_draft: false, due_time, attempt_count: row.attempt_count + 1, ..row };
             self.update_discarded_folder(&row)?;
             claimed.push((row, location));
         }

@@ -30,7 +30,10 @@ pub(super) fn check_table_name(field: &str, name: &AssetName) -> Result<()> {
     if name.kind.family() == AssetKind::Table {
         return Ok(());
     }
-    Err(Error::invalid(field, format!("{field} must name a table, not something under {}s", name.kind.word())))
+    Err(Error::invalid(
+        field,
+        format!("{field} must name a table, not something under {}s", name.kind.word()),
+    ))
 }
 
 fn table_name(field: &str, text: &str) -> Result<AssetName> {
@@ -67,7 +70,8 @@ impl Db<'_> {
         let is_physical = table.name.kind == AssetKind::Table;
         let blockers = if is_physical { Vec::new() } else { self.sql_blockers(caller, table)? };
         let definition = table.asset.table().and_then(|details| details.view.as_ref());
-        let indexed = self.load_seen_assets(&rights, &table.name.schema, std::slice::from_ref(&table.object))?.pop();
+        let indexed =
+            self.load_seen_assets(&rights, &table.name.schema, std::slice::from_ref(&table.object))?.pop();
         Ok(ManagedTable {
             name: table.name.to_string(),
             asset: indexed.or_else(|| Some(table.asset.clone())),
@@ -103,7 +107,11 @@ impl Core {
         .await
     }
 
-    pub async fn list_tables(&self, caller: Caller, request: ListTablesRequest) -> Result<ListTablesResponse> {
+    pub async fn list_tables(
+        &self,
+        caller: Caller,
+        request: ListTablesRequest,
+    ) -> Result<ListTablesResponse> {
         self.read(move |db| {
             let kinds = [AssetKind::Table, AssetKind::View];
             let (page, next_page_token) =
@@ -114,7 +122,11 @@ impl Core {
         .await
     }
 
-    pub async fn preview_table(&self, caller: Caller, request: PreviewTableRequest) -> Result<PreviewTableResponse> {
+    pub async fn preview_table(
+        &self,
+        caller: Caller,
+        request: PreviewTableRequest,
+    ) -> Result<PreviewTableResponse> {
         let (name, reader) = (table_name("name", &request.name)?, caller.clone());
         let table = self.read(move |db| db.managed(&reader, &name, may_read_rows)).await?;
         match request.version {
@@ -122,8 +134,10 @@ impl Core {
             Some(..0) => return Err(Error::invalid("version", "version cannot be negative")),
             _ => {}
         }
-        let max_rows = if request.max_rows == 0 { PREVIEW_ROWS } else { request.max_rows.min(MOST_PREVIEW_ROWS) };
-        let (rows, limit) = (self.first_rows(&caller, &table.name, request.version, max_rows), self.options.sql.timeout);
+        let max_rows =
+            if request.max_rows == 0 { PREVIEW_ROWS } else { request.max_rows.min(MOST_PREVIEW_ROWS) };
+        let (rows, limit) =
+            (self.first_rows(&caller, &table.name, request.version, max_rows), self.options.sql.timeout);
         tokio::time::timeout(limit, rows).await.map_err(|_| {
             let message = format!("the preview took more than {} seconds", limit.as_secs());
             Error::new(Code::DeadlineExceeded, "TIMED_OUT", message)

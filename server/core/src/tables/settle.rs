@@ -55,7 +55,11 @@ impl Db<'_> {
         let (now, mut claimed) = (time::now_millis(), Vec::new());
         for note in self.due_writes(now, AT_ONCE)? {
             if self.written_table(&note)?.is_some() {
-                let note = UnsettledWrite { due_time: self.write_expiry(), attempt_count: note.attempt_count + 1, ..note };
+                let note = UnsettledWrite {
+                    due_time: self.write_expiry(),
+                    attempt_count: note.attempt_count + 1,
+                    ..note
+                };
                 self.update_unsettled_write(&note)?;
                 claimed.push(note);
             } else {
@@ -95,7 +99,8 @@ impl Db<'_> {
 impl Core {
     /// Brings the catalog in step with writes that were cut off, and deletes discarded folders.
     pub(crate) async fn settle_tables(self) {
-        let work = async { tokio::join!(self.settle_writes(), self.sweep_folders(true), self.sweep_folders(false)) };
+        let work =
+            async { tokio::join!(self.settle_writes(), self.sweep_folders(true), self.sweep_folders(false)) };
         self.stopping.run_until_cancelled(work).await;
     }
 
@@ -151,7 +156,11 @@ impl Core {
         let id = note.id.to_string();
         let own = since.versions.iter().find(|version| version.metadata.get(commit::WRITE_ID) == Some(&id));
         let writer = own.map(|version| Writer {
-            pipeline_id: version.metadata.get(commit::PIPELINE_ID).and_then(|id| id.parse().ok()).unwrap_or_default(),
+            pipeline_id: version
+                .metadata
+                .get(commit::PIPELINE_ID)
+                .and_then(|id| id.parse().ok())
+                .unwrap_or_default(),
             replaces_rows: false,
         });
         Ok(Some(Verdict { log, writer }))

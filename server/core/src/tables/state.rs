@@ -90,7 +90,8 @@ impl Db<'_> {
         pipeline_id: Id,
     ) -> Result<Managed> {
         self.keep_folder(url)?;
-        let details = Table { table_type: "MANAGED".into(), data_source_format: "DELTA".into(), ..Table::default() };
+        let details =
+            Table { table_type: "MANAGED".into(), data_source_format: "DELTA".into(), ..Table::default() };
         let asset = Asset {
             comment: comment.into(),
             storage_location: url.into(),
@@ -98,7 +99,8 @@ impl Db<'_> {
             detail: Some(Detail::Table(details)),
             ..Asset::new(AssetKind::Table, &slot.name.name)
         };
-        let state = TableState { pipeline_id, is_made_by_pipeline: pipeline_id != 0, ..TableState::from_log(log) };
+        let state =
+            TableState { pipeline_id, is_made_by_pipeline: pipeline_id != 0, ..TableState::from_log(log) };
         self.create_managed(author, slot, asset, state.encode_to_vec())
     }
 

@@ -23,22 +23,28 @@ impl Core {
         let WriteTableRequest { name, mode, key_columns, comment, file_name, options, data, last } = first;
         let (name, known_mode) = (AssetName::parse(&name)?, WriteMode::try_from(mode).ok());
         check_table_name("name", &name)?;
-        let mode = known_mode.filter(|mode| *mode != WriteMode::Unspecified).unwrap_or(WriteMode::ErrorIfExists);
+        let mode =
+            known_mode.filter(|mode| *mode != WriteMode::Unspecified).unwrap_or(WriteMode::ErrorIfExists);
         let write = TableWrite { name, mode, key_columns, comment, origin: None };
         let stored = self.check_table_write(&caller, &write).await?;
         if known_mode.is_none() {
             return Err(Error::invalid("mode", "mode is not one that this server knows"));
         }
         if file_name.len() > LONGEST_FILE_NAME {
-            return Err(Error::invalid("file_name", format!("file_name has more than {LONGEST_FILE_NAME} bytes")));
+            return Err(Error::invalid(
+                "file_name",
+                format!("file_name has more than {LONGEST_FILE_NAME} bytes"),
+            ));
         }
 
         let mut job = self.job().await?;
-        let chunks: Replies<Chunk> = stream::iter([Ok(Chunk { data, last })]).chain(rest.map_ok(chunk_of)).boxed();
+        let chunks: Replies<Chunk> =
+            stream::iter([Ok(Chunk { data, last })]).chain(rest.map_ok(chunk_of)).boxed();
         let file = job.upload(chunks).await?;
         let name = if file_name.is_empty() { "upload".to_owned() } else { file_name };
         let (expected_columns, replaced_columns) = (stored.expected, stored.replaced);
-        let rows = job.call(ReadRows { file: file.id, name, options, expected_columns, replaced_columns }).await?;
+        let rows =
+            job.call(ReadRows { file: file.id, name, options, expected_columns, replaced_columns }).await?;
         let (table, written) = self.write_relation(&mut job, &caller, write, rows.id).await?;
         drop(job);
         Ok(WriteTableResponse {

@@ -72,7 +72,10 @@ impl TableWrite {
         let (field, problem) = if self.mode == WriteMode::Unspecified {
             ("mode", "a write needs a mode".to_owned())
         } else if is_keyed && self.key_columns.is_empty() {
-            ("key_columns", "an upsert or a delete needs at least one key column; give it with --key".to_owned())
+            (
+                "key_columns",
+                "an upsert or a delete needs at least one key column; give it with --key".to_owned(),
+            )
         } else if !is_keyed && !self.key_columns.is_empty() {
             ("key_columns", "key columns are only for the modes upsert and delete".to_owned())
         } else if self.key_columns.len() > MOST_KEYS {
@@ -94,10 +97,14 @@ impl TableWrite {
             return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
         }
         if table.name.kind != AssetKind::Table {
-            return Err(Error::refused("VIRTUAL_TABLE", format!("{name} is a virtual table, which stores no rows")));
+            return Err(Error::refused(
+                "VIRTUAL_TABLE",
+                format!("{name} is a virtual table, which stores no rows"),
+            ));
         }
         let columns: Vec<&str> = table.asset.columns.iter().map(|column| column.name.as_str()).collect();
-        let is_column = |key: &&String| columns.iter().any(|column| column.to_lowercase() == key.to_lowercase());
+        let is_column =
+            |key: &&String| columns.iter().any(|column| column.to_lowercase() == key.to_lowercase());
         match self.key_columns.iter().find(|key| !is_column(key)) {
             Some(key) => Err(Error::invalid(
                 "key_columns",
@@ -190,7 +197,13 @@ impl Db<'_> {
         let location = self.location(&held, &note.url, Purpose::Managed)?;
         note.id = self.new_ids(1)?;
         self.insert_unsettled_write(&note)?;
-        Ok(Begun { note, location, metalake_id: held.catalog.metalake_id, catalog_id: held.catalog.id, pipeline_id })
+        Ok(Begun {
+            note,
+            location,
+            metalake_id: held.catalog.metalake_id,
+            catalog_id: held.catalog.id,
+            pipeline_id,
+        })
     }
 
     /// Until when a writer that says nothing is taken to be alive.
@@ -200,24 +213,41 @@ impl Db<'_> {
 
     /// A table that exists has its new version whatever the writer's rights have become. A new one
     /// exists only from here on.
-    fn finish_write(&mut self, caller: Caller, write: &TableWrite, begun: &Begun, written: &Written) -> Result<Managed> {
-        let log = written.state.as_ref().ok_or_else(|| Error::internal("the worker did not say what it wrote"))?;
+    fn finish_write(
+        &mut self,
+        caller: Caller,
+        write: &TableWrite,
+        begun: &Begun,
+        written: &Written,
+    ) -> Result<Managed> {
+        let log =
+            written.state.as_ref().ok_or_else(|| Error::internal("the worker did not say what it wrote"))?;
         let (note, name) = (&begun.note, write.name.full_name());
         let author = Author { metalake_id: begun.metalake_id, caller, run_id: note.run_id };
         let table = if let Some(id) = note.table_id {
             let mut table = self.table_in_folder(id, &note.url)?.ok_or_else(|| {
-                Error::new(Code::Aborted, "TABLE_DELETED", format!("table {name} was deleted during the write"))
+                Error::new(
+                    Code::Aborted,
+                    "TABLE_DELETED",
+                    format!("table {name} was deleted during the write"),
+                )
             })?;
             if !write.comment.is_empty() {
                 table.asset.comment.clone_from(&write.comment);
             }
-            let writer = Writer { pipeline_id: begun.pipeline_id, replaces_rows: write.mode == WriteMode::Overwrite };
+            let writer =
+                Writer { pipeline_id: begun.pipeline_id, replaces_rows: write.mode == WriteMode::Overwrite };
             self.follow_log(&author, table, log, writer)?
         } else {
             match self.write_target(&author.caller, write)? {
-                Found::Free(slot) if slot.held.catalog.id == begun.catalog_id => {
-                    self.create_physical_table(&author, slot, &note.url, &write.comment, log, begun.pipeline_id)?
-                }
+                Found::Free(slot) if slot.held.catalog.id == begun.catalog_id => self.create_physical_table(
+                    &author,
+                    slot,
+                    &note.url,
+                    &write.comment,
+                    log,
+                    begun.pipeline_id,
+                )?,
                 _ => {
                     let message = format!("table {name} was made by another write meanwhile; try again");
                     return Err(Error::new(Code::Aborted, NAME_TAKEN, message));
@@ -235,7 +265,11 @@ impl Db<'_> {
 
 impl Core {
     /// Refuses what a write would refuse before it has seen the rows.
-    pub(crate) async fn check_table_write(&self, caller: &Caller, write: &TableWrite) -> Result<StoredColumns> {
+    pub(crate) async fn check_table_write(
+        &self,
+        caller: &Caller,
+        write: &TableWrite,
+    ) -> Result<StoredColumns> {
         let (caller, write) = (caller.clone(), write.clone());
         let check = self.write_aside(move |db| {
             let found = db.write_target(&caller, &write)?;
@@ -244,7 +278,9 @@ impl Core {
                 Found::Existing(table) if write.mode == WriteMode::Overwrite => {
                     StoredColumns { expected: Vec::new(), replaced: table.asset.columns }
                 }
-                Found::Existing(table) => StoredColumns { expected: table.asset.columns, replaced: Vec::new() },
+                Found::Existing(table) => {
+                    StoredColumns { expected: table.asset.columns, replaced: Vec::new() }
+                }
                 Found::Free(_) => StoredColumns::default(),
             })
         });
@@ -278,7 +314,9 @@ impl Core {
             let (error, was_refused) = match self.commit_write(job, &write, &begun, relation).await {
                 Ok(mut written) => {
                     if begun.note.table_id.is_none() && write.mode != WriteMode::ErrorIfExists {
-                        written.notes.push(format!("created table {}, which did not exist", write.name.full_name()));
+                        written
+                            .notes
+                            .push(format!("created table {}, which did not exist", write.name.full_name()));
                     }
                     let (writer, wanted, begun) = (caller.clone(), write.clone(), begun.clone());
                     let finish = self.write(move |db| {
@@ -295,7 +333,8 @@ impl Core {
             };
             // A new table exists only once the catalog has it, so only one that was there can be in doubt.
             let error = if begun.note.table_id.is_some() { write.in_doubt(error) } else { error };
-            if let Err(error) = self.write_batch(move |db| db.hand_over_write(begun.note, was_refused)).await {
+            if let Err(error) = self.write_batch(move |db| db.hand_over_write(begun.note, was_refused)).await
+            {
                 tracing::warn!(%error, "cannot mark a write as ended; it is settled when its lease runs out");
             }
             if error.reason != NAME_TAKEN || attempt == MOST_ATTEMPTS {
@@ -305,7 +344,13 @@ impl Core {
         }
     }
 
-    async fn commit_write(&self, job: &mut Job, write: &TableWrite, begun: &Begun, relation: u32) -> Result<Written> {
+    async fn commit_write(
+        &self,
+        job: &mut Job,
+        write: &TableWrite,
+        begun: &Begun,
+        relation: u32,
+    ) -> Result<Written> {
         tokio::select! {
             written = job.call(write.command(begun, relation)) => written,
             lost = self.keep_write_alive(&begun.note, write.lease()) => Err(lost),

@@ -102,7 +102,10 @@ pub(super) fn check_tap(name: &str, tap: &Tap) -> Result<()> {
     // Not quoted, since it may be a value in the wrong place.
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
     if tap.secret.len() > 255 || !tap.secret.bytes().all(is_plain) {
-        return Err(Error::invalid("secret", "`secret` is the own name of one that `tarn secret list` shows"));
+        return Err(Error::invalid(
+            "secret",
+            "`secret` is the own name of one that `tarn secret list` shows",
+        ));
     }
     if !tap.pipeline.is_empty() {
         check_name("pipeline", &tap.pipeline)?;

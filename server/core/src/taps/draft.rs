@@ -37,12 +37,18 @@ impl Db<'_> {
     /// whichever of its pipeline, label and upstream taps `given` leaves out.
     pub fn draft_tap(&mut self, caller: &Caller, metalake: &str, name: &str, given: Tap) -> Result<Draft> {
         let metalake = self.metalake(caller, metalake)?;
-        let (rights, record) = (self.rights(caller, metalake.id)?, self.owned_or_new_tap(caller, &metalake, name)?);
+        let (rights, record) =
+            (self.rights(caller, metalake.id)?, self.owned_or_new_tap(caller, &metalake, name)?);
         let (is_new, saved) = (record.id == NO_ROW, &record.body.tap);
         rights.require(Privilege::WriteScript, &Place::Metalake, "new or changed Python")?;
-        rights.require(Privilege::RunTap, &if is_new { Place::Metalake } else { record.place() }, &tap_words(name))?;
+        rights.require(
+            Privilege::RunTap,
+            &if is_new { Place::Metalake } else { record.place() },
+            &tap_words(name),
+        )?;
 
-        let mut tap = Tap { script: String::new(), endpoint: String::new(), schedule: None, enabled: false, ..given };
+        let mut tap =
+            Tap { script: String::new(), endpoint: String::new(), schedule: None, enabled: false, ..given };
         tap.depends_on = tap.depends_on.take().or_else(|| saved.depends_on.clone());
         if tap.pipeline.is_empty() {
             tap.pipeline.clone_from(&saved.pipeline);
@@ -57,7 +63,14 @@ impl Db<'_> {
         }
         check_tap_name("tap_id", name)?;
         let replaces_working = !is_new && self.has_passed_test(&record)?;
-        Ok(Draft { tap, secret_keys, replaces_working, caller: caller.clone(), metalake: metalake.name, record })
+        Ok(Draft {
+            tap,
+            secret_keys,
+            replaces_working,
+            caller: caller.clone(),
+            metalake: metalake.name,
+            record,
+        })
     }
 
     /// Its tap as it is now, unless someone has made, changed or deleted that since the draft began.
@@ -65,7 +78,8 @@ impl Db<'_> {
         let metalake = self.metalake(&draft.caller, &draft.metalake)?;
         let record = self.owned_or_new_tap(&draft.caller, &metalake, &draft.record.name)?;
         if record.etag() != draft.record.etag() {
-            let message = format!("{} changed while it was being built, and is left so", tap_words(&record.name));
+            let message =
+                format!("{} changed while it was being built, and is left so", tap_words(&record.name));
             return Err(Error::new(Code::Aborted, "TAP_CHANGED", message));
         }
         Ok((metalake, record))
@@ -96,7 +110,12 @@ impl Core {
     }
 
     /// Saves `tap` disabled, with `test` as its last. Returns the script repository's warnings.
-    pub(crate) async fn save_draft(&self, draft: Draft, tap: Tap, test: Option<TapTest>) -> Result<Vec<String>> {
+    pub(crate) async fn save_draft(
+        &self,
+        draft: Draft,
+        tap: Tap,
+        test: Option<TapTest>,
+    ) -> Result<Vec<String>> {
         let caller = draft.caller.clone();
         let saved = self.write(move |db| {
             let (metalake, mut record) = db.record_of_draft(&draft)?;

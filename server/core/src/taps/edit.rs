@@ -62,7 +62,10 @@ fn apply_mask(mut tap: Tap, given: Tap, mask: &[String]) -> Result<Wanted> {
             _ => {
                 let Some(key) = path.strip_prefix("parameters.") else {
                     let hint = did_you_mean(path, fields.map(|(field, _)| field));
-                    return Err(Error::invalid("update_mask", format!("`{path:.100}` cannot be updated. {hint}")));
+                    return Err(Error::invalid(
+                        "update_mask",
+                        format!("`{path:.100}` cannot be updated. {hint}"),
+                    ));
                 };
                 tap.parameters.remove(key);
                 tap.parameters.extend(given.parameters.get(key).map(|value| (key.to_owned(), value.clone())));
@@ -85,7 +88,9 @@ impl Db<'_> {
         let mut reply = self.present_tap(caller, metalake, &record)?;
         if stays_enabled && !reply.enabled {
             let name = &record.name;
-            reply.warnings.push(format!("tap {name} is now disabled; test it as it is now, and enable it again"));
+            reply
+                .warnings
+                .push(format!("tap {name} is now disabled; test it as it is now, and enable it again"));
         }
         Ok(Saved { reply, metalake_id: metalake.id, name: record.name, script_before })
     }
@@ -105,7 +110,11 @@ impl Core {
         let asking = caller.clone();
         let saved = self.write(move |db| {
             let metalake = db.parent(&asking, &request.parent)?;
-            db.rights(&asking, metalake.id)?.require(Privilege::CreateTap, &Place::Metalake, "this metalake")?;
+            db.rights(&asking, metalake.id)?.require(
+                Privilege::CreateTap,
+                &Place::Metalake,
+                "this metalake",
+            )?;
             let record = Record::new(metalake.id, request.tap_id, SavedTap::default());
             db.edit_tap(&asking, &metalake, record, Wanted::whole(request.tap.unwrap_or_default()))
         });

@@ -25,7 +25,12 @@ impl Db<'_> {
     }
 
     /// It takes ownership, and enabling also takes RUN_TAP and a passed test.
-    pub fn set_tap_enabled(&mut self, caller: &Caller, record: &mut Record<SavedTap>, enabled: bool) -> Result<()> {
+    pub fn set_tap_enabled(
+        &mut self,
+        caller: &Caller,
+        record: &mut Record<SavedTap>,
+        enabled: bool,
+    ) -> Result<()> {
         self.require_tap_owner(caller, record)?;
         if record.body.tap.enabled == enabled {
             return Ok(());

@@ -15,9 +15,9 @@ mod state;
 mod trial;
 mod upstream;
 
-use prost::Message;
 pub(crate) use draft::Draft;
 pub(crate) use parameters::check_parameters;
+use prost::Message;
 pub(crate) use run::execute;
 pub(crate) use state::fingerprint;
 use tarn_proto::{
@@ -112,6 +112,8 @@ impl Core {
         if record.body.tap.script.is_empty() {
             return Ok(DeleteTapResponse::default());
         }
-        Ok(DeleteTapResponse { warnings: self.retire_script(&caller, record.metalake_id, &record.name).await })
+        Ok(DeleteTapResponse {
+            warnings: self.retire_script(&caller, record.metalake_id, &record.name).await,
+        })
     }
 }

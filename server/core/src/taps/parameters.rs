@@ -33,12 +33,16 @@ fn spelled(value: &Value) -> String {
 /// For what is declared, for overrides, and for what they come to together.
 pub(super) fn check_values(values: &Properties) -> Result<()> {
     if values.len() > MOST_PARAMETERS {
-        return Err(Error::invalid("parameters", format!("a tap may have at most {MOST_PARAMETERS} parameters")));
+        return Err(Error::invalid(
+            "parameters",
+            format!("a tap may have at most {MOST_PARAMETERS} parameters"),
+        ));
     }
     for (key, value) in values {
         let is_plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         if !is_plain || !(1..=LONGEST_KEY).contains(&key.len()) {
-            let problem = format!("a parameter's key needs from 1 to {LONGEST_KEY} ASCII letters, digits and `_`");
+            let problem =
+                format!("a parameter's key needs from 1 to {LONGEST_KEY} ASCII letters, digits and `_`");
             return Err(Error::invalid("parameters", problem));
         }
         check_text(&format!("parameters.{key}"), value, LONGEST_VALUE)?;
@@ -133,7 +137,8 @@ impl Core {
                 Some(value) => Ok(spelled(value).replace(TODAY, &today)),
                 None => continue,
             };
-            let text = text.map_err(|error| Error { message: format!("parameter {key}: {error}"), ..error })?;
+            let text =
+                text.map_err(|error| Error { message: format!("parameter {key}: {error}"), ..error })?;
             values.insert(key, text);
         }
         check_values(&values).map(|()| values)
@@ -147,7 +152,8 @@ mod tests {
     #[test]
     fn the_names_of_a_column_and_its_table_stay_names() {
         let read = TapColumn { table: "s.`a.\"b`".into(), column: "x\" OR \"y".into() };
-        let expected = r#"SELECT DISTINCT "x"" OR ""y" FROM "s"."a.""b" WHERE "x"" OR ""y" IS NOT NULL ORDER BY 1"#;
+        let expected =
+            r#"SELECT DISTINCT "x"" OR ""y" FROM "s"."a.""b" WHERE "x"" OR ""y" IS NOT NULL ORDER BY 1"#;
         assert_eq!(query_of(&read).unwrap(), expected);
     }
 }

@@ -55,7 +55,8 @@ impl Db<'_> {
     fn require_columns_of(&mut self, caller: &Caller, metalake: &Record<Metalake>, tap: &Tap) -> Result<()> {
         let (rights, home) = (self.rights(caller, metalake.id)?, SchemaName::general(&metalake.name));
         for parts in tables_of(&tap.parameters) {
-            let table = self.securable(caller, &complete_name(parts, AssetKind::Table, &home)?.to_string())?;
+            let table =
+                self.securable(caller, &complete_name(parts, AssetKind::Table, &home)?.to_string())?;
             rights.require_sight(&table.place, &table.what)?;
             let is_view = matches!(table.place, Place::Asset { kind: AssetKind::View, .. });
             let privilege = if is_view { Privilege::SelectView } else { Privilege::SelectTable };

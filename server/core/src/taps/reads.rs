@@ -19,10 +19,13 @@ fn pattern(text: &str) -> Regex {
 }
 
 /// A script without one of these sends its queries to something else, such as its source.
-static ASKS_TARN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)sql\s*\(|/query|/metadata/|SqlService"));
+static ASKS_TARN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u:\b)sql\s*\(|/query|/metadata/|SqlService"));
 /// A comment of Python's, or a string with its text captured.
 static COMMENT_OR_STRING: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"(?s)#[^\n]*|"""((?:\\.|.)*?)"""|'''((?:\\.|.)*?)'''|"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'"#)
+    pattern(
+        r#"(?s)#[^\n]*|"""((?:\\.|.)*?)"""|'''((?:\\.|.)*?)'''|"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'"#,
+    )
 });
 /// Also a piece of one, since a query is often put together from several strings.
 static IS_QUERY: LazyLock<Regex> =
@@ -32,7 +35,8 @@ static AFTER_FROM: LazyLock<Regex> = LazyLock::new(|| {
     let part = r#"(?:[\p{L}_]\w*|"[^".`]+"|`[^".`]+`)"#;
     pattern(&format!(r"(?i-u:\b(?:from|join))\s+({part}(?:\.{part})*)([.({{%]?)"))
 });
-static COLLECTION: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["']collection["']\s*:\s*["']([\w-]+)["']"#));
+static COLLECTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"["']collection["']\s*:\s*["']([\w-]+)["']"#));
 
 fn unescaped(literal: &str) -> String {
     let pairs = [("\\\r\n", ""), ("\\\n", ""), ("\\n", "\n"), ("\\t", " "), ("\\\"", "\""), ("\\'", "'")];
@@ -41,16 +45,20 @@ fn unescaped(literal: &str) -> String {
 
 fn searched(query: &str) -> Vec<Vec<String>> {
     let whole = AFTER_FROM.captures_iter(query).filter(|found| found[2].is_empty());
-    whole.map(|found| found[1].split('.').map(|part| part.trim_matches(['"', '`']).to_owned()).collect()).collect()
+    whole
+        .map(|found| found[1].split('.').map(|part| part.trim_matches(['"', '`']).to_owned()).collect())
+        .collect()
 }
 
 fn tables_in(script: &str) -> Vec<Vec<String>> {
     if !ASKS_TARN.is_match(script) {
         return Vec::new();
     }
-    let strings = COMMENT_OR_STRING.captures_iter(script).filter_map(|found| found.iter().skip(1).flatten().next());
+    let strings =
+        COMMENT_OR_STRING.captures_iter(script).filter_map(|found| found.iter().skip(1).flatten().next());
     let queries = strings.map(|text| unescaped(text.as_str())).filter(|text| IS_QUERY.is_match(text));
-    let mut tables: Vec<Vec<String>> = COLLECTION.captures_iter(script).map(|it| vec![it[1].to_owned()]).collect();
+    let mut tables: Vec<Vec<String>> =
+        COLLECTION.captures_iter(script).map(|it| vec![it[1].to_owned()]).collect();
     for (index, query) in queries.enumerate() {
         let is_parsed = index < MOST_PARSED && query.len() <= LONGEST_PARSED;
         let parsed = if is_parsed { tables_named(&query).ok() } else { None };

@@ -87,7 +87,8 @@ impl Db<'_> {
             cursor = to;
         }
         let landed = Some(TapRun { parameters: Properties::new(), ..detail.clone() });
-        let state = TapState { cursor, landed_run_id: lease.run_id, landed, ..self.tap_state(lease.item_id)? };
+        let state =
+            TapState { cursor, landed_run_id: lease.run_id, landed, ..self.tap_state(lease.item_id)? };
         self.save_tap_state(lease.item_id, &state).map(|()| detail)
     }
 }
@@ -153,7 +154,8 @@ pub(crate) async fn execute(core: Core, lease: Lease, run: Run, report: Arc<Repo
             return Ok(());
         }
     };
-    let mut detail = TapRun { parameters, pipeline: snapshot.record.body.tap.pipeline.clone(), ..TapRun::default() };
+    let mut detail =
+        TapRun { parameters, pipeline: snapshot.record.body.tap.pipeline.clone(), ..TapRun::default() };
     publish(&report, detail.clone());
 
     let landing = core.check_landing(lease, &snapshot.runner, &detail.pipeline).await?;

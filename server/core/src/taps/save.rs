@@ -38,11 +38,34 @@ impl Wanted {
 
 /// What the record keeps of `given`.
 fn declared(given: Tap, saved: &Tap) -> Tap {
-    let Tap { description, script, endpoint, packages, secret, parameters, pipeline, enabled, depends_on, .. } = given;
+    let Tap {
+        description,
+        script,
+        endpoint,
+        packages,
+        secret,
+        parameters,
+        pipeline,
+        enabled,
+        depends_on,
+        ..
+    } = given;
     // As a reply has it, the endpoint stands for the saved one with its token.
     let endpoint = if endpoint == mask_value(&saved.endpoint) { saved.endpoint.clone() } else { endpoint };
     let audit = saved.audit.clone();
-    Tap { description, script, endpoint, packages, secret, parameters, pipeline, enabled, depends_on, audit, ..Tap::default() }
+    Tap {
+        description,
+        script,
+        endpoint,
+        packages,
+        secret,
+        parameters,
+        pipeline,
+        enabled,
+        depends_on,
+        audit,
+        ..Tap::default()
+    }
 }
 
 impl Db<'_> {
@@ -81,7 +104,12 @@ impl Db<'_> {
     }
 
     /// With every check of an update. The tap is disabled, unless this script is the one that passed its test.
-    pub fn replace_tap_script(&mut self, caller: &Caller, record: &mut Record<SavedTap>, script: String) -> Result<()> {
+    pub fn replace_tap_script(
+        &mut self,
+        caller: &Caller,
+        record: &mut Record<SavedTap>,
+        script: String,
+    ) -> Result<()> {
         self.require_tap_owner(caller, record)?;
         let metalake = self.record::<Metalake>(record.metalake_id)?.ok_or_else(super::deleted_meanwhile)?;
         let tap = Tap { script, label: self.label_of(record.id)?, ..record.body.tap.clone() };

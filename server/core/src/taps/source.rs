@@ -58,7 +58,8 @@ impl Core {
         let Snapshot { record, runner, cursor, metalake } = snapshot;
         let (tap, metalake_id) = (&record.body.tap, record.metalake_id);
         if tap.endpoint.contains(MASK) {
-            let message = format!("the endpoint has {MASK} in place of a token; give it again with `tarn tap update`");
+            let message =
+                format!("the endpoint has {MASK} in place of a token; give it again with `tarn tap update`");
             return Err(Error::refused("ENDPOINT_MASKED", message));
         }
         let mut secrets = Properties::new();

@@ -19,7 +19,9 @@ impl Core {
             }
             // These say nothing of the tap.
             Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) => Err(error),
-            Err(error) => Ok(TapTest { message: error.message, time: Some(time::now()), ..TapTest::default() }),
+            Err(error) => {
+                Ok(TapTest { message: error.message, time: Some(time::now()), ..TapTest::default() })
+            }
         }
     }
 
@@ -33,14 +35,19 @@ impl Core {
             Ok((db.tap_snapshot(record)?, is_owner))
         });
         let (snapshot, is_owner) = permitted.await?;
-        let tried = self.stopping.run_until_cancelled(Box::pin(self.try_snapshot(&snapshot, overrides))).await;
+        let tried =
+            self.stopping.run_until_cancelled(Box::pin(self.try_snapshot(&snapshot, overrides))).await;
         let mut test = tried.ok_or_else(Error::stopping)??;
 
         let (id, tested, kept) = (snapshot.record.id, fingerprint(&snapshot.record.body.tap), test.clone());
         self.write(move |db| {
             // If it has changed since, its new script may have had a test of its own.
             if fingerprint(&db.tap_by_id(id)?.body.tap) != tested {
-                return Err(Error::new(Code::Aborted, "TAP_CHANGED", "the tap changed during its test; test it again"));
+                return Err(Error::new(
+                    Code::Aborted,
+                    "TAP_CHANGED",
+                    "the tap changed during its test; test it again",
+                ));
             }
             let state = TapState { test: Some(kept), tested, ..db.tap_state(id)? };
             db.save_tap_state(id, &state)

@@ -47,7 +47,11 @@ fn read_producers(db: &mut Db<'_>, metalake_id: Id) -> Result<Vec<Producer>> {
 
 impl Producers {
     /// The name and id of each other tap that lands a table which `reader` reads, in order of name.
-    pub fn upstream_of(&mut self, db: &mut Db<'_>, reader: &Record<SavedTap>) -> Result<BTreeSet<(String, Id)>> {
+    pub fn upstream_of(
+        &mut self,
+        db: &mut Db<'_>,
+        reader: &Record<SavedTap>,
+    ) -> Result<BTreeSet<(String, Id)>> {
         let mut upstream = BTreeSet::new();
         if self.0.is_none() && !reader.body.reads.is_empty() {
             self.0 = Some(read_producers(db, reader.metalake_id)?);
@@ -65,7 +69,8 @@ impl Producers {
                     }
                 }
             }
-            upstream.extend(found.into_iter().filter(|it| it.id != reader.id).map(|it| (it.name.clone(), it.id)));
+            upstream
+                .extend(found.into_iter().filter(|it| it.id != reader.id).map(|it| (it.name.clone(), it.id)));
         }
         Ok(upstream)
     }

@@ -82,12 +82,15 @@ impl Address {
             .http2_keep_alive_interval(PING_INTERVAL)
             .keep_alive_timeout(PING_TIMEOUT);
         if url.scheme() == "https" {
-            let unusable = |cause: String| Error::invalid("ca_cert", format!("cannot use --worker-ca-cert: {cause}"));
-            let verifier = tarn_tls::verifier(Verify::Full, ca_cert).map_err(|error| unusable(error.to_string()))?;
+            let unusable =
+                |cause: String| Error::invalid("ca_cert", format!("cannot use --worker-ca-cert: {cause}"));
+            let verifier =
+                tarn_tls::verifier(Verify::Full, ca_cert).map_err(|error| unusable(error.to_string()))?;
             let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
             let tls = ClientTlsConfig::new().domain_name(host).timeout(CONNECT_TIMEOUT);
-            endpoint =
-                endpoint.tls_config_with_verifier(tls, verifier).map_err(|error| unusable(root_cause(&error)))?;
+            endpoint = endpoint
+                .tls_config_with_verifier(tls, verifier)
+                .map_err(|error| unusable(root_cause(&error)))?;
         }
 
         let token = token.trim();

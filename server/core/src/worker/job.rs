@@ -5,8 +5,8 @@ use std::time::Duration;
 use futures::{Stream, StreamExt};
 use prost::Message;
 use tarn_worker_api::{
-    ArtifactFound, ArtifactWanted, Chunk, Command, Event, Failure, FailureKind, File, MAX_MESSAGE_BYTES, Order,
-    Output, Reply, command, event,
+    ArtifactFound, ArtifactWanted, Chunk, Command, Event, Failure, FailureKind, File, MAX_MESSAGE_BYTES,
+    Order, Output, Reply, command, event,
 };
 use tokio::sync::mpsc;
 use tonic::Streaming;
@@ -115,7 +115,10 @@ impl Job {
     }
 
     /// Makes a file of the job's. Nothing is read after the last chunk.
-    pub async fn upload(&mut self, mut chunks: impl Stream<Item = Result<Chunk>> + Send + Unpin) -> Result<File> {
+    pub async fn upload(
+        &mut self,
+        mut chunks: impl Stream<Item = Result<Chunk>> + Send + Unpin,
+    ) -> Result<File> {
         self.take_turn()?;
         loop {
             let chunk = tokio::select! {
@@ -127,7 +130,8 @@ impl Job {
                 let message = format!("the upload sent nothing for {} seconds", LONGEST_STALL.as_secs());
                 Error::new(Code::DeadlineExceeded, "TIMED_OUT", message)
             };
-            let cut_off = || Error::new(Code::Aborted, "UPLOAD_CUT_OFF", "the upload ended before its last chunk");
+            let cut_off =
+                || Error::new(Code::Aborted, "UPLOAD_CUT_OFF", "the upload ended before its last chunk");
             let chunk = chunk.map_err(stalled)?.ok_or_else(cut_off)??;
             let is_last = chunk.last;
             self.send(sendable(command::Kind::Chunk(chunk))?).await?;

@@ -53,7 +53,11 @@ struct Process {
 
 fn cannot_start(program: &Path, cause: &str) -> Error {
     tracing::error!(program = %program.display(), cause, "cannot start the worker");
-    Error::new(Code::Unavailable, "WORKER_UNAVAILABLE", "the worker did not start; the server's log has the cause")
+    Error::new(
+        Code::Unavailable,
+        "WORKER_UNAVAILABLE",
+        "the worker did not start; the server's log has the cause",
+    )
 }
 
 impl Supervisor {
@@ -115,7 +119,8 @@ impl Supervisor {
             }
         };
         let process = Process {
-            address: Address::new(&url, &token, None).map_err(|_| cannot_start(program, "it printed no URL"))?,
+            address: Address::new(&url, &token, None)
+                .map_err(|_| cannot_start(program, "it printed no URL"))?,
             kill: CancellationToken::new(),
             ended: CancellationToken::new(),
         };
@@ -132,7 +137,8 @@ async fn greet(child: &mut Child, token: &str) -> io::Result<(ChildStdin, String
     let (greeting, mut stdout, mut line) = (format!("{token}\n"), BufReader::new(stdout), String::new());
     stdin.write_all(greeting.as_bytes()).await?;
     stdout.read_line(&mut line).await?;
-    let url = line.strip_prefix(READY_PREFIX).ok_or_else(|| io::Error::other("it ended before it was ready"))?;
+    let url =
+        line.strip_prefix(READY_PREFIX).ok_or_else(|| io::Error::other("it ended before it was ready"))?;
     Ok((stdin, url.trim().to_owned()))
 }
 

@@ -68,7 +68,11 @@ impl Db<'_> {
 
 impl Core {
     /// `seconds` is the script's time limit.
-    pub(super) async fn issue_tap_token(&self, source: &TapSource, seconds: u32) -> Result<(String, TapPass)> {
+    pub(super) async fn issue_tap_token(
+        &self,
+        source: &TapSource,
+        seconds: u32,
+    ) -> Result<(String, TapPass)> {
         let run = match source.run_id {
             Some(id) => {
                 let over = || Error::new(Code::Aborted, "CANCELLED", "the run was cancelled");

@@ -99,7 +99,8 @@ pub fn check_writable(table: &Table) -> Result<()> {
 /// The protocol that the columns need, if the table does not have it.
 fn new_protocol(state: Option<&DeltaTableState>, columns: &StructType) -> Result<Option<Protocol>> {
     let current = state.map(protocol_of).unwrap_or_default();
-    let needed = if contains_timestampntz(columns.fields()) && !features(&current).any(|it| it == WALL_CLOCK) {
+    let needed = if contains_timestampntz(columns.fields()) && !features(&current).any(|it| it == WALL_CLOCK)
+    {
         // The old versions of the protocol imply what the new one must list.
         let implied = state.is_some().then_some("appendOnly");
         let writers: Vec<&str> = implied.into_iter().chain([WALL_CLOCK]).collect();
@@ -130,7 +131,8 @@ fn removals(table: &Table, removal: &Removal) -> Result<Vec<Action>> {
         Removal::Nothing => Vec::new(),
         Removal::Whatever | Removal::Rewritten(None) => table.files()?,
         Removal::Rewritten(Some(urls)) => {
-            let (root, urls) = (table.delta.table_url(), urls.iter().map(String::as_str).collect::<HashSet<_>>());
+            let (root, urls) =
+                (table.delta.table_url(), urls.iter().map(String::as_str).collect::<HashSet<_>>());
             let mut files = table.files()?;
             files.retain(|file| root.join(&file.path()).is_ok_and(|url| urls.contains(url.as_str())));
             if files.len() != urls.len() {
@@ -162,7 +164,13 @@ fn operation(command: &WriteDelta) -> DeltaOperation {
     }
 }
 
-fn builder(table: &Table, command: &WriteDelta, change: &Change, added: &[Add], id: &str) -> Result<CommitBuilder> {
+fn builder(
+    table: &Table,
+    command: &WriteDelta,
+    change: &Change,
+    added: &[Add],
+    id: &str,
+) -> Result<CommitBuilder> {
     let removed = removals(table, &change.removal)?;
     let metrics = json!({
         "num_added_rows": change.rows_added,
@@ -182,7 +190,8 @@ fn builder(table: &Table, command: &WriteDelta, change: &Change, added: &[Add], 
         .with_max_retries(0)
         .with_cleanup_expired_logs(Some(false));
     if !command.writer.is_empty() {
-        properties = properties.with_application_transaction(Transaction::new(&command.writer, command.sequence));
+        properties =
+            properties.with_application_transaction(Transaction::new(&command.writer, command.sequence));
     }
     let mut actions = schema_actions(table, &change.after)?;
     actions.extend(removed);
@@ -196,7 +205,8 @@ pub async fn commit(table: &mut Table, command: &WriteDelta, change: &Change, ad
     let version = table.delta.version().map_or(0, |read| read + 1);
     let read = table.state().cloned();
     let read = read.as_ref().map(|state| state as &dyn TableReference);
-    let entry = builder(table, command, change, added, &id)?.build(read, table.delta.log_store(), operation(command));
+    let entry =
+        builder(table, command, change, added, &id)?.build(read, table.delta.log_store(), operation(command));
     let entry = entry.into_prepared_commit_future().await?;
     match entry.await {
         Ok(committed) => match committed.await {

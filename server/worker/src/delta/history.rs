@@ -38,9 +38,12 @@ pub async fn read_commit(table: &DeltaTable, version: u64) -> Result<Option<Tabl
 
 fn describe(version: u64, entry: &[u8]) -> TableVersion {
     let mut actions = Deserializer::from_slice(entry).into_iter::<Value>().map_while(|action| action.ok());
-    let info = actions.find_map(|mut action| action.get_mut("commitInfo").map(Value::take)).unwrap_or_default();
+    let info =
+        actions.find_map(|mut action| action.get_mut("commitInfo").map(Value::take)).unwrap_or_default();
     let mut metadata = texts(&info);
-    for shown_apart in ["timestamp", "inCommitTimestamp", "operation", "operationParameters", "operationMetrics"] {
+    for shown_apart in
+        ["timestamp", "inCommitTimestamp", "operation", "operationParameters", "operationMetrics"]
+    {
         metadata.remove(shown_apart);
     }
     let millis = info["inCommitTimestamp"].as_i64().or(info["timestamp"].as_i64());
@@ -56,5 +59,7 @@ fn describe(version: u64, entry: &[u8]) -> TableVersion {
 
 fn texts(object: &Value) -> Properties {
     let members = object.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-    members.map(|(key, value)| (key.clone(), value.as_str().map_or_else(|| value.to_string(), String::from))).collect()
+    members
+        .map(|(key, value)| (key.clone(), value.as_str().map_or_else(|| value.to_string(), String::from)))
+        .collect()
 }

@@ -52,7 +52,9 @@ pub fn key_positions(fields: &Fields, keys: &[String], owner: &str) -> Result<Ve
             Error::invalid(format!("key {key} is no column of {owner}; use one of: {}", names.join(", ")))
         })?;
         if fields[index].data_type().is_nested() {
-            return Err(Error::invalid(format!("column {key} is a list, map or struct, so it cannot be a key")));
+            return Err(Error::invalid(format!(
+                "column {key} is a list, map or struct, so it cannot be a key"
+            )));
         }
         if !positions.contains(&index) {
             positions.push(index);
@@ -115,8 +117,9 @@ impl<'a> Keyed<'a> {
         let repeated = counted.filter(ident(ROWS).gt(lit(1_i64)))?.limit(0, Some(1))?.collect().await?;
         let Some(first) = repeated.iter().find(|batch| batch.num_rows() > 0) else { return Ok(()) };
         let parts = self.keys.iter().zip(first.columns());
-        let key: Vec<String> =
-            parts.map(|(&key, values)| format!("{} = {}", self.fields[key].name(), quote(values, 0))).collect();
+        let key: Vec<String> = parts
+            .map(|(&key, values)| format!("{} = {}", self.fields[key].name(), quote(values, 0)))
+            .collect();
         Err(Error::invalid(format!(
             "duplicate key: more than one row has {}; keep one of them, or add a key column",
             key.join(" and ")
@@ -167,7 +170,9 @@ impl<'a> Keyed<'a> {
         let scan = self.table.delta.table_provider().with_file_column(FILE);
         let stored = self.stored(scan, Some(cast(ident(FILE), DataType::Utf8).alias("file"))).await?;
         let matched = self.join(stored, JoinType::RightSemi)?;
-        for batch in matched.aggregate(vec![ident("file")], vec![count(lit(1)).alias(ROWS)])?.collect().await? {
+        for batch in
+            matched.aggregate(vec![ident("file")], vec![count(lit(1)).alias(ROWS)])?.collect().await?
+        {
             let files = compute::cast(batch.column(0), &DataType::Utf8)?;
             matches.files.extend(files.as_string::<i32>().iter().flatten().map(String::from));
             let counts = batch.column(1).as_primitive::<Int64Type>();
@@ -206,7 +211,9 @@ async fn save(rows: DataFrame, fitter: &mut Fitter, keys: &[String], path: &Path
         let batch = fitter.fit(&batch)?;
         if let Some(key) = keys.iter().copied().find(|key| batch.column(*key).null_count() > 0) {
             let name = schema.field(key).name();
-            return Err(Error::invalid(format!("key column {name} is null in a row, which would match nothing")));
+            return Err(Error::invalid(format!(
+                "key column {name} is null in a row, which would match nothing"
+            )));
         }
         bytes += bytes_in(&batch);
         file.write(&batch).await?;

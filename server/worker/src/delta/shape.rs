@@ -50,9 +50,10 @@ fn storable_type(data_type: &DataType) -> Result<DataType> {
         UInt32 => Int64,
         UInt64 => Decimal128(20, 0),
         Float16 => Float32,
-        Decimal32(digits, scale) | Decimal64(digits, scale) | Decimal128(digits, scale) | Decimal256(digits, scale) => {
-            decimal(i16::from(*digits) - i16::from(*scale), i16::from(*scale))
-        }
+        Decimal32(digits, scale)
+        | Decimal64(digits, scale)
+        | Decimal128(digits, scale)
+        | Decimal256(digits, scale) => decimal(i16::from(*digits) - i16::from(*scale), i16::from(*scale)),
         Null | Utf8 | LargeUtf8 | Utf8View | Time32(_) | Time64(_) | Duration(_) | Interval(_) => Utf8,
         Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => Binary,
         Date32 | Date64 => Date32,
@@ -111,11 +112,16 @@ fn combine_fields(table: &Fields, given: &Fields, choose: Choose) -> Fields {
 }
 
 fn combine(kept: &DataType, given: &DataType, choose: Choose) -> DataType {
-    let part = |kept: &Field, given: &Field| retyped(kept, combine(kept.data_type(), given.data_type(), choose));
+    let part =
+        |kept: &Field, given: &Field| retyped(kept, combine(kept.data_type(), given.data_type(), choose));
     match (kept, given) {
-        (DataType::Struct(kept), DataType::Struct(given)) => DataType::Struct(combine_fields(kept, given, choose)),
+        (DataType::Struct(kept), DataType::Struct(given)) => {
+            DataType::Struct(combine_fields(kept, given, choose))
+        }
         (DataType::List(kept), DataType::List(given)) => DataType::List(part(kept, given)),
-        (DataType::Map(kept, is_sorted), DataType::Map(given, _)) => DataType::Map(part(kept, given), *is_sorted),
+        (DataType::Map(kept, is_sorted), DataType::Map(given, _)) => {
+            DataType::Map(part(kept, given), *is_sorted)
+        }
         _ => choose(kept, given),
     }
 }
@@ -151,13 +157,16 @@ mod tests {
     use crate::columns::parse_type;
 
     fn fields(text: &str) -> Fields {
-        let DataType::Struct(fields) = parse_type(&format!("struct<{text}>")).unwrap() else { unreachable!() };
+        let DataType::Struct(fields) = parse_type(&format!("struct<{text}>")).unwrap() else {
+            unreachable!()
+        };
         fields
     }
 
     #[test]
     fn new_columns_come_last_and_old_ones_keep_their_spelling_and_type() {
-        let (table, given) = (fields("Id:int,at:struct<x:int>"), fields("note:string,id:bigint,at:struct<y:date>"));
+        let (table, given) =
+            (fields("Id:int,at:struct<x:int>"), fields("note:string,id:bigint,at:struct<y:date>"));
         assert_eq!(extended(&table, &given), fields("Id:int,at:struct<x:int,y:date>,note:string"));
     }
 

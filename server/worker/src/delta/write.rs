@@ -53,7 +53,8 @@ fn check_overlap(stored: &Fields, given: &Fields) -> Result<()> {
     if given.iter().any(|field| position(stored, field.name()).is_some()) {
         return Ok(());
     }
-    let names = |fields: &Fields| listed(&fields.iter().map(|field| field.name().clone()).collect::<Vec<_>>());
+    let names =
+        |fields: &Fields| listed(&fields.iter().map(|field| field.name().clone()).collect::<Vec<_>>());
     Err(Error::invalid(format!(
         "the rows have no column in common with the table: they have {}, and it has {}",
         names(given),
@@ -101,7 +102,10 @@ impl Write {
             };
             // A run's delete is committed even so. If the run were resumed, it would otherwise delete
             // what the run's later steps have added, and those are not repeated.
-            if self.command.mode() == WriteMode::Delete && change.rows_deleted == 0 && self.command.writer.is_empty() {
+            if self.command.mode() == WriteMode::Delete
+                && change.rows_deleted == 0
+                && self.command.writer.is_empty()
+            {
                 return self.skip().await;
             }
             if self.command.mode() == WriteMode::Overwrite {
@@ -127,7 +131,9 @@ impl Write {
 
     fn notes_on(&self, change: &Change) -> Vec<String> {
         let added = match &change.before {
-            Some(before) if self.command.mode() != WriteMode::Overwrite => added_columns(before, &change.after),
+            Some(before) if self.command.mode() != WriteMode::Overwrite => {
+                added_columns(before, &change.after)
+            }
             _ => Vec::new(),
         };
         if added.is_empty() { added } else { vec![format!("added columns to the table: {}", listed(&added))] }
@@ -136,7 +142,9 @@ impl Write {
     fn check(&self, exists: bool) -> Result<()> {
         match self.command.mode() {
             WriteMode::Unspecified => Err(Error::internal("the write has no mode")),
-            WriteMode::ErrorIfExists if exists => Err(Error::new(FailureKind::Conflict, "the table already exists")),
+            WriteMode::ErrorIfExists if exists => {
+                Err(Error::new(FailureKind::Conflict, "the table already exists"))
+            }
             mode if !exists && (self.command.must_exist || mode == WriteMode::Delete) => Err(no_table()),
             _ => check_writable(&self.table),
         }

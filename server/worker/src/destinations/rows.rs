@@ -61,12 +61,16 @@ impl Rows {
         let batch = self.fitter.fit(&batch)?;
         if let Some(key) = self.keys.iter().copied().find(|key| batch.column(*key).null_count() > 0) {
             let name = batch.schema_ref().field(key).name();
-            return Err(Error::invalid(format!("key column {name} is null in a row, which would match nothing")));
+            return Err(Error::invalid(format!(
+                "key column {name} is null in a row, which would match nothing"
+            )));
         }
         Ok(Some(batch))
     }
 }
 
 pub fn repeated_key(key: &str) -> Error {
-    Error::invalid(format!("duplicate key: more than one row has {key}; keep one of them, or add a key column"))
+    Error::invalid(format!(
+        "duplicate key: more than one row has {key}; keep one of them, or add a key column"
+    ))
 }

@@ -26,7 +26,8 @@ fn damaged(cause: impl Display) -> Error {
 }
 
 pub fn check(path: PathBuf) -> Result<Checked> {
-    let metadata = ArrowReaderMetadata::load(&File::open(&path)?, ArrowReaderOptions::new()).map_err(damaged)?;
+    let metadata =
+        ArrowReaderMetadata::load(&File::open(&path)?, ArrowReaderOptions::new()).map_err(damaged)?;
     let mut notes = Vec::new();
     let metadata = with_legacy_times(metadata, &mut notes)?;
     let plain = |field: &FieldRef| Field::new(field.name(), field.data_type().clone(), true);
@@ -46,7 +47,10 @@ fn with_legacy_times(metadata: ArrowReaderMetadata, notes: &mut Vec<String>) -> 
     }
     let retyped = |field: &FieldRef| match field.data_type() {
         DataType::Timestamp(TimeUnit::Nanosecond, zone) if legacy.contains(field.name()) => {
-            notes.push(format!("column {} holds INT96 times, which are read to the microsecond", shown(field.name())));
+            notes.push(format!(
+                "column {} holds INT96 times, which are read to the microsecond",
+                shown(field.name())
+            ));
             Field::clone(field).with_data_type(DataType::Timestamp(TimeUnit::Microsecond, zone.clone()))
         }
         _ => Field::clone(field),
@@ -61,11 +65,13 @@ impl Batches for Parquet {
         let groups = self.metadata.metadata().row_groups().iter();
         let widest_row = groups.map(|group| group.total_byte_size() / group.num_rows().max(1)).max();
         let row_bytes = usize::try_from(widest_row.unwrap_or(1)).unwrap_or(1).max(1);
-        let reader =
-            ParquetRecordBatchReaderBuilder::new_with_metadata(File::open(&self.path)?, self.metadata.clone())
-                .with_batch_size((BATCH_BYTES / row_bytes).clamp(1, BATCH_ROWS))
-                .build()
-                .map_err(damaged)?;
+        let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(
+            File::open(&self.path)?,
+            self.metadata.clone(),
+        )
+        .with_batch_size((BATCH_BYTES / row_bytes).clamp(1, BATCH_ROWS))
+        .build()
+        .map_err(damaged)?;
         for batch in reader {
             let batch = batch.map_err(damaged)?;
             emit(batch.columns().to_vec(), batch.num_rows())?;

@@ -61,9 +61,9 @@ impl Lines {
             ));
         }
         match (std::str::from_utf8(&self.bytes), self.encoding) {
-            (Ok(text), Some(encoding)) if text.contains(char::REPLACEMENT_CHARACTER) => {
-                Err(Error::invalid(format!("line {number} is not {}; give another --encoding", encoding.name())))
-            }
+            (Ok(text), Some(encoding)) if text.contains(char::REPLACEMENT_CHARACTER) => Err(Error::invalid(
+                format!("line {number} is not {}; give another --encoding", encoding.name()),
+            )),
             (Ok(text), _) => Ok(Some((number, text))),
             (Err(_), _) => Err(Error::invalid(format!(
                 "line {number} is not UTF-8; give its encoding, such as --encoding windows-1252"

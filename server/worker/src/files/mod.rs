@@ -33,7 +33,8 @@ const MOST_SHOWN_CHARS: usize = 60;
 pub async fn read_rows(job: &mut Job, command: ReadRows) -> Result<Relation> {
     let path = job.file(command.file)?;
     let options = command.options.unwrap_or_default();
-    let mut checked = check(&path, &command.name, options, command.expected_columns, command.replaced_columns).await?;
+    let mut checked =
+        check(&path, &command.name, options, command.expected_columns, command.replaced_columns).await?;
     if checked.schema.fields().is_empty() {
         return Err(Error::invalid(format!("{}: the file is empty", command.name)));
     }

@@ -69,6 +69,8 @@ pub fn delimiter_of(options: &FileOptions) -> Result<Option<char>> {
         (None, _) => Ok(None),
         (Some('\\'), "t") | (Some('t'), "ab") => Ok(Some('\t')),
         (Some(letter), "") if !matches!(letter, '"' | '\r' | '\n') => Ok(Some(letter)),
-        _ => Err(Error::invalid("--delimiter takes `tab`, or one character other than a quote or a line end")),
+        _ => {
+            Err(Error::invalid("--delimiter takes `tab`, or one character other than a quote or a line end"))
+        }
     }
 }

@@ -42,7 +42,8 @@ pub struct Checked {
 
 impl Checked {
     pub fn into_frame(self, context: &SessionContext) -> Result<DataFrame> {
-        let scan: Arc<dyn PartitionStream> = Arc::new(Scan { schema: self.schema.clone(), batches: self.batches });
+        let scan: Arc<dyn PartitionStream> =
+            Arc::new(Scan { schema: self.schema.clone(), batches: self.batches });
         Ok(context.read_table(Arc::new(StreamingTable::try_new(self.schema, vec![scan])?))?)
     }
 }

@@ -66,11 +66,13 @@ fn with_text_leaves(data_type: &DataType) -> DataType {
     match data_type {
         DataType::List(item) => list_of(with_text_leaves(item.data_type())),
         DataType::Map(entries, _) => {
-            let value = key_and_value(entries).map_or(DataType::Utf8, |(_, it)| with_text_leaves(it.data_type()));
+            let value =
+                key_and_value(entries).map_or(DataType::Utf8, |(_, it)| with_text_leaves(it.data_type()));
             map_of(DataType::Utf8, value)
         }
         DataType::Struct(fields) => {
-            let fields = fields.iter().map(|it| Field::new(it.name(), with_text_leaves(it.data_type()), true));
+            let fields =
+                fields.iter().map(|it| Field::new(it.name(), with_text_leaves(it.data_type()), true));
             DataType::Struct(fields.collect())
         }
         _ => DataType::Utf8,

@@ -69,16 +69,25 @@ fn listed(fields: &Fields, is_listed: impl Fn(usize) -> bool) -> String {
 }
 
 impl Judge {
-    pub async fn new(context: &SessionContext, given: &Fields, schema: SchemaRef, steps: &Steps) -> Result<Self> {
-        let sources: Vec<Option<usize>> = schema.fields().iter().map(|it| position(given, it.name())).collect();
+    pub async fn new(
+        context: &SessionContext,
+        given: &Fields,
+        schema: SchemaRef,
+        steps: &Steps,
+    ) -> Result<Self> {
+        let sources: Vec<Option<usize>> =
+            schema.fields().iter().map(|it| position(given, it.name())).collect();
         if !sources.is_empty() && sources.iter().all(Option::is_none) {
             let names = listed(given, |_| true);
-            return Err(Error::invalid(format!("the records have none of the pipeline's fields, but {names}")));
+            return Err(Error::invalid(format!(
+                "the records have none of the pipeline's fields, but {names}"
+            )));
         }
         let mut required = Vec::new();
         for name in &steps.required_fields {
             let index = position(schema.fields(), name);
-            let index = index.ok_or_else(|| Error::invalid(format!("the required field {name} is no field")))?;
+            let index =
+                index.ok_or_else(|| Error::invalid(format!("the required field {name} is no field")))?;
             required.push((index, format!("field {name} is required, and has no value").into()));
         }
         let mut rules = Vec::new();
@@ -93,11 +102,14 @@ impl Judge {
     pub fn notes(&self, given: &Fields) -> Vec<String> {
         let left_out = listed(given, |index| !self.sources.contains(&Some(index)));
         let lacking = listed(self.schema.fields(), |index| self.sources[index].is_none());
-        [("left out, since they are not among the fields", left_out), ("NULL, since the records lack them", lacking)]
-            .into_iter()
-            .filter(|(_, names)| !names.is_empty())
-            .map(|(what, names)| format!("{what}: {names}"))
-            .collect()
+        [
+            ("left out, since they are not among the fields", left_out),
+            ("NULL, since the records lack them", lacking),
+        ]
+        .into_iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(|(what, names)| format!("{what}: {names}"))
+        .collect()
     }
 
     pub fn judge(&self, records: &RecordBatch) -> Result<Verdict> {
@@ -124,7 +136,8 @@ impl Judge {
             };
             let fitted = isolate(row_count, to, |first, count| cast(&given.slice(first, count), to))?;
             if !fitted.failures.is_empty() {
-                let reason: Arc<str> = format!("field {} does not fit its type, {}", field.name(), spell(to)).into();
+                let reason: Arc<str> =
+                    format!("field {} does not fit its type, {}", field.name(), spell(to)).into();
                 let rows = fitted.failures.into_iter().map(|(row, _)| row);
                 faults.extend(rows.map(|row| Fault { row, reason: reason.clone(), cause: None }));
             }
@@ -145,7 +158,8 @@ impl Judge {
         for (condition, reason) in &self.rules {
             let evaluate = |first, count| condition.evaluate(&typed.slice(first, count));
             let outcome = isolate(row_count, &DataType::Boolean, evaluate)?;
-            let holds = outcome.values.as_boolean_opt().ok_or_else(|| Error::internal("a rule gave no boolean"))?;
+            let holds =
+                outcome.values.as_boolean_opt().ok_or_else(|| Error::internal("a rule gave no boolean"))?;
             if holds.true_count() == row_count {
                 continue;
             }

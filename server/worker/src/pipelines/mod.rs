@@ -101,7 +101,9 @@ fn transform_error(error: Error) -> Error {
 
 async fn check_syntax(context: &SessionContext, steps: &Steps) -> Result<()> {
     for rule in &steps.rules {
-        query::check_condition(context.clone(), sql_of(&rule.sql)).await.map_err(|error| rule_error(rule, error))?;
+        query::check_condition(context.clone(), sql_of(&rule.sql))
+            .await
+            .map_err(|error| rule_error(rule, error))?;
     }
     let transform = sql_of(&steps.transform);
     if transform.is_empty() { Ok(()) } else { query::check_select(transform).await.map_err(transform_error) }

@@ -40,8 +40,16 @@ impl Refinery {
     }
 
     /// A transform with a LIMIT stops early, yet the run depends on how the records end.
-    pub fn read_to_end_after(self: Arc<Self>, transformed: DataFrame, context: &SessionContext) -> Result<DataFrame> {
-        let fields = transformed.schema().fields().iter().map(|it| Field::new(it.name(), it.data_type().clone(), true));
+    pub fn read_to_end_after(
+        self: Arc<Self>,
+        transformed: DataFrame,
+        context: &SessionContext,
+    ) -> Result<DataFrame> {
+        let fields = transformed
+            .schema()
+            .fields()
+            .iter()
+            .map(|it| Field::new(it.name(), it.data_type().clone(), true));
         let schema = Arc::new(Schema::new(fields.collect::<Vec<Field>>()));
         Scan { schema, refinery: self, transformed: Some(transformed) }.into_frame(context)
     }

@@ -64,7 +64,9 @@ impl Tally {
         }
         self.rejects.read_count = self.rejects.read_count.max(before + records.num_rows() as u64);
         match self.limits.rows {
-            Some(most) if self.rejects.rejected_count > most => Err(self.refusal(&format!("the limit is {most}"))),
+            Some(most) if self.rejects.rejected_count > most => {
+                Err(self.refusal(&format!("the limit is {most}")))
+            }
             _ => Ok(()),
         }
     }

@@ -14,7 +14,10 @@ use super::*;
 fn steps(data_type: &str, rules: &[&str], transform: &str) -> Steps {
     Steps {
         fields: vec![Column { name: "X".into(), data_type: data_type.into(), ..Column::default() }],
-        rules: rules.iter().map(|sql| QualityRule { sql: sql.to_string(), ..QualityRule::default() }).collect(),
+        rules: rules
+            .iter()
+            .map(|sql| QualityRule { sql: sql.to_string(), ..QualityRule::default() })
+            .collect(),
         transform: transform.into(),
         ..Steps::default()
     }
@@ -61,7 +64,8 @@ async fn a_value_that_does_not_fit_rejects_its_record_alone() {
 #[tokio::test]
 async fn false_null_and_an_error_reject_naming_the_rule() {
     let rules = ["records.x < 9;", "10 / coalesce(x, 1) > 0 AND now() > '2020-01-01'"];
-    let (landed, rejects) = refined(&["1", "9", "", "0", "2"], steps("int", &rules, ""), Limits::default()).await;
+    let (landed, rejects) =
+        refined(&["1", "9", "", "0", "2"], steps("int", &rules, ""), Limits::default()).await;
     assert_eq!(landed, Ok(json!([1, 2])));
     let numbers: Vec<u64> = rejects.sample.iter().map(|it| it.number).collect();
     assert_eq!((rejects.read_count, numbers), (5, vec![2, 3, 4]));
@@ -83,10 +87,9 @@ async fn each_record_counts_once_however_the_transform_reads() {
 
 #[tokio::test]
 async fn a_limit_fails_the_read_and_the_sample_is_bounded() {
-    for limits in [
-        Limits { rows: Some(1499), ..Limits::default() },
-        Limits { refuses_all: true, ..Limits::default() },
-    ] {
+    for limits in
+        [Limits { rows: Some(1499), ..Limits::default() }, Limits { refuses_all: true, ..Limits::default() }]
+    {
         let (landed, rejects) = refined(&["no"; 1500], steps("int", &[], "SELECT 1 AS x"), limits).await;
         assert!(landed.unwrap_err().starts_with("1500 of 1500 rows were rejected"));
         assert_eq!(rejects.sample.len(), 1000);
@@ -105,7 +108,8 @@ async fn steps_reach_nothing_but_the_records() {
         ("true", "DROP TABLE records", "only one query"),
         ("true", "EXPLAIN SELECT * FROM records", "EXPLAIN"),
     ] {
-        let message = refined(&["1"], steps("int", &[rule], transform), Limits::default()).await.0.unwrap_err();
+        let message =
+            refined(&["1"], steps("int", &[rule], transform), Limits::default()).await.0.unwrap_err();
         assert!(message.contains(expected), "{message}");
     }
 }

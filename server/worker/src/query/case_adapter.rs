@@ -52,7 +52,8 @@ impl PhysicalExprAdapter for Respeller {
             let Some((index, _)) = name.and_then(|name| self.declared.column_with_name(name)) else {
                 return Ok(Transformed::no(expr));
             };
-            let column: Arc<dyn PhysicalExpr> = Arc::new(Column::new(self.respelled.field(index).name(), index));
+            let column: Arc<dyn PhysicalExpr> =
+                Arc::new(Column::new(self.respelled.field(index).name(), index));
             Ok(Transformed::yes(column))
         })?;
         self.inner.rewrite(respelled.data)

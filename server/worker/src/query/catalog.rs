@@ -61,7 +61,11 @@ fn folded(parts: &[String]) -> Vec<String> {
 }
 
 impl<'a> Catalog<'a> {
-    pub fn new(state: &'a SessionState, bound: Vec<(Binding, DataFrame)>, spelling: &Spelling) -> Result<Self> {
+    pub fn new(
+        state: &'a SessionState,
+        bound: Vec<(Binding, DataFrame)>,
+        spelling: &Spelling,
+    ) -> Result<Self> {
         let mut tables = HashMap::new();
         for (Binding { name, relation, version }, frame) in bound {
             let columns: Vec<String> = frame.schema().fields().iter().map(|it| it.name().clone()).collect();
@@ -109,7 +113,9 @@ impl ContextProvider for Catalog<'_> {
         for arg in args {
             values.push(simplifier.simplify(simplifier.coerce(arg, &no_columns)?)?);
         }
-        function.create_table_provider_with_args(TableFunctionArgs::new(&values, self.state)).map(provider_as_source)
+        function
+            .create_table_provider_with_args(TableFunctionArgs::new(&values, self.state))
+            .map(provider_as_source)
     }
 
     fn create_cte_work_table(&self, name: &str, schema: SchemaRef) -> Planned<Arc<dyn TableSource>> {

@@ -88,7 +88,8 @@ fn plan(context: &SessionContext, text: &str, table: &str, columns: &Schema) -> 
     let state = state_of(context);
     let mut spelling = Spelling::of([columns].into_iter());
     let catalog = Catalog::new(&state, Vec::new(), &spelling)?;
-    let respelled = columns.fields().iter().map(|it| it.as_ref().clone().with_name(spelling.of_column(it.name())));
+    let respelled =
+        columns.fields().iter().map(|it| it.as_ref().clone().with_name(spelling.of_column(it.name())));
     let respelled = Schema::new(respelled.collect::<Vec<Field>>());
     let parsed = read(text, &mut spelling, &catalog)?;
     let table = TableReference::bare(spelling.of_column(table));
@@ -96,7 +97,8 @@ fn plan(context: &SessionContext, text: &str, table: &str, columns: &Schema) -> 
 
     let planner = SqlToRel::new(&catalog);
     let planned = planner.sql_to_expr(parsed, &schema, &mut PlannerContext::new()).map_err(refused)?;
-    let spans_rows = |it: &Expr| matches!(it, Expr::AggregateFunction(_) | Expr::WindowFunction(_) | Expr::Unnest(_));
+    let spans_rows =
+        |it: &Expr| matches!(it, Expr::AggregateFunction(_) | Expr::WindowFunction(_) | Expr::Unnest(_));
     if planned.exists(|it| Ok(spans_rows(it)))? {
         return Err(not_on_one_row());
     }
@@ -108,7 +110,10 @@ fn plan(context: &SessionContext, text: &str, table: &str, columns: &Schema) -> 
     let coerced = simplifier.coerce(planned, &schema).map_err(refused)?;
     let data_type = coerced.get_type(schema.as_ref()).map_err(refused)?;
     if data_type != DataType::Boolean {
-        return Err(Error::invalid(format!("it must be true or false, and is of type {}", spell(&data_type))));
+        return Err(Error::invalid(format!(
+            "it must be true or false, and is of type {}",
+            spell(&data_type)
+        )));
     }
     // Functions such as `now` and `coalesce` exist only to be simplified.
     let simplified = simplifier.simplify(coerced).map_err(refused)?;

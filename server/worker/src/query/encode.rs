@@ -57,7 +57,8 @@ impl Encoder {
             .set_compression(Compression::SNAPPY)
             .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
         let schema = plain_schema(schema);
-        let writer = ArrowWriter::try_new(Vec::new(), schema.clone(), Some(properties.build())).map_err(unfit)?;
+        let writer =
+            ArrowWriter::try_new(Vec::new(), schema.clone(), Some(properties.build())).map_err(unfit)?;
         Ok(Self::Parquet(schema, Box::new(writer)))
     }
 
@@ -125,7 +126,8 @@ pub fn rows_of(batch: &RecordBatch) -> Result<Vec<Row>> {
         let nulls = column.logical_nulls();
         for (index, row) in rows.iter_mut().enumerate() {
             let has_value = nulls.as_ref().is_none_or(|nulls| nulls.is_valid(index));
-            let text = has_value.then(|| formatter.value(index).try_to_string()).transpose().map_err(unfit)?;
+            let text =
+                has_value.then(|| formatter.value(index).try_to_string()).transpose().map_err(unfit)?;
             row.cells.push(Cell { text });
         }
     }
@@ -134,7 +136,11 @@ pub fn rows_of(batch: &RecordBatch) -> Result<Vec<Row>> {
 
 pub fn formatters(batch: &RecordBatch) -> Result<Vec<ArrayFormatter<'_>>> {
     let options = FormatOptions::new();
-    batch.columns().iter().map(|column| ArrayFormatter::try_new(column.as_ref(), &options).map_err(unfit)).collect()
+    batch
+        .columns()
+        .iter()
+        .map(|column| ArrayFormatter::try_new(column.as_ref(), &options).map_err(unfit))
+        .collect()
 }
 
 /// Views and dictionaries are the engine's own affair, and not every reader knows them.

@@ -70,7 +70,8 @@ async fn send_bytes(job: &Job, mut bytes: &[u8], is_text: bool) -> Result<()> {
         let mut end = bytes.len().min(OUTPUT_BYTES);
         if is_text && end < bytes.len() {
             let is_newline = |byte: &u8| *byte == b'\n';
-            let last = bytes[..end].iter().rposition(is_newline).or_else(|| bytes.iter().position(is_newline));
+            let last =
+                bytes[..end].iter().rposition(is_newline).or_else(|| bytes.iter().position(is_newline));
             end = last.map_or(bytes.len(), |last| last + 1);
             check_row_size(end)?;
         }

@@ -35,7 +35,8 @@ const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 pub async fn open_parquet(job: &mut Job, command: OpenParquet) -> Result<Relation> {
     let OpenParquet { location, columns, partition_columns, partitions } = command;
-    let folder = ListingTableUrl::try_new(storage::register(&job.context, &location.unwrap_or_default())?, None)?;
+    let folder =
+        ListingTableUrl::try_new(storage::register(&job.context, &location.unwrap_or_default())?, None)?;
     let store = job.context.runtime_env().object_store(folder.object_store())?;
     let layout = Layout { folder, columns: partition_fields(&columns, &partition_columns)?, partitions };
 
@@ -54,7 +55,8 @@ pub async fn open_parquet(job: &mut Job, command: OpenParquet) -> Result<Relatio
     {
         files.extend(layout.file(object)?);
     }
-    let newest = files.iter().map(|file| &file.object_meta).max_by_key(|object| object.last_modified).cloned();
+    let newest =
+        files.iter().map(|file| &file.object_meta).max_by_key(|object| object.last_modified).cloned();
     let sample: SchemaRef = match newest {
         Some(newest) => parquet_table::format().infer_schema(&job.context.state(), &store, &[newest]).await?,
         None if columns.is_empty() => return Err(Error::invalid("it has no files, and declares no columns")),
@@ -76,7 +78,8 @@ pub async fn open_parquet(job: &mut Job, command: OpenParquet) -> Result<Relatio
 fn partition_fields(declared: &[Column], names: &[String]) -> Result<Vec<FieldRef>> {
     let field = |name: &String| -> Result<FieldRef> {
         let column = declared.iter().find(|column| column.name == *name);
-        let column = column.ok_or_else(|| Error::invalid(format!("its partition column {name} has no type")))?;
+        let column =
+            column.ok_or_else(|| Error::invalid(format!("its partition column {name} has no type")))?;
         Ok(Arc::new(Field::new(name, columns::arrow_type(column)?, true)))
     };
     names.iter().map(field).collect()
@@ -135,7 +138,8 @@ impl Layout {
             return Ok(None);
         }
         if let Some(partitions) = &self.partitions {
-            let found = (0..parts.len()).rev().find_map(|end| partitions.folders.get(&parts[..end].join("/")));
+            let found =
+                (0..parts.len()).rev().find_map(|end| partitions.folders.get(&parts[..end].join("/")));
             return Ok(found.map(|partition| partition.values.clone()));
         }
         let spelled = parts.iter().zip(&self.columns).map_while(|(part, column)| {

@@ -41,7 +41,8 @@ impl ParquetTable {
             return Ok(self.files.clone());
         }
         let partition = DFSchema::try_from(Schema::new(columns.clone()))?;
-        let keep = |file: &PartitionedFile| helpers::filter_partitioned_file(file.clone(), &filters, &partition);
+        let keep =
+            |file: &PartitionedFile| helpers::filter_partitioned_file(file.clone(), &filters, &partition);
         self.files.iter().map(keep).filter_map(Result::transpose).collect()
     }
 }

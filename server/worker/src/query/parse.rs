@@ -53,7 +53,9 @@ pub fn parse_expression(text: &str, spelling: &mut Spelling) -> Result<Expr> {
     while parser.consume_token(&Token::SemiColon) {}
     match parser.peek_token().token {
         Token::EOF => Ok(expression),
-        rest => Err(Error::invalid(format!("it must be one condition, such as amount > 0, but {rest} follows"))),
+        rest => {
+            Err(Error::invalid(format!("it must be one condition, such as amount > 0, but {rest} follows")))
+        }
     }
 }
 
@@ -115,7 +117,9 @@ impl VisitorMut for Tables {
             factor,
             TableFactor::Table { sample: Some(_), .. } | TableFactor::Derived { sample: Some(_), .. }
         ) {
-            return ControlFlow::Break(Error::invalid("TABLESAMPLE is not supported; use WHERE random() < 0.1"));
+            return ControlFlow::Break(Error::invalid(
+                "TABLESAMPLE is not supported; use WHERE random() < 0.1",
+            ));
         }
         let TableFactor::Table { name, alias, args: None, partitions, .. } = factor else {
             return ControlFlow::Continue(());

@@ -48,7 +48,11 @@ pub async fn plan_sql(job: &mut Job, command: PlanSql) -> Result<Relation> {
     job.add_relation(frame)
 }
 
-pub async fn plan_query(context: SessionContext, text: String, tables: Vec<(Binding, DataFrame)>) -> Result<DataFrame> {
+pub async fn plan_query(
+    context: SessionContext,
+    text: String,
+    tables: Vec<(Binding, DataFrame)>,
+) -> Result<DataFrame> {
     with_stack_for(text, move |text| plan(&context, text, tables)).await
 }
 
@@ -113,15 +117,18 @@ fn plan(context: &SessionContext, text: &str, tables: Vec<(Binding, DataFrame)>)
     let names = ResultNames::of(&parsed.query, &catalog, &spelling);
 
     let statement = Statement::Query(parsed.query);
-    let plan = SqlToRel::new(&catalog).sql_statement_to_plan(statement).map_err(|error| unplanned(error, text))?;
-    let read_only = SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
+    let plan =
+        SqlToRel::new(&catalog).sql_statement_to_plan(statement).map_err(|error| unplanned(error, text))?;
+    let read_only =
+        SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false);
     read_only.verify_plan(&plan).map_err(refused)?;
     limits::check_plan(&plan)?;
 
     let names = names.spell(plan.schema().as_arrow());
     let (state, plan) = renamed(DataFrame::new(state.clone(), plan), names)?.into_parts();
     // This settles the columns' types, and finds what is wrong with them before the query is saved.
-    let plan = state.analyzer().execute_and_check(plan, state.config_options(), |_, _| {}).map_err(refused)?;
+    let plan =
+        state.analyzer().execute_and_check(plan, state.config_options(), |_, _| {}).map_err(refused)?;
     if !parsed.is_explain {
         return Ok(DataFrame::new(state, plan));
     }

@@ -80,7 +80,11 @@ async fn lock(path: &Path) -> Result<File> {
 }
 
 /// The environment that has these packages, unless there are none.
-pub async fn environment(job: &mut Job, python: &Interpreter, packages: &[String]) -> Result<Option<PathBuf>> {
+pub async fn environment(
+    job: &mut Job,
+    python: &Interpreter,
+    packages: &[String],
+) -> Result<Option<PathBuf>> {
     if packages.is_empty() {
         return Ok(None);
     }
@@ -118,7 +122,10 @@ async fn install(job: &mut Job, python: &Interpreter, folder: &Path, wanted: &BT
     let mut created = sandbox.python();
     created.args(["-m", "venv"]).arg(folder);
     let ended = sandbox.start(&created)?.finish().await?;
-    ended.check("making a virtual environment", Some("this Python cannot make a virtual environment".into()))?;
+    ended.check(
+        "making a virtual environment",
+        Some("this Python cannot make a virtual environment".into()),
+    )?;
 
     sandbox.use_environment(folder);
     sandbox.allow_reading(&python.pip_paths);
@@ -142,7 +149,9 @@ mod tests {
         for good in ["polars", " scikit-learn==1.5.* ", "a.b_c[x, y] >=1, <2", "torch==2.4.0+cpu"] {
             assert!(requirements(&[good.to_owned()]).is_ok(), "{good}");
         }
-        for bad in ["", "-e .", "--pre", "a --pre", "a @ file:///a", "./a", "a/b", "a\nb", "a; os_name", "a=1"] {
+        for bad in
+            ["", "-e .", "--pre", "a --pre", "a @ file:///a", "./a", "a/b", "a\nb", "a; os_name", "a=1"]
+        {
             assert!(requirements(&[bad.to_owned()]).is_err(), "{bad}");
         }
     }

@@ -173,7 +173,11 @@ impl ObjectStore for Folder {
         let real = self.inward(prefix.unwrap_or(&self.shown))?;
         let listed = self.store.list_with_delimiter(Some(&real)).await?;
         Ok(ListResult {
-            common_prefixes: listed.common_prefixes.iter().map(|it| self.outward(it)).collect::<Result<_>>()?,
+            common_prefixes: listed
+                .common_prefixes
+                .iter()
+                .map(|it| self.outward(it))
+                .collect::<Result<_>>()?,
             objects: listed.objects.into_iter().map(|it| self.show(it)).collect::<Result<_>>()?,
         })
     }

@@ -89,7 +89,8 @@ impl Values {
                 builder.append_value("");
             }
             _ => {
-                let (earlier, mut builder) = (convert(&self.take(row), &DataType::Utf8)?, StringBuilder::new());
+                let (earlier, mut builder) =
+                    (convert(&self.take(row), &DataType::Utf8)?, StringBuilder::new());
                 builder.extend(earlier.as_string::<i32>().iter());
                 *self = Self::Texts(builder);
                 return self.push(row, cell);
@@ -135,7 +136,10 @@ impl Column {
         };
         self.kinds |= kind;
         if self.kinds & BYTES != 0 && self.kinds != BYTES {
-            return Err(Error::invalid(format!("column {} has both bytes and other values", shown(&self.name))));
+            return Err(Error::invalid(format!(
+                "column {} has both bytes and other values",
+                shown(&self.name)
+            )));
         }
         self.values.push(row, cell)
     }
@@ -182,13 +186,18 @@ pub fn convert(values: &ArrayRef, to: &DataType) -> Result<ArrayRef> {
     match (values.data_type(), to) {
         (DataType::Null, _) => Ok(new_null_array(to, values.len())),
         (DataType::Binary, DataType::Utf8) => {
-            let spelled = values.as_binary::<i32>().iter().map(|it| it.map(|bytes| Cell::Bytes(bytes).to_string()));
+            let spelled =
+                values.as_binary::<i32>().iter().map(|it| it.map(|bytes| Cell::Bytes(bytes).to_string()));
             Ok(Arc::new(spelled.collect::<StringArray>()))
         }
         (DataType::Boolean | DataType::Int64 | DataType::Float64, DataType::Binary) => {
             convert(&convert(values, &DataType::Utf8)?, to)
         }
-        _ => Ok(cast_with_options(values.as_ref(), to, &CastOptions { safe: false, ..CastOptions::default() })?),
+        _ => Ok(cast_with_options(
+            values.as_ref(),
+            to,
+            &CastOptions { safe: false, ..CastOptions::default() },
+        )?),
     }
 }
 
@@ -210,7 +219,8 @@ mod tests {
 
     #[test]
     fn a_column_takes_the_type_that_keeps_every_value() {
-        let (data_type, values) = landed(&[Cell::Null, Cell::Integer(1), Cell::Float(0.5), Cell::Float(f64::NAN)]);
+        let (data_type, values) =
+            landed(&[Cell::Null, Cell::Integer(1), Cell::Float(0.5), Cell::Float(f64::NAN)]);
         assert_eq!((data_type, values.join(" ")), (DataType::Float64, "NULL 1.0 0.5 NULL".into()));
         let (data_type, values) = landed(&[Cell::Integer((1 << 53) + 1), Cell::Float(0.5)]);
         assert_eq!((data_type, values.join(" ")), (DataType::Utf8, "9007199254740993 0.5".into()));

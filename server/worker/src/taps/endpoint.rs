@@ -41,10 +41,13 @@ fn broken(what: &str, error: reqwest::Error) -> Error {
 
 /// No other key of the secret leaves the worker.
 fn token_in(secrets: &BTreeMap<String, String>) -> Result<Option<String>> {
-    match secrets.iter().find(|(key, value)| key.eq_ignore_ascii_case(TOKEN_KEY) && !value.trim().is_empty()) {
+    match secrets.iter().find(|(key, value)| key.eq_ignore_ascii_case(TOKEN_KEY) && !value.trim().is_empty())
+    {
         Some((_, token)) => Ok(Some(token.trim().to_owned())),
         None if secrets.is_empty() => Ok(None),
-        None => Err(Error::invalid(format!("the secret of a tap with an endpoint must have the key {TOKEN_KEY}"))),
+        None => {
+            Err(Error::invalid(format!("the secret of a tap with an endpoint must have the key {TOKEN_KEY}")))
+        }
     }
 }
 
@@ -57,14 +60,16 @@ fn check_url(url: &Url) -> Result<()> {
 
 pub async fn harvest(fetcher: Fetcher, limit: Option<u64>, records: Records) -> Result<Harvest> {
     let seconds = fetcher.script.as_ref().map_or(0, |script| script.timeout_seconds);
-    let late = || Error::new(FailureKind::TimedOut, format!("the endpoint passed its time limit of {seconds} s"));
+    let late =
+        || Error::new(FailureKind::TimedOut, format!("the endpoint passed its time limit of {seconds} s"));
     let work = async move { read(ask(fetcher, limit).await?, records).await };
     timeout(Duration::from_secs(seconds.into()), work).await.map_err(|_| late())?
 }
 
 async fn ask(fetcher: Fetcher, limit: Option<u64>) -> Result<Response> {
     let Fetcher { script, endpoint, secrets, parameters, state, .. } = fetcher;
-    let endpoint = Url::parse(&endpoint).map_err(|error| Error::invalid(format!("the endpoint is no URL: {error}")))?;
+    let endpoint =
+        Url::parse(&endpoint).map_err(|error| Error::invalid(format!("the endpoint is no URL: {error}")))?;
     // The state goes back as it came, with every digit.
     let context = format!(
         r#"{{"tap":{},"params":{},"state":{},"testLimit":{}}}"#,
@@ -109,9 +114,13 @@ impl Asking {
             if method == Method::POST {
                 request = request.header(header::CONTENT_TYPE, "application/json").body(self.context.clone());
             }
-            let response = request.send().await.map_err(|error| broken("cannot reach the endpoint", error))?;
-            let location = response.headers().get(header::LOCATION).and_then(|it| url.join(it.to_str().ok()?).ok());
-            let Some(next) = location.filter(|_| response.status().is_redirection()) else { return Ok(response) };
+            let response =
+                request.send().await.map_err(|error| broken("cannot reach the endpoint", error))?;
+            let location =
+                response.headers().get(header::LOCATION).and_then(|it| url.join(it.to_str().ok()?).ok());
+            let Some(next) = location.filter(|_| response.status().is_redirection()) else {
+                return Ok(response);
+            };
             if response.status() == StatusCode::SEE_OTHER {
                 method = Method::GET;
             }
@@ -134,10 +143,13 @@ async fn refusal(mut response: Response) -> Error {
 }
 
 async fn read(mut response: Response, records: Records) -> Result<Harvest> {
-    let media_type = response.headers().get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
+    let media_type =
+        response.headers().get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok()).unwrap_or_default();
     let is_lines = ["ndjson", "jsonl", "json-lines"].into_iter().any(|word| media_type.contains(word));
     let (sender, mut chunks) = mpsc::channel::<Bytes>(CHUNKS_AHEAD);
-    let reading = spawn_blocking(move || reply::read(std::iter::from_fn(move || chunks.blocking_recv()), is_lines, records));
+    let reading = spawn_blocking(move || {
+        reply::read(std::iter::from_fn(move || chunks.blocking_recv()), is_lines, records)
+    });
     loop {
         let chunk = tokio::select! {
             chunk = response.chunk() => chunk.map_err(|error| broken("the endpoint's reply broke off", error))?,

@@ -34,8 +34,14 @@ pub struct Harvest {
 
 impl Fetch {
     /// `fields` may be empty, and `limit` is a test's.
-    pub(super) async fn start(job: &mut Job, fetcher: Fetcher, fields: &[String], limit: Option<u64>) -> Result<Self> {
-        let (spool, writer, progress) = Spool::create(job.new_path("spool"), job.settings.scripts.script_output_mib)?;
+    pub(super) async fn start(
+        job: &mut Job,
+        fetcher: Fetcher,
+        fields: &[String],
+        limit: Option<u64>,
+    ) -> Result<Self> {
+        let (spool, writer, progress) =
+            Spool::create(job.new_path("spool"), job.settings.scripts.script_output_mib)?;
         let (records, mask) = (Records::new(writer, fields, limit), Arc::new(Mask::of(&fetcher)));
         let work = if fetcher.endpoint.is_empty() {
             let process = script::start(job, &fetcher).await?;
@@ -47,7 +53,9 @@ impl Fetch {
         let task = tokio::spawn(async move {
             let outcome = AssertUnwindSafe(work).catch_unwind().await;
             let outcome = outcome.unwrap_or_else(|_| Err(Error::internal("a fetch panicked")));
-            let end = outcome.and_then(|harvest| conclude(harvest, &masking)).map_err(|error| masking.error(&error));
+            let end = outcome
+                .and_then(|harvest| conclude(harvest, &masking))
+                .map_err(|error| masking.error(&error));
             progress.send_modify(|progress| progress.end = Some(end));
         });
         Ok(Self { spool, mask, _task: AbortOnDropHandle::new(task) })
@@ -60,7 +68,9 @@ fn problem_with(state: &str, mask: &Mask) -> Option<String> {
     } else if !state.starts_with('{') || serde_json::from_str::<IgnoredAny>(state).is_err() {
         Some("the tap's state must be a JSON object".to_owned())
     } else if mask.gives_away(state) {
-        Some("the tap's state holds a value of its secret, and whoever sees the tap sees its state".to_owned())
+        Some(
+            "the tap's state holds a value of its secret, and whoever sees the tap sees its state".to_owned(),
+        )
     } else {
         None
     }

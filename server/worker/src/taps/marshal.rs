@@ -21,12 +21,22 @@ const MOST_DIGITS: usize = 1000;
 enum Item<'a> {
     Cell(Cell<'a>),
     /// An integer of more than 64 bits.
-    Long { is_negative: bool, digits: &'a [u8] },
+    Long {
+        is_negative: bool,
+        digits: &'a [u8],
+    },
     /// Its contents are at `start`. So are those of the next two.
-    List { start: usize, count: usize },
-    Dict { start: usize },
+    List {
+        start: usize,
+        count: usize,
+    },
+    Dict {
+        start: usize,
+    },
     /// `(..., kind, text)`.
-    Tagged { start: usize },
+    Tagged {
+        start: usize,
+    },
     EndOfDict,
 }
 
@@ -123,7 +133,11 @@ impl<'a> Reader<'a> {
     }
 
     fn length(&mut self, is_short: bool) -> Read<usize> {
-        Ok(if is_short { usize::from(self.array::<1>()?[0]) } else { u32::from_le_bytes(self.array()?) as usize })
+        Ok(if is_short {
+            usize::from(self.array::<1>()?[0])
+        } else {
+            u32::from_le_bytes(self.array()?) as usize
+        })
     }
 
     /// Of a container, it reads only the head.
@@ -155,7 +169,10 @@ impl<'a> Reader<'a> {
             b'z' | b'Z' | b'a' | b'A' | b'u' | b't' => {
                 let length = self.length(matches!(tag, b'z' | b'Z'))?;
                 let text = std::str::from_utf8(self.take(length)?);
-                Item::Cell(Cell::Spelled(TEXT, text.map_err(|_| Fault::Unfit("has text with a lone surrogate"))?))
+                Item::Cell(Cell::Spelled(
+                    TEXT,
+                    text.map_err(|_| Fault::Unfit("has text with a lone surrogate"))?,
+                ))
             }
             b')' | b'(' | b'[' | b'<' | b'>' => {
                 let count = self.length(tag == b')')?;
@@ -192,7 +209,8 @@ impl<'a> Reader<'a> {
 
     fn tagged(&mut self) -> Read<Cell<'a>> {
         self.take(1)?;
-        let (Item::Cell(Cell::Spelled(_, kind)), Item::Cell(Cell::Spelled(_, text))) = (self.item()?, self.item()?)
+        let (Item::Cell(Cell::Spelled(_, kind)), Item::Cell(Cell::Spelled(_, text))) =
+            (self.item()?, self.item()?)
         else {
             return Err(Fault::Garbled);
         };
@@ -207,7 +225,11 @@ impl<'a> Reader<'a> {
     }
 
     /// The next key and value of a record. The buffers take what has to be spelled out.
-    fn member<'b>(&mut self, key_text: &'b mut String, value_text: &'b mut String) -> Read<Option<(&'b str, Cell<'b>)>>
+    fn member<'b>(
+        &mut self,
+        key_text: &'b mut String,
+        value_text: &'b mut String,
+    ) -> Read<Option<(&'b str, Cell<'b>)>>
     where
         'a: 'b,
     {
@@ -253,7 +275,9 @@ impl<'a> Reader<'a> {
             Item::Cell(cell) => write_json(cell, out),
             Item::Tagged { start } => write_json(self.within(start, Self::tagged)?, out),
             Item::Long { is_negative, digits } => spell_long(is_negative, digits, out),
-            Item::List { start, count } => self.within(start, |reader| reader.json_array(count, depth + 1, out))?,
+            Item::List { start, count } => {
+                self.within(start, |reader| reader.json_array(count, depth + 1, out))?
+            }
             Item::Dict { start } => self.within(start, |reader| reader.json_object(depth + 1, out))?,
             Item::EndOfDict => return Err(Fault::Garbled),
         }
@@ -291,12 +315,14 @@ mod tests {
     use super::*;
 
     fn as_json(data: &[u8]) -> Option<String> {
-        let (mut reader, mut out) = (Reader { data, at: 0, marks: Vec::new(), is_rereading: false }, String::new());
+        let (mut reader, mut out) =
+            (Reader { data, at: 0, marks: Vec::new(), is_rereading: false }, String::new());
         let item = reader.item().ok()?;
         reader.json(item, 0, &mut out).ok().map(|()| out)
     }
 
-    const SAMPLE: &[u8] = b"[\x06\x00\x00\x00\xdb\x02\x00\x00\x00\xf5\x02\x00\x00\x00\xc3\xa9Nr\x00\x00\x00\x00\
+    const SAMPLE: &[u8] =
+        b"[\x06\x00\x00\x00\xdb\x02\x00\x00\x00\xf5\x02\x00\x00\x00\xc3\xa9Nr\x00\x00\x00\x00\
         {\xe9\x07\x00\x00\x00\xec\xfb\xff\xff\xff\x00\x00\x00\x00\x00\x00\x00\x00\x08\x00\
         \xda\x03big\xec\xfb\xff\xff\xff\x00\x00\x20F\xb5x:^V\x000\xa9\x03.\xda\x04date\xfa\
         \x0a2024-02-29\xe7\x00\x00\x00\x00\x00\x00\xe0?T";

@@ -28,15 +28,18 @@ fn spellings(secret: &str) -> [String; 5] {
 /// An endpoint may quote the request in its error.
 fn secrets_in(endpoint: &str) -> Vec<String> {
     let Ok(url) = Url::parse(endpoint) else { return Vec::new() };
-    let in_query = url.query_pairs().filter(|(key, _)| looks_secret(key)).map(|(_, value)| value.into_owned());
+    let in_query =
+        url.query_pairs().filter(|(key, _)| looks_secret(key)).map(|(_, value)| value.into_owned());
     in_query.chain(url.password().map(str::to_owned)).collect()
 }
 
 impl Mask {
     pub fn of(fetcher: &Fetcher) -> Self {
         let inline = secrets_in(&fetcher.endpoint);
-        let secrets = fetcher.secrets.values().chain([&fetcher.token]).chain(&inline).map(|secret| secret.trim());
-        let mut all: Vec<String> = secrets.filter(|it| it.len() >= SHORTEST_MASKED).flat_map(spellings).collect();
+        let secrets =
+            fetcher.secrets.values().chain([&fetcher.token]).chain(&inline).map(|secret| secret.trim());
+        let mut all: Vec<String> =
+            secrets.filter(|it| it.len() >= SHORTEST_MASKED).flat_map(spellings).collect();
         all.sort_by_key(|secret| Reverse(secret.len()));
         all.dedup();
         Self(all)
@@ -49,7 +52,8 @@ impl Mask {
     /// For text that may have been cut in the middle of a secret: at its end, or at the start of a log.
     pub fn excerpt(&self, text: &str) -> String {
         let masked = self.text(text);
-        let (notice, rest) = masked.strip_prefix(LOG_IS_CUT).map_or(("", masked.as_str()), |rest| (LOG_IS_CUT, rest));
+        let (notice, rest) =
+            masked.strip_prefix(LOG_IS_CUT).map_or(("", masked.as_str()), |rest| (LOG_IS_CUT, rest));
         let (mut head, mut tail) = (0, 0);
         for secret in &self.0 {
             for (start, end) in secret.char_indices().map(|(index, _)| secret.split_at(index)) {
@@ -80,7 +84,8 @@ mod tests {
 
     #[test]
     fn a_secret_goes_however_it_is_spelled_or_cut() {
-        let secrets = [("KEY".to_owned(), "dummy \"key\"/123\n".to_owned()), ("ON".to_owned(), "1".to_owned())];
+        let secrets =
+            [("KEY".to_owned(), "dummy \"key\"/123\n".to_owned()), ("ON".to_owned(), "1".to_owned())];
         let mask = Mask::of(&Fetcher { secrets: secrets.into(), ..Fetcher::default() });
         assert_eq!(mask.text(r#"1 dummy \"key\"/123 ?k=dummy+%22key%22%2F123"#), "1 ****** ?k=******");
         let cut = format!("{LOG_IS_CUT}ey\"/123 between dummy \"key");

@@ -12,7 +12,8 @@ pub fn snake_case(key: &str) -> String {
         let before = index.checked_sub(1).map_or(' ', |index| letters[index]);
         // The S of HTTPServer, but not the D of userIDs.
         let leads_word = || letters[index + 1..].iter().take(2).filter(|it| it.is_lowercase()).count() == 2;
-        let is_hump = letter.is_uppercase() && (before.is_lowercase() || (before.is_alphanumeric() && leads_word()));
+        let is_hump =
+            letter.is_uppercase() && (before.is_lowercase() || (before.is_alphanumeric() && leads_word()));
         if (is_after_gap || is_hump) && !name.is_empty() {
             name.push('_');
         }
@@ -28,7 +29,11 @@ pub fn snake_case(key: &str) -> String {
 
 /// The same for `userId`, `user_id` and `userid`.
 pub fn squeezed(key: &str) -> String {
-    snake_case(key).char_indices().filter(|&(index, letter)| index == 0 || letter != '_').map(|it| it.1).collect()
+    snake_case(key)
+        .char_indices()
+        .filter(|&(index, letter)| index == 0 || letter != '_')
+        .map(|it| it.1)
+        .collect()
 }
 
 #[cfg(test)]

@@ -184,12 +184,17 @@ impl Records {
         }
         self.end_batch()?;
         let mut notes = String::new();
-        for (what, names) in [("left out, as no fields of the pipeline", left_out), ("in no record", absent)] {
+        for (what, names) in [("left out, as no fields of the pipeline", left_out), ("in no record", absent)]
+        {
             if !names.is_empty() {
                 notes += &format!("[{what}: {names}]\n");
             }
         }
         let fields = self.columns.iter().map(|column| Field::new(&column.name, column.data_type(), true));
-        Ok(Totals { record_count: self.count, schema: Arc::new(Schema::new(fields.collect::<Vec<_>>())), notes })
+        Ok(Totals {
+            record_count: self.count,
+            schema: Arc::new(Schema::new(fields.collect::<Vec<_>>())),
+            notes,
+        })
     }
 }

@@ -29,7 +29,8 @@ struct Reply<I> {
 
 /// It blocks. With `is_lines`, no object is an envelope.
 pub fn read(chunks: impl Iterator<Item = Bytes>, is_lines: bool, records: Records) -> Result<Harvest> {
-    let mut reply = Reply { input: Splitter::new(chunks), records, header: None, state: None, log: String::new() };
+    let mut reply =
+        Reply { input: Splitter::new(chunks), records, header: None, state: None, log: String::new() };
     match reply.input.peek() {
         None => {}
         Some(b'{' | b'[') if is_lines => reply.lines()?,
@@ -55,7 +56,9 @@ fn cell_of<'v>(value: &'v Value<'_>) -> Cell<'v> {
         (Kind::List(_) | Kind::Object(_), raw) => Cell::Spelled(TEXT, raw),
         (Kind::Literal, "true") => Cell::Boolean(true),
         (Kind::Literal, "false") => Cell::Boolean(false),
-        (Kind::Literal, raw) => raw.parse::<i64>().map_or_else(|_| Cell::Spelled(kind_of(raw), raw), Cell::Integer),
+        (Kind::Literal, raw) => {
+            raw.parse::<i64>().map_or_else(|_| Cell::Spelled(kind_of(raw), raw), Cell::Integer)
+        }
     }
 }
 
@@ -99,7 +102,8 @@ impl<I: Iterator<Item = Bytes>> Reply<I> {
 
     fn record(&mut self) -> Result<()> {
         let text = self.input.value()?;
-        let value = value::parse(&text).map_err(|problem| self.records.refuse(&format!("is not JSON: {problem}")))?;
+        let value =
+            value::parse(&text).map_err(|problem| self.records.refuse(&format!("is not JSON: {problem}")))?;
         self.add(&value)
     }
 
@@ -109,15 +113,24 @@ impl<I: Iterator<Item = Bytes>> Reply<I> {
                 members.iter().try_for_each(|(key, value)| self.records.put(key, cell_of(value)))?;
             }
             (Kind::List(values), None) => {
-                let names: Option<Vec<String>> = values.iter().map(|it| text_of(it).map(str::to_owned)).collect();
-                self.header = Some(names.ok_or_else(|| Error::invalid("the first row must be the columns' names"))?);
+                let names: Option<Vec<String>> =
+                    values.iter().map(|it| text_of(it).map(str::to_owned)).collect();
+                self.header =
+                    Some(names.ok_or_else(|| Error::invalid("the first row must be the columns' names"))?);
                 return Ok(());
             }
             (Kind::List(values), Some(header)) if values.len() == header.len() => {
-                header.iter().zip(values).try_for_each(|(key, value)| self.records.put(key, cell_of(value)))?;
+                header
+                    .iter()
+                    .zip(values)
+                    .try_for_each(|(key, value)| self.records.put(key, cell_of(value)))?;
             }
             (Kind::List(values), Some(header)) => {
-                return Err(self.records.refuse(&format!("has {} values, and the header {}", values.len(), header.len())));
+                return Err(self.records.refuse(&format!(
+                    "has {} values, and the header {}",
+                    values.len(),
+                    header.len()
+                )));
             }
             _ => return Err(self.records.refuse("is neither an object nor a row")),
         }

@@ -31,7 +31,8 @@ fn json_of(text: &str, data_type: &DataType, longest: usize, mask: &Mask) -> Str
 pub async fn records(spool: &Spool, schema: &SchemaRef, mask: &Mask) -> Result<Vec<String>> {
     let (mut records, mut number) = (Vec::new(), 0);
     while let Some(batch) = spool.batch(number, schema).await? {
-        let texts = batch.columns().iter().map(|it| convert(it, &DataType::Utf8)).collect::<Result<Vec<_>>>()?;
+        let texts =
+            batch.columns().iter().map(|it| convert(it, &DataType::Utf8)).collect::<Result<Vec<_>>>()?;
         for row in 0..batch.num_rows() {
             let (mut members, mut size) = (Vec::new(), 0);
             for (field, values) in schema.fields().iter().zip(&texts) {

@@ -43,7 +43,12 @@ pub async fn start(job: &mut Job, fetcher: &Fetcher) -> Result<Process> {
     launch(job, script, MAIN, &MODULES).await
 }
 
-pub async fn harvest(mut process: Process, fetcher: Fetcher, limit: Option<u64>, records: Records) -> Result<Harvest> {
+pub async fn harvest(
+    mut process: Process,
+    fetcher: Fetcher,
+    limit: Option<u64>,
+    records: Records,
+) -> Result<Harvest> {
     let Fetcher { script, secrets, parameters, state, server_url, token, metalake, .. } = fetcher;
     let script = script.unwrap_or_default();
     let tap = json!({
@@ -74,7 +79,8 @@ pub async fn harvest(mut process: Process, fetcher: Fetcher, limit: Option<u64>,
 
 /// Goes on until the script has ended.
 async fn listen(process: &mut Process, mut records: Records) -> Result<(Records, Option<Last>)> {
-    let mut frames = LengthDelimitedCodec::builder().max_frame_length(LARGEST_RECORD + 1).new_read(&mut process.stdout);
+    let mut frames =
+        LengthDelimitedCodec::builder().max_frame_length(LARGEST_RECORD + 1).new_read(&mut process.stdout);
     let mut last = None;
     while let Some(frame) = frames.next().await {
         let frame = match frame {

@@ -86,7 +86,10 @@ impl<I: Iterator<Item = Bytes>> Splitter<I> {
             value.extend_from_slice(&self.rest[..taken]);
             self.rest.advance(taken);
             if value.len() > LARGEST_RECORD {
-                return Err(Error::invalid(format!("the reply has a value of over {} MiB", LARGEST_RECORD >> 20)));
+                return Err(Error::invalid(format!(
+                    "the reply has a value of over {} MiB",
+                    LARGEST_RECORD >> 20
+                )));
             }
             if end.is_some() {
                 break;

@@ -63,7 +63,11 @@ fn file_of(folder: &Path, number: usize) -> PathBuf {
 }
 
 fn batch_of(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
-    Ok(RecordBatch::try_new_with_options(schema, columns, &RecordBatchOptions::new().with_row_count(Some(rows)))?)
+    Ok(RecordBatch::try_new_with_options(
+        schema,
+        columns,
+        &RecordBatchOptions::new().with_row_count(Some(rows)),
+    )?)
 }
 
 fn abandoned() -> Error {
@@ -77,7 +81,8 @@ impl Writer {
             return Err(abandoned());
         }
         let fields = columns.iter().enumerate();
-        let fields = fields.map(|(index, column)| Field::new(index.to_string(), column.data_type().clone(), true));
+        let fields =
+            fields.map(|(index, column)| Field::new(index.to_string(), column.data_type().clone(), true));
         let batch = batch_of(Arc::new(Schema::new(fields.collect::<Vec<_>>())), columns, rows)?;
         let path = file_of(&self.folder, self.progress.borrow().batches);
         let mut file = StreamWriter::try_new_buffered(File::create(&path)?, batch.schema_ref())?;
@@ -110,7 +115,8 @@ impl Spool {
     /// Waits until the batch is there, or the fetch has ended. It fails as soon as the fetch has.
     pub async fn has_batch(&self, number: usize) -> Result<bool> {
         let mut progress = self.progress.clone();
-        let now = progress.wait_for(|it| it.batches > number || it.end.is_some()).await.map_err(|_| abandoned())?;
+        let now =
+            progress.wait_for(|it| it.batches > number || it.end.is_some()).await.map_err(|_| abandoned())?;
         match &now.end {
             Some(Err(error)) => Err(error.clone()),
             _ => Ok(now.batches > number),

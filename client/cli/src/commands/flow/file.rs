@@ -37,7 +37,10 @@ impl FlowFile {
         let yaml = read_text(path)?;
         let checked = check(client, &yaml).await?;
         if !checked.problems.is_empty() {
-            let lines = checked.problems.iter().map(|it| format!("{}:{}: {}", path.display(), it.line, it.description));
+            let lines = checked
+                .problems
+                .iter()
+                .map(|it| format!("{}:{}: {}", path.display(), it.line, it.description));
             return Err(Failure::Located(lines.collect()));
         }
         let source_path = if path.is_file() { source::absolute(path)? } else { String::new() };
@@ -50,7 +53,9 @@ impl FlowFile {
             return managed_name(client, &self.checked.flow_id, AssetKind::Flow);
         }
         match self.path.file_stem().filter(|_| !self.source_path.is_empty()) {
-            Some(stem) => Ok(SchemaName::general(client.metalake()).asset(AssetKind::Flow, stem.to_string_lossy())),
+            Some(stem) => {
+                Ok(SchemaName::general(client.metalake()).asset(AssetKind::Flow, stem.to_string_lossy()))
+            }
             None => Err(Failure::usage("a flow that comes from no file needs a `name` in its YAML")),
         }
     }
@@ -95,11 +100,15 @@ impl FlowFile {
     async fn register(&self, client: &Client, name: AssetName) -> Result<Flow> {
         let (path, full_name) = (self.path.display().to_string(), name.full_name());
         match create(client, name, self.flow()).await {
-            Err(Failure::Server(error)) if error.code == Code::AlreadyExists => Err(Failure::Failed(format!(
-                "flow {full_name} already exists, and did not come from {path}; replace it with `tarn flow \
+            Err(Failure::Server(error)) if error.code == Code::AlreadyExists => {
+                Err(Failure::Failed(format!(
+                    "flow {full_name} already exists, and did not come from {path}; replace it with `tarn flow \
                  update`, or choose another name with `tarn flow register --name`"
-            ))),
-            created => created.inspect(|flow| note(printable(&format!("Registered flow {}.", flow.full_name)))),
+                )))
+            }
+            created => {
+                created.inspect(|flow| note(printable(&format!("Registered flow {}.", flow.full_name))))
+            }
         }
     }
 
@@ -107,7 +116,9 @@ impl FlowFile {
     /// run a flow need not be its owner.
     pub async fn saved(&self, client: &Client) -> Result<Flow> {
         let name = self.name(client)?;
-        let Some(held) = self.registered(client, &name).await? else { return self.register(client, name).await };
+        let Some(held) = self.registered(client, &name).await? else {
+            return self.register(client, name).await;
+        };
         if held.yaml == self.yaml {
             source::review(client, &held).await;
             return Ok(held);

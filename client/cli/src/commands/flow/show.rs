@@ -13,7 +13,8 @@ use crate::{
 
 fn node_table(nodes: &[FlowNode], edges: &[FlowEdge]) -> String {
     let row = |node: &FlowNode| {
-        let inputs: Vec<&str> = edges.iter().filter(|edge| edge.to == node.id).map(|edge| edge.from.as_str()).collect();
+        let inputs: Vec<&str> =
+            edges.iter().filter(|edge| edge.to == node.id).map(|edge| edge.from.as_str()).collect();
         let uses = if node.path.is_empty() { node.tables.join(", ") } else { node.path.clone() };
         vec![node.id.clone(), word(node.kind()), inputs.join(", "), uses, brief(node.code.trim())]
     };
@@ -28,7 +29,11 @@ pub fn checked(checked: &CheckFlowResponse, format: Format) -> Result {
 }
 
 fn success_rate(runs: &RunStatistics) -> String {
-    if runs.succeeded + runs.failed == 0 { String::new() } else { format!("{:.0}%", runs.success_rate * 100.0) }
+    if runs.succeeded + runs.failed == 0 {
+        String::new()
+    } else {
+        format!("{:.0}%", runs.success_rate * 100.0)
+    }
 }
 
 fn last_run(runs: &RunStatistics) -> String {
@@ -39,7 +44,8 @@ fn last_run(runs: &RunStatistics) -> String {
 }
 
 impl Show for Flow {
-    const HEADER: &'static [&'static str] = &["NAME", "RUNS", "SUCCESS", "LAST RUN", "ARTIFACTS", "DESCRIPTION"];
+    const HEADER: &'static [&'static str] =
+        &["NAME", "RUNS", "SUCCESS", "LAST RUN", "ARTIFACTS", "DESCRIPTION"];
 
     fn row(&self) -> Vec<String> {
         let runs = self.statistics.clone().unwrap_or_default();

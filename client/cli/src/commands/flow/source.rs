@@ -49,8 +49,11 @@ pub async fn review(client: &Client, flow: &Flow) {
         )));
     }
     if missing != flow.source_missing {
-        let request =
-            ReportFlowSourceRequest { name: flow.name.clone(), source_path: flow.source_path.clone(), missing };
+        let request = ReportFlowSourceRequest {
+            name: flow.name.clone(),
+            source_path: flow.source_path.clone(),
+            missing,
+        };
         // Only an owner may report it, and the run does not depend on it.
         _ = client.flows().report_flow_source(request).await;
     }
@@ -61,12 +64,17 @@ pub fn only(mut flows: Vec<Flow>, file: &Path) -> Result<Option<Flow>> {
         return Ok(flows.pop());
     }
     let names: Vec<&str> = flows.iter().map(|flow| flow.full_name.as_str()).collect();
-    Err(Failure::Usage(format!("several flows came from {}; run one by name: {}", file.display(), names.join(", "))))
+    Err(Failure::Usage(format!(
+        "several flows came from {}; run one by name: {}",
+        file.display(),
+        names.join(", ")
+    )))
 }
 
 /// The flow that came from a file that is no longer there.
 pub async fn left_by(client: &Client, file: &Path) -> Result<Flow> {
     let flows: Vec<Flow> = client.list_flows_from(&absolute(file)?).try_collect().await?;
-    only(flows, file)?
-        .ok_or_else(|| Failure::Usage(format!("there is no file {}, nor a flow that came from it", file.display())))
+    only(flows, file)?.ok_or_else(|| {
+        Failure::Usage(format!("there is no file {}, nor a flow that came from it", file.display()))
+    })
 }

@@ -66,7 +66,9 @@ pub fn moved(reply: &MoveLabelItemsResponse, format: Format) -> Result {
     warn_of_keys(&reply.affected_keys);
     match reply.moved.first() {
         _ if format != Format::Table => format.message(reply),
-        Some(first) => print_items(format!("Moved {} to {}.", items(reply.moved.len()), label_of(first)), &reply.moved),
+        Some(first) => {
+            print_items(format!("Moved {} to {}.", items(reply.moved.len()), label_of(first)), &reply.moved)
+        }
         None => print("There was nothing to move."),
     }
 }
@@ -81,7 +83,10 @@ pub fn deleted(reply: &DeleteLabelResponse, format: Format) -> Result {
     if format != Format::Table {
         format.message(reply)
     } else if !reply.detached.is_empty() {
-        print_items(format!("Deleted the label. Left {} without one.", items(reply.detached.len())), &reply.detached)
+        print_items(
+            format!("Deleted the label. Left {} without one.", items(reply.detached.len())),
+            &reply.detached,
+        )
     } else if reply.deleted.is_empty() && reply.failed.is_empty() {
         print("Deleted the label.")
     } else {

@@ -46,7 +46,11 @@ fn listing(heading: &str, names: &[String]) -> Option<String> {
 pub fn warn_of_export(reply: &ExportLabelResponse) {
     reply.warnings.iter().for_each(|warning| warn(warning));
     for omitted in &reply.omitted_fields {
-        warn(&format!("a credential in `{}` of {} was left out", omitted.field, named_if_any(omitted.item.as_ref())));
+        warn(&format!(
+            "a credential in `{}` of {} was left out",
+            omitted.field,
+            named_if_any(omitted.item.as_ref())
+        ));
     }
 }
 
@@ -75,7 +79,9 @@ fn next_steps(reply: &RestoreLabelResponse, label: &str) -> Vec<String> {
     }
     if reply.cursor_count > 0 {
         let cursors = counted(reply.cursor_count, "cursor");
-        lines.push(format!("It has {cursors}, so earlier records are not fetched again; --no-state leaves them out."));
+        lines.push(format!(
+            "It has {cursors}, so earlier records are not fetched again; --no-state leaves them out."
+        ));
     }
     let paused: Vec<String> = reply.paused.iter().map(named).collect();
     lines.extend(listing("Paused until `tarn schedule resume`", &paused));
@@ -90,7 +96,8 @@ pub fn restored(reply: &RestoreLabelResponse, is_dry: bool, format: Format) -> R
     if format != Format::Table {
         return format.message(reply);
     }
-    let (restored, deleted) = if is_dry { ("Would restore", "Would delete") } else { ("Restored", "Deleted") };
+    let (restored, deleted) =
+        if is_dry { ("Would restore", "Would delete") } else { ("Restored", "Deleted") };
     let label = last_part(&reply.label);
     let mut lines = vec![printable(&format!("{restored} label {label} with {}.", contents(reply.counts)))];
     lines.extend(listing(deleted, &reply.deleted.iter().map(named).collect::<Vec<_>>()));

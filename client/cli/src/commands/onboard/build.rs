@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use futures::TryStreamExt;
 use tarn_proto::{
-    BuildOnboardingRequest, BuildStatus, BuiltTap, OnboardingStep, Run, RunOnboardingRequest, RunState, run::Detail,
+    BuildOnboardingRequest, BuildStatus, BuiltTap, OnboardingStep, Run, RunOnboardingRequest, RunState,
+    run::Detail,
 };
 
 use super::{
@@ -62,7 +63,8 @@ impl Wizard {
             self.build(Vec::new()).await?;
         }
         while self.asks && self.onboarding.taps.iter().any(|tap| !tap.working) {
-            let broken = self.onboarding.taps.iter().filter(|tap| !tap.working).map(|tap| tap.dataset.as_str());
+            let broken =
+                self.onboarding.taps.iter().filter(|tap| !tap.working).map(|tap| tap.dataset.as_str());
             say(format!("Without a working tap: {}", broken.collect::<Vec<_>>().join(", ")));
             if !confirm("Build them again, perhaps with another secret or other parameters?", false)? {
                 break;
@@ -96,7 +98,10 @@ impl Wizard {
     }
 
     async fn follow_build(&mut self, mut run: Run) -> Result {
-        say(format!("Building on the server. {} stops that.", follow::command_for(&self.client, "cancel", &run)));
+        say(format!(
+            "Building on the server. {} stops that.",
+            follow::command_for(&self.client, "cancel", &run)
+        ));
         let mut said = BTreeMap::<String, BuildStatus>::new();
         let mut updates = self.client.follow_run(&run.name);
         while let Some(update) = updates.try_next().await? {
@@ -133,7 +138,8 @@ impl Wizard {
             return Ok(());
         }
         let ready = self.onboarding.taps.iter().filter(|tap| tap.working && !tap.pipeline.is_empty());
-        let (busy, idle): (Vec<_>, Vec<_>) = ready.partition(|tap| unfinished(tap.last_run.as_ref()).is_some());
+        let (busy, idle): (Vec<_>, Vec<_>) =
+            ready.partition(|tap| unfinished(tap.last_run.as_ref()).is_some());
         let mut followed: Vec<String> = busy.iter().map(|tap| tap.dataset.clone()).collect();
         let datasets: Vec<String> = idle.iter().map(|tap| tap.dataset.clone()).collect();
         if (is_asked_for || is_open) && !datasets.is_empty() {

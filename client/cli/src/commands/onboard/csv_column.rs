@@ -25,7 +25,11 @@ pub fn read(path: &Path, column: &str) -> Result<Vec<String>> {
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
     let mut builder = ReaderBuilder::new();
     builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
-    builder.from_reader(text.as_bytes()).into_records().map_while(|row| row.ok()).filter(|row| filled(row) > 0)
+    builder
+        .from_reader(text.as_bytes())
+        .into_records()
+        .map_while(|row| row.ok())
+        .filter(|row| filled(row) > 0)
 }
 
 fn filled(row: &StringRecord) -> usize {
@@ -51,7 +55,8 @@ fn places(row: &StringRecord, name: &str) -> Vec<usize> {
 
 /// Of the early rows that `is_wanted`, the first with the most cells, and the delimiter that gives it.
 fn fullest(text: &str, is_wanted: impl Fn(&StringRecord) -> bool) -> Option<(u8, StringRecord)> {
-    let early = |delimiter: u8| rows(text, delimiter).take(HEADER_WITHIN_ROWS).map(move |row| (delimiter, row));
+    let early =
+        |delimiter: u8| rows(text, delimiter).take(HEADER_WITHIN_ROWS).map(move |row| (delimiter, row));
     let wanted = DELIMITERS.into_iter().flat_map(early).filter(|(_, row)| is_wanted(row));
     wanted.min_by_key(|(_, row)| Reverse(filled(row)))
 }
@@ -104,7 +109,11 @@ fn values(text: &str, column: &str) -> Result<Vec<String>, String> {
             if is_totals(&last) && last.get(place).is_some_and(|cell| !cell.is_empty()) {
                 return Err(at(&last, "looks like a row of totals; remove it, or move it up if it is data"));
             }
-            return if values.is_empty() { Err(format!("the column {column} has no values")) } else { Ok(values) };
+            return if values.is_empty() {
+                Err(format!("the column {column} has no values"))
+            } else {
+                Ok(values)
+            };
         }
         if let Some(problem) = doubt(&row, &header, place) {
             return Err(at(&row, problem));

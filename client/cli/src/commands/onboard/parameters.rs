@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use clap::Args;
-use tarn_proto::{NeededParameter, SuggestParameterValuesRequest, TapParameter, TapValues, tap_parameter::Value};
+use tarn_proto::{
+    NeededParameter, SuggestParameterValuesRequest, TapParameter, TapValues, tap_parameter::Value,
+};
 
 use super::{
     csv_column, pair,
@@ -156,7 +158,10 @@ impl Wizard {
         if self.needed().is_empty() {
             return Ok(());
         }
-        note(table(&["PARAMETER", "KIND", "DEFAULT", "DATASETS", "ABOUT"], self.needed().iter().map(need_row)));
+        note(table(
+            &["PARAMETER", "KIND", "DEFAULT", "DATASETS", "ABOUT"],
+            self.needed().iter().map(need_row),
+        ));
         say("A value is text, in which {{TODAY}} becomes the day of the run, or one of:");
         say("  list:A,B,C   table:TABLE.COLUMN   csv:FILE:COLUMN   generate:WHAT TO LIST");
         for key in self.missing_parameters() {
@@ -180,7 +185,8 @@ impl Wizard {
     }
 
     async fn assign(&mut self, target: &str, entry: &Entry) -> Result<bool> {
-        let (dataset, key) = target.split_once('.').map_or((None, target), |(dataset, key)| (Some(dataset), key));
+        let (dataset, key) =
+            target.split_once('.').map_or((None, target), |(dataset, key)| (Some(dataset), key));
         self.check_target(dataset, key)?;
         let value = match entry {
             Entry::Value(value) => Some(value.clone()),
@@ -206,7 +212,8 @@ impl Wizard {
         if let Some(dataset) = dataset {
             self.selected(dataset)?;
         }
-        let applies = |needed: &&NeededParameter| dataset.is_none_or(|id| needed.datasets.iter().any(|it| it == id));
+        let applies =
+            |needed: &&NeededParameter| dataset.is_none_or(|id| needed.datasets.iter().any(|it| it == id));
         let keys: Vec<&str> = self.needed().iter().filter(applies).map(key_of).collect();
         if keys.contains(&key) {
             return Ok(());
@@ -217,7 +224,8 @@ impl Wizard {
     }
 
     async fn generate(&self, key: &str, instruction: &str) -> Result<TapValues> {
-        let request = SuggestParameterValuesRequest { name: self.name(), instruction: instruction.to_owned() };
+        let request =
+            SuggestParameterValuesRequest { name: self.name(), instruction: instruction.to_owned() };
         let list = self.client.onboardings().suggest_parameter_values(request).await?.into_inner();
         say(format!("The model's list for {key}: {}", list.values.join(", ")));
         if self.asks && !confirm("Use it?", true)? {

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use clap::Args;
 use tarn_proto::{
-    CreateOnboardingPipelinesRequest, DeltaDestination, Destination, OnboardedTap, Pipeline, destination::Kind,
+    CreateOnboardingPipelinesRequest, DeltaDestination, Destination, OnboardedTap, Pipeline,
+    destination::Kind,
 };
 
 use super::{
@@ -100,7 +101,9 @@ impl PipelineFlags {
             edits.push(Edit::Table(dataset.to_owned(), table.to_owned()));
         }
         if let Some(dataset) = self.append_dataset.iter().find(|it| self.truncate_dataset.contains(it)) {
-            return Err(Failure::Usage(format!("{dataset} is in both --truncate-dataset and --append-dataset")));
+            return Err(Failure::Usage(format!(
+                "{dataset} is in both --truncate-dataset and --append-dataset"
+            )));
         }
         edits.extend(self.truncate.then_some(Edit::Truncate(None, true)));
         edits.extend(self.truncate_dataset.into_iter().map(|dataset| Edit::Truncate(Some(dataset), true)));
@@ -133,7 +136,8 @@ impl Wizard {
             say(format!("To change them: {CHANGES}"));
             self.collect("A change (Enter to create them):", Self::edit_as_answered).await?;
         }
-        let request = CreateOnboardingPipelinesRequest { name: self.name(), etag: self.onboarding.etag.clone() };
+        let request =
+            CreateOnboardingPipelinesRequest { name: self.name(), etag: self.onboarding.etag.clone() };
         let linked = self.client.onboardings().create_onboarding_pipelines(request).await?.into_inner();
         self.adopt(linked);
         for tap in self.onboarding.taps.iter().filter(|tap| tap.working) {

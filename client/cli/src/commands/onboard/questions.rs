@@ -64,7 +64,8 @@ pub fn ask_hidden(question: &str) -> Result<String> {
 
 pub fn confirm(question: &str, default: bool) -> Result<bool> {
     loop {
-        match ask(&format!("{question} {}", if default { "[Y/n]" } else { "[y/N]" }))?.to_lowercase().as_str() {
+        match ask(&format!("{question} {}", if default { "[Y/n]" } else { "[y/N]" }))?.to_lowercase().as_str()
+        {
             "" => return Ok(default),
             "y" | "yes" => return Ok(true),
             "n" | "no" => return Ok(false),

@@ -38,7 +38,8 @@ pub struct Timing {
 
 impl ScheduleFlags {
     pub fn read(self) -> Result<Timing> {
-        let mut wishes: Vec<(Option<String>, String)> = self.schedule.into_iter().map(|when| (None, when)).collect();
+        let mut wishes: Vec<(Option<String>, String)> =
+            self.schedule.into_iter().map(|when| (None, when)).collect();
         for typed in &self.dataset_schedule {
             let (dataset, when) = pair(typed, "--dataset-schedule DATASET=WHEN")?;
             wishes.push((Some(dataset.to_owned()), when.to_owned()));
@@ -93,7 +94,9 @@ impl Wizard {
             ..Schedule::default()
         });
         self.choose(|choices| match dataset {
-            Some(id) => choices.settings.entry(id.to_owned()).or_default().schedule = Some(chosen.unwrap_or_default()),
+            Some(id) => {
+                choices.settings.entry(id.to_owned()).or_default().schedule = Some(chosen.unwrap_or_default())
+            }
             None => choices.schedule = chosen,
         })
         .await?;
@@ -125,7 +128,9 @@ impl Wizard {
                 show(&tap.dataset, schedule);
             }
         }
-        say("A schedule is hourly, daily, weekdays, weekly, an interval such as 15m, cron, English, or none.");
+        say(
+            "A schedule is hourly, daily, weekdays, weekly, an interval such as 15m, cron, English, or none.",
+        );
         let question = "One for all taps, or DATASET=WHEN for one (Enter to go on):";
         self.collect(question, async |wizard: &mut Self, answer: &str| match answer.split_once('=') {
             Some((dataset, when)) => wizard.choose_schedule(Some(dataset.trim()), when, timing).await,

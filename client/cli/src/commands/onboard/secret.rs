@@ -100,7 +100,8 @@ impl Wizard {
 
     async fn create_secret(&self, name: &str, properties: Properties) -> Result {
         let secret = Some(Secret { properties, ..Secret::default() });
-        let request = CreateSecretRequest { parent: self.client.metalake_name(), secret_id: name.to_owned(), secret };
+        let request =
+            CreateSecretRequest { parent: self.client.metalake_name(), secret_id: name.to_owned(), secret };
         self.client.secrets().create_secret(request).await?;
         say(format!("Created the secret {name}."));
         Ok(())

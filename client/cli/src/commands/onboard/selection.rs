@@ -112,7 +112,8 @@ mod tests {
     fn numbers_ranges_ids_and_categories_select() {
         let datasets = [("a", "Market data"), ("b", "Market data"), ("c", "News")]
             .map(|(id, category)| Dataset { id: id.into(), category: category.into(), ..Dataset::default() });
-        let cases = [("3 1", "ca"), ("2-3, b,", "bc"), ("1 - 2", "ab"), ("c, market DATA", "cab"), ("All", "abc")];
+        let cases =
+            [("3 1", "ca"), ("2-3, b,", "bc"), ("1 - 2", "ab"), ("c, market DATA", "cab"), ("All", "abc")];
         for (answer, ids) in cases {
             assert_eq!(picked(&datasets, answer).unwrap().concat(), ids, "{answer}");
         }

@@ -122,7 +122,8 @@ impl Wizard {
                 Some(path) => self.discover_in_file(path).await.map(|()| true),
                 None => self.take_turn(&text).await,
             };
-            let is_without_model = matches!(&outcome, Err(Failure::Server(error)) if error.reason == "MODEL_NOT_SET");
+            let is_without_model =
+                matches!(&outcome, Err(Failure::Server(error)) if error.reason == "MODEL_NOT_SET");
             if forgive(outcome)? == Some(true) {
                 return Ok(());
             }
@@ -140,7 +141,9 @@ impl Wizard {
         if self.take_turn(request.unwrap_or_default()).await? || self.take_turn("").await? {
             Ok(())
         } else if request.is_some() {
-            Err(Failure::failed("the model has not settled on one source; resume with your answer as the request"))
+            Err(Failure::failed(
+                "the model has not settled on one source; resume with your answer as the request",
+            ))
         } else {
             Err(missing())
         }

@@ -23,7 +23,9 @@ pub struct Wizard {
 fn is_correctable(failure: &Failure) -> bool {
     match failure {
         Failure::Usage(_) | Failure::Located(_) => true,
-        Failure::Server(error) => !error.unreachable && !matches!(error.code, Code::Unauthenticated | Code::Aborted),
+        Failure::Server(error) => {
+            !error.unreachable && !matches!(error.code, Code::Unauthenticated | Code::Aborted)
+        }
         _ => false,
     }
 }
@@ -115,7 +117,8 @@ impl Wizard {
         if paths.is_empty() {
             return Ok(false);
         }
-        let request = UpdateOnboardingRequest { onboarding: Some(new), update_mask: Some(FieldMask { paths }) };
+        let request =
+            UpdateOnboardingRequest { onboarding: Some(new), update_mask: Some(FieldMask { paths }) };
         let saved = self.client.onboardings().update_onboarding(request).await?.into_inner();
         self.adopt(saved);
         Ok(true)

@@ -67,12 +67,16 @@ impl DestinationFlags {
             ([_, false, false], _) => Kind::Delta(DeltaDestination::default()),
             ([false, true, false], _) => Kind::Postgres(PostgresDestination::default()),
             ([false, false, true], _) => Kind::Mongo(MongoDestination::default()),
-            _ => return Err(Failure::usage("give the flags of one destination: Delta, PostgreSQL or MongoDB")),
+            _ => {
+                return Err(Failure::usage("give the flags of one destination: Delta, PostgreSQL or MongoDB"));
+            }
         };
         let ca_cert = self.database_ca.as_deref().map(read_text).transpose()?;
         let kind = match kind {
             Kind::Delta(_) if self.has_login() => {
-                return Err(Failure::usage("--password and --database-ca go with --postgres-url or --mongo-url"));
+                return Err(Failure::usage(
+                    "--password and --database-ca go with --postgres-url or --mongo-url",
+                ));
             }
             Kind::Delta(old) => Kind::Delta(DeltaDestination {
                 table: self.table.unwrap_or(old.table),

@@ -89,7 +89,8 @@ pub struct Settings {
 
 /// The first colon ends the name, since a struct's type has some of its own.
 fn field(text: &str) -> Result<PipelineField, &'static str> {
-    let (name, word) = text.split_once(':').map(|(name, word)| (name.trim(), word.trim())).unwrap_or_default();
+    let (name, word) =
+        text.split_once(':').map(|(name, word)| (name.trim(), word.trim())).unwrap_or_default();
     let (word, required) = word.strip_suffix('!').map_or((word, false), |word| (word.trim_end(), true));
     if name.is_empty() || word.is_empty() {
         return Err("write it as NAME:TYPE");
@@ -130,8 +131,12 @@ impl Settings {
             pipeline.fields = self.fields;
             paths.push("fields");
         }
-        let rules: Vec<SqlStep> =
-            self.rules.into_iter().map(typed).chain(self.rule_instructions.into_iter().map(instructed)).collect();
+        let rules: Vec<SqlStep> = self
+            .rules
+            .into_iter()
+            .map(typed)
+            .chain(self.rule_instructions.into_iter().map(instructed))
+            .collect();
         if !rules.is_empty() {
             pipeline.rules = rules;
             paths.push("rules");

@@ -26,7 +26,9 @@ fn destination_facts(pipeline: &Pipeline) -> Facts {
     match pipeline.destination.clone().and_then(|destination| destination.kind) {
         None => Vec::new(),
         Some(Kind::Delta(delta)) => vec![fact("in unity as", delta.unity_table)],
-        Some(Kind::Postgres(postgres)) => vec![fact("url", postgres.url), fact("password", postgres.password)],
+        Some(Kind::Postgres(postgres)) => {
+            vec![fact("url", postgres.url), fact("password", postgres.password)]
+        }
         Some(Kind::Mongo(mongo)) => {
             vec![fact("url", mongo.url), fact("password", mongo.password), fact("database", mongo.database)]
         }
@@ -54,13 +56,25 @@ impl Show for Pipeline {
 
     fn more_facts(&self) -> Facts {
         let last = self.last_run.clone().unwrap_or_default();
-        let mut facts = vec![fact("run", last_part(&last.run)), fact("began", time(last.time)), fact("why", last.message)];
-        facts.extend(last.result.unwrap_or_default().warnings.into_iter().map(|warning| fact("warning", warning)));
+        let mut facts = vec![
+            fact("run", last_part(&last.run)),
+            fact("began", time(last.time)),
+            fact("why", last.message),
+        ];
+        facts.extend(
+            last.result.unwrap_or_default().warnings.into_iter().map(|warning| fact("warning", warning)),
+        );
         facts.extend(destination_facts(self));
         facts.extend([
             fact("key", self.key_columns.join(", ")),
-            fact("max rejected rows", self.max_rejected_rows.map(|most| most.to_string()).unwrap_or_default()),
-            fact("max rejected percent", self.max_rejected_percent.map(|most| most.to_string()).unwrap_or_default()),
+            fact(
+                "max rejected rows",
+                self.max_rejected_rows.map(|most| most.to_string()).unwrap_or_default(),
+            ),
+            fact(
+                "max rejected percent",
+                self.max_rejected_percent.map(|most| most.to_string()).unwrap_or_default(),
+            ),
             fact("description", self.description.as_str()),
             fact("etag", self.etag.as_str()),
         ]);
@@ -68,9 +82,11 @@ impl Show for Pipeline {
     }
 
     fn sections(&self) -> Vec<String> {
-        let field_row = |field: &PipelineField| vec![field.name.clone(), field.r#type.clone(), yes_no(field.required)];
+        let field_row =
+            |field: &PipelineField| vec![field.name.clone(), field.r#type.clone(), yes_no(field.required)];
         let rules = self.rules.iter().map(|rule| step_row("rule", rule));
-        let steps: Vec<_> = rules.chain(self.transform.iter().map(|step| step_row("transform", step))).collect();
+        let steps: Vec<_> =
+            rules.chain(self.transform.iter().map(|step| step_row("transform", step))).collect();
         let mut sections = Vec::new();
         if !self.fields.is_empty() {
             sections.push(table(&["FIELD", "TYPE", "REQUIRED"], self.fields.iter().map(field_row)));

@@ -69,7 +69,9 @@ impl Destination {
     pub fn finish(self) -> Result {
         match self {
             Self::Terminal | Self::Piped => Ok(io::stdout().flush()?),
-            Self::Draft(file, path) => file.persist(&path).map(drop).map_err(|error| cannot_write(&path, error)),
+            Self::Draft(file, path) => {
+                file.persist(&path).map(drop).map_err(|error| cannot_write(&path, error))
+            }
             Self::Special(..) => Ok(()),
         }
     }

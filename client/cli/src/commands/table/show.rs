@@ -36,7 +36,8 @@ fn column_table(columns: &[Column]) -> Option<String> {
 }
 
 impl Show for ManagedTable {
-    const HEADER: &'static [&'static str] = &["NAME", "TYPE", "VERSION", "ROWS", "COLUMNS", "SIZE", "COMMENT"];
+    const HEADER: &'static [&'static str] =
+        &["NAME", "TYPE", "VERSION", "ROWS", "COLUMNS", "SIZE", "COMMENT"];
 
     fn row(&self) -> Vec<String> {
         vec![
@@ -73,7 +74,8 @@ impl Show for ManagedTable {
     }
 
     fn sections(&self) -> Vec<String> {
-        let sql = (!self.sql.is_empty()).then(|| self.sql.lines().map(printable).collect::<Vec<_>>().join("\n"));
+        let sql =
+            (!self.sql.is_empty()).then(|| self.sql.lines().map(printable).collect::<Vec<_>>().join("\n"));
         column_table(columns_of(self)).into_iter().chain(sql).collect()
     }
 }

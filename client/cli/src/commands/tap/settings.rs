@@ -3,7 +3,9 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::Args;
-use tarn_proto::{Properties, Tap, TapColumn, TapNames, TapParameter, TapValues, names, tap_parameter::Value};
+use tarn_proto::{
+    Properties, Tap, TapColumn, TapNames, TapParameter, TapValues, names, tap_parameter::Value,
+};
 
 use crate::{
     Failure,
@@ -168,7 +170,8 @@ impl Removals {
         if let Some(key) = self.remove_param.iter().find(|key| tap.parameters.contains_key(key.as_str())) {
             return Err(Failure::Usage(format!("the parameter {key} is both set and removed")));
         }
-        let mut paths: Vec<String> = self.remove_param.iter().map(|key| format!("parameters.{key}")).collect();
+        let mut paths: Vec<String> =
+            self.remove_param.iter().map(|key| format!("parameters.{key}")).collect();
         paths.extend(self.no_packages.then(|| "packages".to_owned()));
         paths.extend(self.infer_depends_on.then(|| "depends_on".to_owned()));
         Ok(paths)

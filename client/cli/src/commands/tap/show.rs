@@ -15,7 +15,9 @@ fn spelled(parameter: &TapParameter) -> String {
     match &parameter.value {
         Some(Value::Text(text)) => text.clone(),
         Some(Value::List(list)) => format!("[{}]", list.values.join(", ")),
-        Some(Value::Column(read)) => format!("the values of {}.{}", read.table, names::full_name([&read.column])),
+        Some(Value::Column(read)) => {
+            format!("the values of {}.{}", read.table, names::full_name([&read.column]))
+        }
         None => String::new(),
     }
 }
@@ -27,7 +29,8 @@ fn section<'a>(title: &str, lines: impl Iterator<Item = &'a str>) -> Option<Stri
 }
 
 impl Show for Tap {
-    const HEADER: &'static [&'static str] = &["NAME", "LABEL", "PIPELINE", "ENABLED", "TEST", "LAST RUN", "RECORDS"];
+    const HEADER: &'static [&'static str] =
+        &["NAME", "LABEL", "PIPELINE", "ENABLED", "TEST", "LAST RUN", "RECORDS"];
 
     fn row(&self) -> Vec<String> {
         let run = self.last_run.as_ref();

@@ -41,7 +41,9 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 
 #[test]
 fn a_query_may_read_a_table_that_has_its_own_id_or_a_writers() {
-    let graph = parsed("nodes: [{id: a, sql: 'SELECT * FROM a, w, s.r'}, {id: r, read: t}, {id: w, inputs: a, write: w}]");
+    let graph = parsed(
+        "nodes: [{id: a, sql: 'SELECT * FROM a, w, s.r'}, {id: r, read: t}, {id: w, inputs: a, write: w}]",
+    );
     assert_eq!(graph.nodes[0].action.tables_read().len(), 3);
 }
 
@@ -85,7 +87,11 @@ fn a_mistake_is_named_with_its_line() {
 #[test]
 fn a_graph_that_cannot_run_is_refused() {
     let many: Vec<String> = (0..=MOST_NODES).map(|number| format!("{{id: n{number}, read: t}}")).collect();
-    let copies = format!("nodes: [{{id: a, python: &big {}}}{}]", "x".repeat(500_000), ", {id: b, python: *big}".repeat(9));
+    let copies = format!(
+        "nodes: [{{id: a, python: &big {}}}{}]",
+        "x".repeat(500_000),
+        ", {id: b, python: *big}".repeat(9)
+    );
     for (text, cause) in [
         ("", "it is empty"),
         ("id,amount\n1,5\n", "a flow is YAML with a list of `nodes`"),
@@ -99,7 +105,10 @@ fn a_graph_that_cannot_run_is_refused() {
             "nodes: [{id: z, inputs: a, write: t}, {id: a, inputs: b, python: x}, {id: b, inputs: a, python: x}]",
             "cycle: a -> b -> a",
         ),
-        ("nodes: [{id: a, read: t}, {id: b, inputs: a, write: u}, {id: c, inputs: b, write: v}]", "is a writer"),
+        (
+            "nodes: [{id: a, read: t}, {id: b, inputs: a, write: u}, {id: c, inputs: b, write: v}]",
+            "is a writer",
+        ),
     ] {
         let found = first_problem(text);
         assert!(found.description.contains(cause), "{cause}: {found:?}");

@@ -173,7 +173,10 @@ impl Db<'_> {
             return Err(Error::refused("NOT_DECLARED", format!("{what} is already removed")));
         }
         if !job.name.contains('/') {
-            return Err(Error::refused("NOT_DECLARED", format!("{what} goes when its tap or pipeline is deleted")));
+            return Err(Error::refused(
+                "NOT_DECLARED",
+                format!("{what} goes when its tap or pipeline is deleted"),
+            ));
         }
         for edge in self.stated_edges_of(&[job.id], &[READS, WRITES], i64::MAX)? {
             self.delete_stated_edge(edge.key())?;

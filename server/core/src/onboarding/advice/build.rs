@@ -42,8 +42,12 @@ fn brief(dataset: &Dataset, tap: &Tap) -> String {
     for parameter in &dataset.parameters {
         let name = &parameter.name;
         let form = match tap.parameters.get(name).and_then(|given| given.value.as_ref()) {
-            Some(Value::List(_) | Value::Column(_)) => "It is a JSON array of texts. Fetch the records for each.",
-            _ if parameter.multi_valued => "It is one text, or a JSON array of texts. Fetch the records for each.",
+            Some(Value::List(_) | Value::Column(_)) => {
+                "It is a JSON array of texts. Fetch the records for each."
+            }
+            _ if parameter.multi_valued => {
+                "It is one text, or a JSON array of texts. Fetch the records for each."
+            }
             _ => "It is one text.",
         };
         let unset = match (parameter.default_value.as_str(), parameter.required) {
@@ -55,7 +59,9 @@ fn brief(dataset: &Dataset, tap: &Tap) -> String {
         lines.push(format!("{mark} is the variable TARN_TAP_PARAM_{name} ({meaning}). {form}{unset}"));
     }
     if lines.iter().any(|line| line.contains("{{TODAY}}")) {
-        lines.push("{{TODAY}} is the day of the run in UTC, as YYYY-MM-DD. Work it out in the script.".to_owned());
+        lines.push(
+            "{{TODAY}} is the day of the run in UTC, as YYYY-MM-DD. Work it out in the script.".to_owned(),
+        );
     }
     if !dataset.packages.is_empty() {
         lines.push(format!("Packages that may help: {}", dataset.packages.join(" ")));
@@ -83,7 +89,8 @@ fn merged_packages(declared: &[String], written: Vec<String>) -> Vec<String> {
 
 /// It says nothing of the tap, so the whole build is to stop or be resumed.
 pub(super) fn is_servers_own(error: &Error) -> bool {
-    error.code == Code::Internal || matches!(error.reason, "SERVER_STOPPING" | "STORE_UNAVAILABLE" | "WRONG_MASTER_KEY")
+    error.code == Code::Internal
+        || matches!(error.reason, "SERVER_STOPPING" | "STORE_UNAVAILABLE" | "WRONG_MASTER_KEY")
 }
 
 impl Builder<'_> {
@@ -95,10 +102,15 @@ impl Builder<'_> {
         }
         // Anew each time, so that it masks the secrets that there are now.
         let model = self.core.model(self.caller, self.metalake, Role::Code).await?;
-        let (instruction, parameters) = (brief(self.dataset, tap), Vec::from_iter(tap.parameters.keys().cloned()));
+        let (instruction, parameters) =
+            (brief(self.dataset, tap), Vec::from_iter(tap.parameters.keys().cloned()));
         let failed = failed.map(|(script, failure)| (script.as_str(), failure.as_str()));
         let written = model.write_tap(&instruction, &self.draft.secret_keys, &parameters, failed).await?;
-        Ok(Tap { script: written.script, packages: merged_packages(&tap.packages, written.packages), ..tap.clone() })
+        Ok(Tap {
+            script: written.script,
+            packages: merged_packages(&tap.packages, written.packages),
+            ..tap.clone()
+        })
     }
 
     /// Succeeds if the last attempt has passed its test. An answer without a script uses up a repair too.
@@ -108,7 +120,11 @@ impl Builder<'_> {
         let redactor = redactor_of_parameters(&self.draft.tap);
         let mut failed: Option<(String, String)> = None;
         loop {
-            (self.on_status)(if progress.repairs == 0 { BuildStatus::Generating } else { BuildStatus::Repairing });
+            (self.on_status)(if progress.repairs == 0 {
+                BuildStatus::Generating
+            } else {
+                BuildStatus::Repairing
+            });
             let written = self.write_script(failed.as_ref()).await;
             let error = match written {
                 Ok(tap) => {
@@ -162,7 +178,8 @@ impl Core {
         });
         let outcome = match draft.await {
             Ok(draft) => {
-                let builder = Builder { core: self, caller, metalake, dataset, draft: &draft, on_status: &on_status };
+                let builder =
+                    Builder { core: self, caller, metalake, dataset, draft: &draft, on_status: &on_status };
                 let tried = Box::pin(builder.make_attempts(&mut progress)).await;
                 Box::pin(self.save_attempt(draft, progress.last.take(), tried)).await
             }
@@ -189,7 +206,10 @@ impl Core {
                 return Err(error.clone());
             }
             if draft.replaces_working {
-                return Err(Error { message: format!("{error}; the tap is left as it was"), ..error.clone() });
+                return Err(Error {
+                    message: format!("{error}; the tap is left as it was"),
+                    ..error.clone()
+                });
             }
         }
         let Some(Attempt { tap, test }) = last else { return tried.map(|()| TapTest::default()) };
@@ -207,6 +227,9 @@ mod tests {
     #[test]
     fn a_declared_version_wins() {
         let written = vec!["python_dateutil".to_owned(), "lxml".to_owned()];
-        assert_eq!(merged_packages(&["Python-Dateutil==2.9".to_owned()], written), ["Python-Dateutil==2.9", "lxml"]);
+        assert_eq!(
+            merged_packages(&["Python-Dateutil==2.9".to_owned()], written),
+            ["Python-Dateutil==2.9", "lxml"]
+        );
     }
 }

@@ -45,8 +45,11 @@ pub(super) fn prompt(task: &str, messages: &[ChatMessage]) -> Vec<Message> {
 
 fn reply_in(answer: &str) -> Result<Reply> {
     // A small model just talks, which is a turn like any other.
-    let answer: Answer =
-        if answer.contains('{') { reply::json(answer)? } else { Answer { reply: answer.to_owned(), source: None } };
+    let answer: Answer = if answer.contains('{') {
+        reply::json(answer)?
+    } else {
+        Answer { reply: answer.to_owned(), source: None }
+    };
     let text = prose(&answer.reply, LONGEST_REPLY);
     if text.is_empty() {
         return Err(unusable("has an empty `reply`"));

@@ -60,7 +60,8 @@ pub struct OrderedTap {
 
 impl TapOrder {
     fn draft(&self) -> Tap {
-        let (description, secret, packages) = (self.instruction.clone(), self.secret.clone(), self.packages.clone());
+        let (description, secret, packages) =
+            (self.instruction.clone(), self.secret.clone(), self.packages.clone());
         Tap { description, secret, packages, ..Tap::default() }
     }
 
@@ -83,7 +84,10 @@ impl Db<'_> {
     /// All at once, so that no model is paid for a request that is then refused in part.
     fn check_tap_orders(&mut self, caller: &Caller, metalake: &str, orders: &[TapOrder]) -> Result<()> {
         if orders.is_empty() || orders.len() > MOST_DATASETS {
-            return Err(Error::invalid("datasets", format!("`datasets` needs from 1 to {MOST_DATASETS} entries")));
+            return Err(Error::invalid(
+                "datasets",
+                format!("`datasets` needs from 1 to {MOST_DATASETS} entries"),
+            ));
         }
         if orders.iter().any(|order| order.creates_pipeline) {
             let id = self.metalake(caller, metalake)?.id;
@@ -108,7 +112,12 @@ impl Db<'_> {
 }
 
 impl Core {
-    pub async fn discover_source(&self, caller: Caller, metalake: String, messages: Vec<ChatMessage>) -> Result<Discovered> {
+    pub async fn discover_source(
+        &self,
+        caller: Caller,
+        metalake: String,
+        messages: Vec<ChatMessage>,
+    ) -> Result<Discovered> {
         let reply = chat(&self.model(&caller, &metalake, Role::Chat).await?, &messages).await?;
         Ok(Discovered { reply: reply.text, has_source: reply.source.is_some(), datasets: Vec::new() })
     }
@@ -121,16 +130,24 @@ impl Core {
         messages: Vec<ChatMessage>,
         auth_notes: String,
     ) -> Result<Discovered> {
-        let found = survey(&self.model(&caller, &metalake, Role::Chat).await?, &messages, &auth_notes).await?;
+        let found =
+            survey(&self.model(&caller, &metalake, Role::Chat).await?, &messages, &auth_notes).await?;
         Ok(Discovered { reply: found.text, has_source: !found.datasets.is_empty(), datasets: found.datasets })
     }
 
     /// In the order given. One that fails does not stop the others.
-    pub async fn build_taps(&self, caller: Caller, metalake: String, orders: Vec<TapOrder>) -> Result<Vec<OrderedTap>> {
+    pub async fn build_taps(
+        &self,
+        caller: Caller,
+        metalake: String,
+        orders: Vec<TapOrder>,
+    ) -> Result<Vec<OrderedTap>> {
         self.model(&caller, &metalake, Role::Code).await?;
         let (asking, within) = (caller.clone(), metalake.clone());
-        let orders = self.read(move |db| db.check_tap_orders(&asking, &within, &orders).map(|()| orders)).await?;
-        let builds: Vec<_> = orders.into_iter().map(|order| Box::pin(self.fill_order(&caller, &metalake, order))).collect();
+        let orders =
+            self.read(move |db| db.check_tap_orders(&asking, &within, &orders).map(|()| orders)).await?;
+        let builds: Vec<_> =
+            orders.into_iter().map(|order| Box::pin(self.fill_order(&caller, &metalake, order))).collect();
         stream::iter(builds).buffered(AT_ONCE).try_collect().await
     }
 
@@ -164,8 +181,13 @@ impl Core {
     /// A new one with the tap's name. One that exists may be for other records, so it is an error.
     async fn give_pipeline(&self, caller: &Caller, metalake: &str, name: &str) -> Result<()> {
         let (parent, pipeline) = (names::metalake(metalake), Some(Pipeline::default()));
-        self.create_pipeline(caller.clone(), CreatePipelineRequest { parent, pipeline_id: name.into(), pipeline }).await?;
-        let tap = Tap { name: Collection::Taps.name(metalake, name), pipeline: name.into(), ..Tap::default() };
+        self.create_pipeline(
+            caller.clone(),
+            CreatePipelineRequest { parent, pipeline_id: name.into(), pipeline },
+        )
+        .await?;
+        let tap =
+            Tap { name: Collection::Taps.name(metalake, name), pipeline: name.into(), ..Tap::default() };
         let request = UpdateTapRequest { tap: Some(tap), ..UpdateTapRequest::default() };
         self.update_tap(caller.clone(), request).await.map(drop)
     }

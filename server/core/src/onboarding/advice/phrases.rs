@@ -41,7 +41,8 @@ fn interval(words: &[&str]) -> Option<String> {
 
 /// `4pm`, `4:30am` or `16:30`. A bare `4` could be either half of the day.
 fn time_of(word: &str) -> Option<(u8, u8)> {
-    let half = [("am", 0), ("pm", 12)].into_iter().find_map(|(end, hours)| Some((word.strip_suffix(end)?, hours)));
+    let half =
+        [("am", 0), ("pm", 12)].into_iter().find_map(|(end, hours)| Some((word.strip_suffix(end)?, hours)));
     let clock = half.map_or(word, |(clock, _)| clock);
     let (hour, minute) = match clock.split_once(':') {
         Some((hour, minute)) if minute.len() == 2 => (number(hour)?, number(minute)?),
@@ -103,7 +104,9 @@ impl Calendar {
             (true, false, false, true) => Some((listed(&self.dates), any())),
             (true, false, true, true) if !self.daily => Some(("1".to_owned(), any())),
             (false, _, true, false) if self.daily => None,
-            (false, _, true, false) if self.weekdays.iter().copied().eq(1..=5) => Some((any(), "MON-FRI".to_owned())),
+            (false, _, true, false) if self.weekdays.iter().copied().eq(1..=5) => {
+                Some((any(), "MON-FRI".to_owned()))
+            }
             (false, _, true, false) => {
                 Some((any(), listed(self.weekdays.iter().map(|day| WEEKDAYS[*day][..3].to_uppercase()))))
             }
@@ -118,7 +121,9 @@ impl Calendar {
         let Some(&(_, minute)) = self.times.first() else { return Some(format!("0 0 {dates} * {weekdays}")) };
         // One expression has the same minutes in each of its hours.
         let is_exact = self.times.iter().all(|time| time.1 == minute);
-        is_exact.then(|| format!("{minute} {} {dates} * {weekdays}", listed(self.times.iter().map(|time| time.0))))
+        is_exact.then(|| {
+            format!("{minute} {} {dates} * {weekdays}", listed(self.times.iter().map(|time| time.0)))
+        })
     }
 }
 

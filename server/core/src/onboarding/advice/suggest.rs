@@ -26,7 +26,9 @@ const LONGEST_QUOTE: usize = 300;
 enum Listed {
     /// Only of texts, so that a remark's `[1]` is not taken for it.
     Bare(Vec<String>),
-    AsAsked { values: Vec<Value> },
+    AsAsked {
+        values: Vec<Value>,
+    },
 }
 
 #[derive(Deserialize)]
@@ -115,7 +117,11 @@ mod tests {
             assert_eq!(cron_in(&format!(r#"{{"cron": " {cron}"}}"#)).unwrap(), cron);
         }
         for cron in ["61 * * * *", "0 0 6 * * ?", "0 0 30 2 *", "soon", ""] {
-            assert_eq!(cron_in(&format!(r#"{{"cron": "{cron}"}}"#)).unwrap_err().reason, reply::UNUSABLE, "{cron}");
+            assert_eq!(
+                cron_in(&format!(r#"{{"cron": "{cron}"}}"#)).unwrap_err().reason,
+                reply::UNUSABLE,
+                "{cron}"
+            );
         }
     }
 }

@@ -70,7 +70,10 @@ struct ListedAuth {
 
 fn auth_of(listed: ListedAuth) -> Result<Option<DatasetAuth>, &'static str> {
     let keys = listed.secret_keys.unwrap_or_default();
-    let kind = match unless_null(listed.kind).map(|kind| identifier(&kind, LONGEST_NAME).to_lowercase()).as_deref() {
+    let kind = match unless_null(listed.kind)
+        .map(|kind| identifier(&kind, LONGEST_NAME).to_lowercase())
+        .as_deref()
+    {
         None if keys.is_empty() => return Ok(None),
         Some("bearer") => DatasetAuthKind::Bearer,
         Some("api_key" | "apikey") => DatasetAuthKind::ApiKey,
@@ -78,7 +81,8 @@ fn auth_of(listed: ListedAuth) -> Result<Option<DatasetAuth>, &'static str> {
         Some("oauth" | "oauth2") => DatasetAuthKind::Oauth,
         _ => DatasetAuthKind::Other,
     };
-    let mut secret_keys: Vec<String> = keys.iter().map(|key| identifier(key, LONGEST_NAME).to_uppercase()).collect();
+    let mut secret_keys: Vec<String> =
+        keys.iter().map(|key| identifier(key, LONGEST_NAME).to_uppercase()).collect();
     secret_keys.sort();
     secret_keys.dedup();
     if secret_keys.is_empty() || secret_keys.len() > MOST_NAMES || secret_keys.iter().any(String::is_empty) {
@@ -88,7 +92,10 @@ fn auth_of(listed: ListedAuth) -> Result<Option<DatasetAuth>, &'static str> {
 }
 
 /// `instruction` follows a name that is mended.
-fn parameters_of(listed: Vec<ListedParameter>, instruction: &mut String) -> Result<Vec<DatasetParameter>, &'static str> {
+fn parameters_of(
+    listed: Vec<ListedParameter>,
+    instruction: &mut String,
+) -> Result<Vec<DatasetParameter>, &'static str> {
     if listed.len() > MOST_NAMES {
         return Err("has too many parameters");
     }
@@ -118,7 +125,8 @@ pub(super) fn placeholder(name: &str) -> String {
 
 fn dataset_of(listed: Listed) -> Result<Dataset, &'static str> {
     let title = line(&listed.title.unwrap_or_default(), LONGEST_TITLE);
-    let ids = [listed.id.as_deref().unwrap_or_default(), title.as_str()].map(|it| identifier(it, LONGEST_NAME));
+    let ids =
+        [listed.id.as_deref().unwrap_or_default(), title.as_str()].map(|it| identifier(it, LONGEST_NAME));
     let id = ids.into_iter().find(|id| !id.is_empty()).ok_or("has no `id` in ASCII")?.to_lowercase();
     let mut instruction = visible(&listed.instruction.unwrap_or_default());
     if instruction.is_empty() || instruction.len() > LONGEST_INSTRUCTION {
@@ -127,7 +135,8 @@ fn dataset_of(listed: Listed) -> Result<Dataset, &'static str> {
     let parameters = parameters_of(listed.parameters.unwrap_or_default(), &mut instruction)?;
     let category = line(&listed.category.unwrap_or_default(), LONGEST_TITLE);
     // They are only a hint to the code model, so an odd one is no reason to refuse the list.
-    let packages = listed.packages.unwrap_or_default().into_iter().filter(|it| is_package(it)).take(MOST_NAMES);
+    let packages =
+        listed.packages.unwrap_or_default().into_iter().filter(|it| is_package(it)).take(MOST_NAMES);
     Ok(Dataset {
         title: if title.is_empty() { id.clone() } else { title },
         id,
@@ -172,7 +181,9 @@ pub(super) async fn survey(model: &Model, messages: &[ChatMessage], auth_notes: 
     }
     let mut text = "List the datasets of that source.".to_owned();
     if !auth_notes.trim().is_empty() {
-        text = format!("{text} This is how it takes credentials, for each `instruction` to repeat:\n{auth_notes}");
+        text = format!(
+            "{text} This is how it takes credentials, for each `instruction` to repeat:\n{auth_notes}"
+        );
     }
     let mut messages = messages.to_vec();
     messages.push(ChatMessage { role: ChatRole::User.into(), text });
@@ -221,7 +232,8 @@ mod tests {
         let dataset = read(listed).unwrap().remove(0);
         assert_eq!(dataset.instruction, "from {{start_year}}");
         assert_eq!(dataset.parameters[0].default_value, "2030");
-        let expected = DatasetAuth { kind: DatasetAuthKind::ApiKey.into(), secret_keys: vec!["SHOP_KEY".into()] };
+        let expected =
+            DatasetAuth { kind: DatasetAuthKind::ApiKey.into(), secret_keys: vec!["SHOP_KEY".into()] };
         assert_eq!(dataset.auth, Some(expected));
     }
 
@@ -231,7 +243,10 @@ mod tests {
             (json!({"id": "?", "instruction": "a"}), "`id`"),
             (json!({"id": "a"}), "`instruction`"),
             (json!({"id": "a", "instruction": "a", "auth": {"kind": "bearer"}}), "`secret_keys`"),
-            (json!({"id": "a", "instruction": "a", "parameters": [{"name": "x"}, {"name": "x!"}]}), "parameter"),
+            (
+                json!({"id": "a", "instruction": "a", "parameters": [{"name": "x"}, {"name": "x!"}]}),
+                "parameter",
+            ),
         ] {
             let error = read(json!([dataset])).unwrap_err();
             assert!(error.reason == reply::UNUSABLE && error.message.contains(problem), "{error}");

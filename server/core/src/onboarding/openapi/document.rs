@@ -82,7 +82,9 @@ impl Document {
             spelled(&root[key]).is_some_and(|version| version.split('.').next() == Some(major))
         };
         if !has_version("openapi", "3") && !has_version("swagger", "2") {
-            return Err(invalid("this is no OpenAPI document: it has neither `openapi: 3.x` nor `swagger: 2.0`"));
+            return Err(invalid(
+                "this is no OpenAPI document: it has neither `openapi: 3.x` nor `swagger: 2.0`",
+            ));
         }
         Ok(Self { root, steps: Cell::new(0), broken_reference: Cell::new(None) })
     }
@@ -97,7 +99,9 @@ impl Document {
         if self.spend(0) {
             return Ok(());
         }
-        Err(invalid("the document expands to too much through its `$ref`s; keep only the paths that you need"))
+        Err(invalid(
+            "the document expands to too much through its `$ref`s; keep only the paths that you need",
+        ))
     }
 
     /// The last one that led nowhere.

@@ -113,7 +113,8 @@ impl Get<'_> {
             keys: security.keys,
             authorization: security.authorization,
         };
-        let first_part = self.path.split('/').find(|it| !it.is_empty() && !it.contains('{')).unwrap_or_default();
+        let first_part =
+            self.path.split('/').find(|it| !it.is_empty() && !it.contains('{')).unwrap_or_default();
         let url = format!("{}{}", operation.base_url.trim_end_matches('/'), line(self.path, LONGEST_PATH));
         Ok(Some(Dataset {
             id: self.id(),
@@ -167,7 +168,9 @@ pub(crate) fn read(document: &str, base_url: &str) -> Result<Described> {
             format!("; `$ref: {reference}` leads to nothing in it, and other files are never read")
         });
         let causes: String = obstacle.into_iter().chain(broken).collect();
-        return Err(invalid(format!("the document has no GET that answers with a JSON list of records{causes}")));
+        return Err(invalid(format!(
+            "the document has no GET that answers with a JSON list of records{causes}"
+        )));
     }
     datasets.sort_by_cached_key(|dataset| dataset.category.to_lowercase());
     let host = servers.base.host_str().unwrap_or_default();

@@ -25,7 +25,8 @@ const PAGE_NUMBERS: &str = "page pagenumber pagenum pageno pageindex currentpage
 const OFFSETS: &str = "offset pageoffset skip startindex startat";
 /// These may as well be a time, so they count only beside a page size.
 const PERHAPS_OFFSETS: &str = "start from";
-const SIZES: &str = "pagesize perpage maxresults limit pagelimit maxitems maxpagesize pagelen size top count rows take";
+const SIZES: &str =
+    "pagesize perpage maxresults limit pagelimit maxitems maxpagesize pagelen size top count rows take";
 const MORE: &str = "hasmore hasnext hasnextpage hasmorepages hasmoreresults more moreresults istruncated";
 const USUAL_SIZE: u64 = 100;
 const LARGEST_SIZE: u64 = 1000;
@@ -39,7 +40,8 @@ fn in_query<'p, 'a>(parameters: &'p [Parameter<'a>], names: &str) -> Option<&'p 
 fn in_reply<'r, 'a>(reply: &'r Reply<'a>, names: &str, kinds: &[Kind]) -> Option<&'r Field<'a>> {
     let fitting = reply.fields.iter().filter(|it| it.kind == Kind::Unknown || kinds.contains(&it.kind));
     let is_backward = |field: &Field<'_>| field.parents().iter().any(|key| is_among(key, "prev previous"));
-    let candidates: Vec<_> = fitting.filter(|it| !is_backward(it)).map(|it| (folded(it.name()), it)).collect();
+    let candidates: Vec<_> =
+        fitting.filter(|it| !is_backward(it)).map(|it| (folded(it.name()), it)).collect();
     names.split_whitespace().find_map(|name| candidates.iter().find(|it| it.0 == name).map(|it| it.1))
 }
 
@@ -78,7 +80,8 @@ fn by_token(parameters: &[Parameter<'_>], reply: &Reply<'_>) -> Option<OpenApiPa
 
 fn by_url(reply: &Reply<'_>) -> Option<OpenApiPaging> {
     let is_link = |field: &&Field<'_>| {
-        is_among(field.name(), "href url uri link") && field.parents().last().is_some_and(|it| is_among(it, NEXT))
+        is_among(field.name(), "href url uri link")
+            && field.parents().last().is_some_and(|it| is_among(it, NEXT))
     };
     let next = in_reply(reply, NEXT_URLS, &[Kind::Text])
         .or_else(|| reply.fields.iter().find(is_link))
@@ -87,20 +90,28 @@ fn by_url(reply: &Reply<'_>) -> Option<OpenApiPaging> {
 }
 
 fn by_link_header(reply: &Reply<'_>) -> Option<OpenApiPaging> {
-    reply.headers.iter().any(|it| it.eq_ignore_ascii_case("link")).then(|| paging(Style::LinkHeader, None, None))
+    reply
+        .headers
+        .iter()
+        .any(|it| it.eq_ignore_ascii_case("link"))
+        .then(|| paging(Style::LinkHeader, None, None))
 }
 
 fn by_last_record(parameters: &[Parameter<'_>]) -> Option<OpenApiPaging> {
     // Beside `max_id` the newest record comes first, and `since_id` would lead back to it.
     let parameter = in_query(parameters, LAST_RECORDS).filter(|_| in_query(parameters, "maxid").is_none())?;
-    Some(OpenApiPaging { next_path: vec!["id".to_owned()], ..paging(Style::LastRecord, Some(parameter), None) })
+    Some(OpenApiPaging {
+        next_path: vec!["id".to_owned()],
+        ..paging(Style::LastRecord, Some(parameter), None)
+    })
 }
 
 /// 0 or 1, if the document says which.
 fn counted_from(parameter: &Parameter<'_>) -> Option<u32> {
     let said = folded(&parameter.description);
     let says = |digit: &str, word: &str| {
-        let phrases = [digit, word].map(|it| [format!("{it}based"), format!("{it}indexed"), format!("startsat{it}")]);
+        let phrases =
+            [digit, word].map(|it| [format!("{it}based"), format!("{it}indexed"), format!("startsat{it}")]);
         phrases.iter().flatten().any(|phrase| said.contains(phrase.as_str()))
     };
     match (parameter.default.as_str(), parameter.minimum) {
@@ -125,7 +136,10 @@ fn by_counting(parameters: &[Parameter<'_>]) -> Option<OpenApiPaging> {
             (Style::Offset, offset.or_else(|| in_query(parameters, PERHAPS_OFFSETS).filter(is_offset))?, 0)
         }
     };
-    Some(OpenApiPaging { first: counted_from(parameter).unwrap_or(usual), ..paging(style, Some(parameter), None) })
+    Some(OpenApiPaging {
+        first: counted_from(parameter).unwrap_or(usual),
+        ..paging(style, Some(parameter), None)
+    })
 }
 
 pub(super) fn paging_of(parameters: &[Parameter<'_>], reply: &Reply<'_>) -> Option<OpenApiPaging> {
@@ -149,7 +163,8 @@ pub(super) fn take_over<'a>(paging: &OpenApiPaging, parameters: &mut Vec<Paramet
     let is_counted = matches!(paging.style(), Style::PageNumber | Style::Offset);
     parameters.retain(|it| {
         let is_own = it.name == paging.parameter;
-        let is_position = is_own || [TOKENS, PAGE_NUMBERS, OFFSETS].into_iter().any(|all| is_among(it.name, all));
+        let is_position =
+            is_own || [TOKENS, PAGE_NUMBERS, OFFSETS].into_iter().any(|all| is_among(it.name, all));
         // What the API requires for the first page stays, unless the script counts it.
         it.location != OpenApiLocation::Query || !is_position || (it.required && !(is_own && is_counted))
     });

@@ -81,7 +81,8 @@ fn default_of(schema: &Schema<'_>) -> String {
 }
 
 fn description_of(declared: &Value, schema: &Schema<'_>) -> String {
-    let said = line(text(declared.get("description").unwrap_or(schema.get("description"))), LONGEST_DESCRIPTION);
+    let said =
+        line(text(declared.get("description").unwrap_or(schema.get("description"))), LONGEST_DESCRIPTION);
     let choices = items(schema.get("enum"));
     if !(2..=MOST_CHOICES_SHOWN).contains(&choices.len()) {
         return said;
@@ -129,7 +130,9 @@ impl<'a> Parameter<'a> {
         if is_plain && self.name.len() <= LONGEST_KEY {
             return self.name.to_owned();
         }
-        Some(snake_case(self.name, LONGEST_KEY)).filter(|it| !it.is_empty()).unwrap_or_else(|| "parameter".into())
+        Some(snake_case(self.name, LONGEST_KEY))
+            .filter(|it| !it.is_empty())
+            .unwrap_or_else(|| "parameter".into())
     }
 }
 
@@ -157,7 +160,8 @@ pub(super) fn parameters_of<'a>(
     if needs_body {
         return Err(invalid("it needs a request body"));
     }
-    let in_path: Vec<&str> = path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
+    let in_path: Vec<&str> =
+        path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
     parameters.retain(|it| match it.location {
         OpenApiLocation::Path => in_path.contains(&it.name),
         OpenApiLocation::Header => !is_among(it.name, RESERVED_HEADERS),

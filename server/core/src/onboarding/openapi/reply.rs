@@ -59,7 +59,8 @@ impl<'a> Reply<'a> {
         let responses = &operation["responses"];
         // Beside any other response, the default one is the error.
         let only = responses.get("default").filter(|_| entries(responses).nth(1).is_none());
-        let success = ["200", "206", "2XX", "2xx"].into_iter().find_map(|code| responses.get(code)).or(only)?;
+        let success =
+            ["200", "206", "2XX", "2xx"].into_iter().find_map(|code| responses.get(code)).or(only)?;
         let response = document.resolve(success);
         let (media_type, schema, example) = if let Some(content) = response.get("content") {
             let media_type = best_media_type(entries(content).map(|(key, _)| key))?;
@@ -89,7 +90,8 @@ impl<'a> Reply<'a> {
         let last_part = last_part.trim_end_matches(".json");
         let (is_by_id, noun) = (last_part.ends_with('}'), folded(last_part));
         let is_named = |field: &Field<'_>| {
-            is_among(field.name(), LISTS) || (!is_by_id && !noun.is_empty() && folded(field.name()).ends_with(&noun))
+            is_among(field.name(), LISTS)
+                || (!is_by_id && !noun.is_empty() && folded(field.name()).ends_with(&noun))
         };
         let lists = self.fields.iter().filter(|it| it.kind.is_list() && !is_aside(it));
         let best = lists.min_by_key(|it| (it.kind != Kind::Records, !is_named(it), it.path.len()))?;

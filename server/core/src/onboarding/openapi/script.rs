@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 use tarn_proto::{
-    Dataset, OpenApiAuthorization, OpenApiInput, OpenApiKey, OpenApiLocation, OpenApiOperation, OpenApiPaging,
-    open_api_authorization::Scheme, open_api_paging::Style,
+    Dataset, OpenApiAuthorization, OpenApiInput, OpenApiKey, OpenApiLocation, OpenApiOperation,
+    OpenApiPaging, open_api_authorization::Scheme, open_api_paging::Style,
 };
 
 use super::servers::checked_url;
@@ -33,7 +33,10 @@ fn python_text(text: &str) -> String {
 /// An entry that is null is left out.
 fn python_entries(entries: &Map<String, Value>) -> String {
     let present = entries.iter().filter(|(_, value)| !value.is_null());
-    present.map(|(key, value)| format!("{}: {}", python_text(key), python(value))).collect::<Vec<_>>().join(", ")
+    present
+        .map(|(key, value)| format!("{}: {}", python_text(key), python(value)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn python(value: &Value) -> String {
@@ -112,7 +115,8 @@ fn authorization_setting(authorization: &OpenApiAuthorization) -> Result<(Value,
         Scheme::Basic => (json!({"required": required}), Some("authorization__basic")),
         Scheme::ClientCredentials => {
             let url = checked_url(&authorization.token_url, "the token URL")?;
-            let setting = json!({"required": required, "token_url": url.as_str(), "scopes": authorization.scopes});
+            let setting =
+                json!({"required": required, "token_url": url.as_str(), "scopes": authorization.scopes});
             (setting, Some("authorization__oauth"))
         }
     })
@@ -160,7 +164,8 @@ fn pruned(mut blocks: Vec<String>) -> String {
 
 /// The script of a dataset that has an operation. The document's words are only ever string literals in it.
 pub(crate) fn script(dataset: &Dataset) -> Result<String> {
-    let operation = dataset.operation.as_ref().ok_or_else(|| invalid("the dataset has no OpenAPI operation"))?;
+    let operation =
+        dataset.operation.as_ref().ok_or_else(|| invalid("the dataset has no OpenAPI operation"))?;
     let (paging, paging_variant) = paging_setting(&operation.paging.clone().unwrap_or_default());
     let (auth, auth_variant) = authorization_setting(&operation.authorization.clone().unwrap_or_default())?;
     let settings: [(&str, Value); 7] = [

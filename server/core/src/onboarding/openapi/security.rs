@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 use tarn_proto::{
-    DatasetAuth, DatasetAuthKind, OpenApiAuthorization, OpenApiKey, OpenApiLocation, open_api_authorization::Scheme,
+    DatasetAuth, DatasetAuthKind, OpenApiAuthorization, OpenApiKey, OpenApiLocation,
+    open_api_authorization::Scheme,
 };
 
 use super::{
@@ -64,7 +65,8 @@ impl Security {
         for (index, (name, scopes)) in entries(requirement).enumerate() {
             document.spend(name.len());
             let scheme = document.resolve(&schemes[name]);
-            let unsupported = || invalid(format!("its security scheme `{}` is not supported", line(name, 60)));
+            let unsupported =
+                || invalid(format!("its security scheme `{}` is not supported", line(name, 60)));
             let authorization = match (text(&scheme["type"]), folded(text(&scheme["scheme"])).as_str()) {
                 _ if index == MOST_TOGETHER => return Err(unsupported()),
                 ("apiKey", _) => {
@@ -87,7 +89,8 @@ impl Security {
     pub fn of(document: &Document, operation: &Value, servers: &Servers) -> Result<Self> {
         let declared = items(operation.get("security").unwrap_or(&document.root["security"]));
         let alternatives = declared.iter().take(MOST_ALTERNATIVES);
-        let (open, closed): (Vec<&Value>, Vec<&Value>) = alternatives.partition(|it| entries(it).next().is_none());
+        let (open, closed): (Vec<&Value>, Vec<&Value>) =
+            alternatives.partition(|it| entries(it).next().is_none());
         let mut refusal = None;
         for requirement in closed {
             match Self::meeting(document, requirement, servers, open.is_empty()) {
@@ -101,9 +104,10 @@ impl Security {
     /// Takes credentials out of the parameters, since those are not kept secret.
     pub fn take_over(&mut self, parameters: &mut Vec<Parameter<'_>>) {
         parameters.retain(|it| {
-            let is_it = |key: &OpenApiKey| key.location() == it.location && key.name.eq_ignore_ascii_case(it.name);
-            let is_met =
-                self.keys.iter().any(is_it) || (self.authorization.is_some() && is_among(it.name, "authorization"));
+            let is_it =
+                |key: &OpenApiKey| key.location() == it.location && key.name.eq_ignore_ascii_case(it.name);
+            let is_met = self.keys.iter().any(is_it)
+                || (self.authorization.is_some() && is_among(it.name, "authorization"));
             if is_met {
                 return false;
             }

@@ -22,7 +22,9 @@ pub(super) fn checked_url(url: &str, what: &str) -> Result<Url> {
     let problem = match Url::parse(url) {
         _ if url.contains(['{', '}']) => "has a variable without a value".to_owned(),
         Err(cause) => format!("is not a whole URL, such as https://api.example.com/v1: {cause}"),
-        Ok(url) if !matches!(url.scheme(), "http" | "https") => "must start with http:// or https://".to_owned(),
+        Ok(url) if !matches!(url.scheme(), "http" | "https") => {
+            "must start with http:// or https://".to_owned()
+        }
         Ok(url) if !url.username().is_empty() || url.password().is_some() => {
             "cannot hold credentials; they belong in a secret".to_owned()
         }
@@ -85,7 +87,9 @@ impl Servers {
         let given = given.trim();
         if given.is_empty() {
             if !declared.contains("://") {
-                return Err(invalid("the document does not say which host the API is on; give a base URL".into()));
+                return Err(invalid(
+                    "the document does not say which host the API is on; give a base URL".into(),
+                ));
             }
             let base = checked_base(&declared, "the document's server")
                 .map_err(|error| invalid(format!("{error}; give a base URL")))?;
@@ -95,7 +99,9 @@ impl Servers {
         if path_of(given).is_empty() {
             let path = path_of(&declared);
             if path.contains('{') || path.len() > LONGEST_URL {
-                return Err(invalid("the document does not give the API's path; add it to the base URL".into()));
+                return Err(invalid(
+                    "the document does not give the API's path; add it to the base URL".into(),
+                ));
             }
             base.set_path(path);
         }

@@ -139,7 +139,11 @@ impl<'a> Schema<'a> {
                 return;
             }
             if key.len() <= LONGEST_KEY {
-                Self::new(self.document, property).collect([path.as_slice(), &[key]].concat(), deepest, fields);
+                Self::new(self.document, property).collect(
+                    [path.as_slice(), &[key]].concat(),
+                    deepest,
+                    fields,
+                );
             }
         }
     }
@@ -156,7 +160,12 @@ fn kind_of(example: &Value) -> Kind {
     }
 }
 
-fn collect_example<'a>(document: &Document, example: &'a Value, path: Vec<&'a str>, fields: &mut Vec<Field<'a>>) {
+fn collect_example<'a>(
+    document: &Document,
+    example: &'a Value,
+    path: Vec<&'a str>,
+    fields: &mut Vec<Field<'a>>,
+) {
     fields.push(Field { path: path.clone(), kind: kind_of(example) });
     if path.len() == DEEPEST {
         return;

@@ -86,7 +86,13 @@ fn a_list_is_a_dataset_and_a_single_record_is_not() {
 fn paging_is_told_from_the_usual_names() {
     let cases = [
         ("pageToken", json!({"nextPageToken": "a"}), Style::Token, "pageToken", "nextPageToken"),
-        ("after", json!({"paging": {"cursors": {"after": "a"}}}), Style::Token, "after", "paging.cursors.after"),
+        (
+            "after",
+            json!({"paging": {"cursors": {"after": "a"}}}),
+            Style::Token,
+            "after",
+            "paging.cursors.after",
+        ),
         ("cursor", json!({"cursor": "a", "next_url": "a"}), Style::NextUrl, "", "next_url"),
         ("page", json!({"_links": {"next": {"href": "a"}}}), Style::NextUrl, "", "_links.next.href"),
         ("$skip", json!({"@odata.nextLink": "a"}), Style::NextUrl, "", "@odata.nextLink"),
@@ -183,7 +189,10 @@ fn a_script_has_the_document_only_as_data_and_no_code_that_it_does_not_use() {
     let mut dataset = only(&document("offset", json!([])), "");
     dataset.operation.as_mut().unwrap().records_path = vec!["\"]\n# </settings>\n\\é🙂".to_owned()];
     let code = script(&dataset).unwrap();
-    assert!(code.contains(r#"RECORDS: list[str] = ["\"]\u000a# </settings>\u000a\\\u00e9\U0001f642"]"#), "{code}");
+    assert!(
+        code.contains(r#"RECORDS: list[str] = ["\"]\u000a# </settings>\u000a\\\u00e9\U0001f642"]"#),
+        "{code}"
+    );
     assert!(code.contains(r#"= {"style": "offset", "parameter": "offset", "first": 0}"#), "{code}");
     for function in ["def records", "def next_url", "def authorization"] {
         assert_eq!(code.matches(function).count(), 1, "{function}");

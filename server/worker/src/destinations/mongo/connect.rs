@@ -41,7 +41,9 @@ pub async fn connect(job: &mut Job, settings: &tarn_worker_api::Database) -> Res
 async fn options_of(settings: &tarn_worker_api::Database) -> Result<ClientOptions> {
     let url = settings.url.trim();
     if url.starts_with("mongodb+srv:") {
-        return Err(Error::invalid("mongodb+srv is not supported; list the hosts, as in mongodb://A,B,C/?tls=true"));
+        return Err(Error::invalid(
+            "mongodb+srv is not supported; list the hosts, as in mongodb://A,B,C/?tls=true",
+        ));
     }
     // The driver's own message could quote a password.
     let mut options = ClientOptions::parse(url).await.map_err(|_| {
@@ -63,7 +65,10 @@ async fn options_of(settings: &tarn_worker_api::Database) -> Result<ClientOption
     }
     // The others would sign in as the worker's machine.
     let mechanism = options.credential.as_ref().and_then(|credential| credential.mechanism.as_ref());
-    if !matches!(mechanism, None | Some(AuthMechanism::ScramSha1 | AuthMechanism::ScramSha256 | AuthMechanism::Plain)) {
+    if !matches!(
+        mechanism,
+        None | Some(AuthMechanism::ScramSha1 | AuthMechanism::ScramSha256 | AuthMechanism::Plain)
+    ) {
         return Err(Error::invalid("the URL's authMechanism must be SCRAM-SHA-256, SCRAM-SHA-1 or PLAIN"));
     }
     if options.hosts.iter().any(|host| !matches!(host, ServerAddress::Tcp { .. })) {
@@ -120,7 +125,9 @@ async fn greet(host: ServerAddress, options: &ClientOptions) -> Result<Greeting>
         let client = Client::with_options(options)?;
         let admin = client.database("admin");
         match admin.run_command(doc! {"hello": 1}).await {
-            Ok(hello) if hello.get_bool("isWritablePrimary").unwrap_or(false) => return Ok(Greeting::Primary(client)),
+            Ok(hello) if hello.get_bool("isWritablePrimary").unwrap_or(false) => {
+                return Ok(Greeting::Primary(client));
+            }
             Ok(hello) => {
                 let primary = hello.get_str("primary").ok().and_then(|name| ServerAddress::parse(name).ok());
                 return Ok(Greeting::Other { primary });
@@ -149,7 +156,10 @@ impl From<mongodb::error::Error> for Error {
     fn from(error: mongodb::error::Error) -> Self {
         let (code, message) = refusal(&error);
         let is_of_rows = matches!(code, DUPLICATE_KEY | FAILED_VALIDATION);
-        Self::new(if is_of_rows { FailureKind::Invalid } else { FailureKind::Storage }, format!("MongoDB: {message}"))
+        Self::new(
+            if is_of_rows { FailureKind::Invalid } else { FailureKind::Storage },
+            format!("MongoDB: {message}"),
+        )
     }
 }
 

@@ -19,7 +19,8 @@ fn documents_of(fields: &Fields, columns: &[ArrayRef], count: usize) -> Result<V
     let mut documents = vec![Document::new(); count];
     for (field, column) in fields.iter().zip(columns) {
         let name = field.name();
-        let values = values_of(column).map_err(|error| Error::new(error.kind, format!("column {name}: {error}")))?;
+        let values =
+            values_of(column).map_err(|error| Error::new(error.kind, format!("column {name}: {error}")))?;
         for (document, value) in documents.iter_mut().zip(values) {
             document.insert(name.as_str(), value);
         }
@@ -38,7 +39,9 @@ fn moment(milliseconds: i64) -> Bson {
 fn decimal(text: Option<&str>) -> Result<Bson> {
     let Some(text) = text else { return Ok(Bson::Null) };
     let parsed = text.parse::<Decimal128>();
-    parsed.map(Bson::Decimal128).map_err(|_| Error::invalid(format!("{text} has more than MongoDB's 34 digits")))
+    parsed
+        .map(Bson::Decimal128)
+        .map_err(|_| Error::invalid(format!("{text} has more than MongoDB's 34 digits")))
 }
 
 fn object(keys: &ArrayRef, values: &ArrayRef) -> Result<Bson> {
@@ -72,16 +75,21 @@ fn values_of(column: &ArrayRef) -> Result<Vec<Bson>> {
         }
         DataType::Struct(fields) => {
             let documents = documents_of(fields, column.as_struct().columns(), column.len())?;
-            each(documents.into_iter().enumerate().map(|(row, it)| column.is_valid(row).then_some(it)), Bson::Document)
+            each(
+                documents.into_iter().enumerate().map(|(row, it)| column.is_valid(row).then_some(it)),
+                Bson::Document,
+            )
         }
         DataType::List(_) => {
             let lists = column.as_list::<i32>().iter();
-            let lists = lists.map(|list| list.map_or(Ok(Bson::Null), |items| values_of(&items).map(Bson::Array)));
+            let lists =
+                lists.map(|list| list.map_or(Ok(Bson::Null), |items| values_of(&items).map(Bson::Array)));
             lists.collect::<Result<_>>()?
         }
         DataType::Map(..) => {
             let maps = column.as_map().iter();
-            let maps = maps.map(|map| map.map_or(Ok(Bson::Null), |pairs| object(pairs.column(0), pairs.column(1))));
+            let maps =
+                maps.map(|map| map.map_or(Ok(Bson::Null), |pairs| object(pairs.column(0), pairs.column(1))));
             maps.collect::<Result<_>>()?
         }
         other => return Err(Error::internal(format!("{other} is not among a table's types"))),

@@ -160,7 +160,8 @@ impl Entry {
     pub async fn add_index(&self, key: Document) -> Result<()> {
         alive(self.note(doc! {"$set": {"indexed": true}}).await?)?;
         let index = doc! {"name": self.index_name(), "key": key};
-        let create = doc! {"createIndexes": self.collection.as_str(), "indexes": [index], "comment": self.id.as_str()};
+        let create =
+            doc! {"createIndexes": self.collection.as_str(), "indexes": [index], "comment": self.id.as_str()};
         self.database.run_command(create).await?;
         Ok(())
     }
@@ -202,6 +203,7 @@ impl Entry {
 }
 
 fn alive(is_alive: bool) -> Result<()> {
-    let message = "the write was out of touch with MongoDB for too long, and another has taken it back; try again";
+    let message =
+        "the write was out of touch with MongoDB for too long, and another has taken it back; try again";
     if is_alive { Ok(()) } else { Err(Error::new(FailureKind::Conflict, message)) }
 }

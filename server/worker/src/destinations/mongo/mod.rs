@@ -53,7 +53,11 @@ pub(super) async fn clear(job: &mut Job, target: MongoTarget, clearing: Clearing
 
 async fn open(job: &mut Job, target: MongoTarget) -> Result<(Database, String)> {
     let name = target.collection;
-    if name.is_empty() || name.contains(['$', '\0']) || name.starts_with("system.") || name.starts_with(PREFIX) {
+    if name.is_empty()
+        || name.contains(['$', '\0'])
+        || name.starts_with("system.")
+        || name.starts_with(PREFIX)
+    {
         return Err(Error::invalid(format!(
             "{name:?} cannot name a collection, which takes no $ or NUL, and starts with neither system. nor {PREFIX}"
         )));
@@ -66,7 +70,8 @@ async fn open(job: &mut Job, target: MongoTarget) -> Result<(Database, String)> 
 fn check_columns(shape: &Shape) -> Result<()> {
     for (index, field) in shape.fields.iter().enumerate() {
         let name = field.name();
-        if name.starts_with('$') || name.contains('\0') || (name.contains('.') && shape.keys.contains(&index)) {
+        if name.starts_with('$') || name.contains('\0') || (name.contains('.') && shape.keys.contains(&index))
+        {
             return Err(Error::invalid(format!(
                 "column {name:?} needs another name: in MongoDB none starts with $, and a key has no dot"
             )));

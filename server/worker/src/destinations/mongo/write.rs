@@ -54,7 +54,9 @@ impl Write {
                 Ok(()) => Err(error),
                 Err(second) => Err(Error::new(
                     error.kind,
-                    format!("{error}; the next run takes back what was written, since this one cannot: {second}"),
+                    format!(
+                        "{error}; the next run takes back what was written, since this one cannot: {second}"
+                    ),
                 )),
             },
         }
@@ -98,7 +100,9 @@ impl Write {
         if self.shape.fields.find(ID).is_some()
             && let Some(row) = self.entry.aggregate(&plan, stages::taken_id(collection)).await?
         {
-            return Err(Error::invalid(format!("duplicate key: the collection has a document with {row} already")));
+            return Err(Error::invalid(format!(
+                "duplicate key: the collection has a document with {row} already"
+            )));
         }
         self.go_on()?;
         self.entry.begin_changes(&plan).await?;
@@ -117,11 +121,16 @@ impl Write {
         if !keys.is_empty() && !keys.iter().any(|key| key == ID) {
             let key: Document = keys.iter().map(|key| (stages::path_of(key), Bson::Int32(1))).collect();
             let index = doc! {"name": "key", "key": key, "unique": true};
-            self.entry.database.run_command(doc! {"createIndexes": name.as_str(), "indexes": [index]}).await?;
+            self.entry
+                .database
+                .run_command(doc! {"createIndexes": name.as_str(), "indexes": [index]})
+                .await?;
         }
         let (staging, mut row_count) = (self.entry.named(&name), 0);
         let mut rows = Rows::read(frame, &self.shape).await?;
-        while let Some(batch) = self.cancel.run_until_cancelled(rows.next_batch()).await.ok_or_else(cancelled)?? {
+        while let Some(batch) =
+            self.cancel.run_until_cancelled(rows.next_batch()).await.ok_or_else(cancelled)??
+        {
             let staged: Vec<Document> = documents(&batch)?.into_iter().map(as_staged).collect();
             if !staged.is_empty() {
                 row_count += staged.len() as u64;

@@ -42,7 +42,8 @@ pub async fn write_postgres(job: &mut Job, command: WritePostgres) -> Result<Lan
     write.check_values().await?;
     write.prepare_table(&found).await?;
     let rows_added = write.move_rows().await?;
-    let rows_updated = if write.shape.mode == Mode::Upsert { row_count.saturating_sub(rows_added) } else { 0 };
+    let rows_updated =
+        if write.shape.mode == Mode::Upsert { row_count.saturating_sub(rows_added) } else { 0 };
     write.session.commit().await?;
     Ok(Landed { rows_added, rows_updated, created: !matches!(found, Found::Table(_)) })
 }
@@ -82,17 +83,23 @@ impl Write {
     async fn find_routes(&mut self) -> Result<Found> {
         let found = self.table.find(&self.session).await?;
         if self.must_exist && !matches!(found, Found::Table(_)) {
-            return Err(Error::new(FailureKind::NotFound, format!("there is no table {}", self.table.quoted)));
+            return Err(Error::new(
+                FailureKind::NotFound,
+                format!("there is no table {}", self.table.quoted),
+            ));
         }
         let staged = self.each_column(Route::definition);
-        self.routes = self.shape.fields.iter().map(|field| Route::new(field, &found)).collect::<Result<_>>()?;
+        self.routes =
+            self.shape.fields.iter().map(|field| Route::new(field, &found)).collect::<Result<_>>()?;
         if !staged.is_empty() && staged != self.each_column(Route::definition) {
             let message = "the table's columns changed while the rows were read; try again";
             return Err(Error::new(FailureKind::Conflict, message));
         }
         let mut keys = self.shape.keys.iter().map(|key| &self.routes[*key]);
         match keys.find(|key| key.is_new && matches!(found, Found::Table(_))) {
-            Some(key) => Err(Error::invalid(format!("key {} is no column of {}", key.name, self.table.quoted))),
+            Some(key) => {
+                Err(Error::invalid(format!("key {} is no column of {}", key.name, self.table.quoted)))
+            }
             None => Ok(found),
         }
     }
@@ -129,10 +136,14 @@ impl Write {
         if self.shape.mode == Mode::Upsert {
             self.session.run(&format!("ANALYZE {STAGING}")).await?;
             let keys = self.each_key(", ", |key| format!("given.{}", key.name));
-            let repeated =
-                format!("SELECT ROW({keys})::text FROM {STAGING} given GROUP BY {keys} HAVING count(*) > 1 LIMIT 1");
+            let repeated = format!(
+                "SELECT ROW({keys})::text FROM {STAGING} given GROUP BY {keys} HAVING count(*) > 1 LIMIT 1"
+            );
             if let Some(values) = self.session.first(&repeated).await? {
-                return Err(repeated_key(&format!("({}) = {values}", self.each_key(", ", |key| key.name.clone()))));
+                return Err(repeated_key(&format!(
+                    "({}) = {values}",
+                    self.each_key(", ", |key| key.name.clone())
+                )));
             }
         }
         Ok(())
@@ -152,7 +163,8 @@ impl Write {
             return statements;
         }
         let added = self.routes.iter().filter(|route| route.is_new);
-        statements.extend(added.map(|route| format!("ALTER TABLE {table} ADD COLUMN {}", route.definition())));
+        statements
+            .extend(added.map(|route| format!("ALTER TABLE {table} ADD COLUMN {}", route.definition())));
         match self.shape.mode {
             Mode::Append => {}
             // The keys need no unique index, so nobody else may add one of them meanwhile.
@@ -173,16 +185,19 @@ impl Write {
     /// Gives the update, if there is anything to update, and the insert.
     fn moves(&self) -> (Option<String>, String) {
         let table = &self.table.quoted;
-        let (names, values) = (self.each_column(|it| it.name.clone()), self.each_column(|it| it.value.clone()));
+        let (names, values) =
+            (self.each_column(|it| it.name.clone()), self.each_column(|it| it.value.clone()));
         let insert = format!("INSERT INTO {table} ({names}) SELECT {values} FROM {STAGING} given");
         if self.shape.mode != Mode::Upsert {
             return (None, insert);
         }
         let same_key = self.each_key(" AND ", |key| format!("stored.{} = {}", key.name, key.value));
         let others = self.routes.iter().enumerate().filter(|(index, _)| !self.shape.keys.contains(index));
-        let changes: Vec<String> = others.map(|(_, route)| format!("{} = {}", route.name, route.value)).collect();
-        let update = (!changes.is_empty())
-            .then(|| format!("UPDATE {table} stored SET {} FROM {STAGING} given WHERE {same_key}", changes.join(", ")));
+        let changes: Vec<String> =
+            others.map(|(_, route)| format!("{} = {}", route.name, route.value)).collect();
+        let update = (!changes.is_empty()).then(|| {
+            format!("UPDATE {table} stored SET {} FROM {STAGING} given WHERE {same_key}", changes.join(", "))
+        });
         (update, format!("{insert} WHERE NOT EXISTS (SELECT FROM {table} stored WHERE {same_key})"))
     }
 

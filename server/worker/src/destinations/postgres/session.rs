@@ -52,8 +52,9 @@ impl Session {
         for address in checked_addresses(&host, port).await? {
             config.host(host.as_str()).hostaddr(address.ip());
         }
-        let unreachable =
-            |cause: String| Error::new(FailureKind::Storage, format!("cannot connect to {host}:{port}: {cause}"));
+        let unreachable = |cause: String| {
+            Error::new(FailureKind::Storage, format!("cannot connect to {host}:{port}: {cause}"))
+        };
         let tls = MakeRustlsConnect::new(tls);
         let connecting = timeout(SIGN_IN_TIME, config.connect(tls.clone()));
         let connected = connecting.await.map_err(|_| unreachable("it does not answer".into()))?;
@@ -80,7 +81,10 @@ impl Session {
             Some(_) => error.into(),
             None => Error::new(
                 FailureKind::Storage,
-                format!("PostgreSQL did not confirm the commit, which may have happened: {}", describe_causes(&error)),
+                format!(
+                    "PostgreSQL did not confirm the commit, which may have happened: {}",
+                    describe_causes(&error)
+                ),
             ),
         })
     }
@@ -180,7 +184,9 @@ fn tls_mode(asked: Option<&str>, has_ca: bool) -> Result<(SslMode, Verify)> {
         "require" => Ok((SslMode::Require, least)),
         "verify-ca" => Ok((SslMode::Require, Verify::Issuer)),
         "verify-full" => Ok((SslMode::Require, Verify::Full)),
-        _ => Err(Error::invalid("`sslmode` must be disable, allow, prefer, require, verify-ca or verify-full")),
+        _ => {
+            Err(Error::invalid("`sslmode` must be disable, allow, prefer, require, verify-ca or verify-full"))
+        }
     }
 }
 

@@ -77,7 +77,9 @@ impl Table {
         match row.try_get::<_, Option<&str>>(0)? {
             None => return Ok(Found::NoTable),
             Some("r" | "p") => {}
-            Some(_) => return Err(Error::invalid(format!("{} is not a plain or partitioned table", self.quoted))),
+            Some(_) => {
+                return Err(Error::invalid(format!("{} is not a plain or partitioned table", self.quoted)));
+            }
         }
         let mut columns = Vec::new();
         for row in session.client.query(COLUMNS, &[&self.quoted]).await? {
@@ -119,16 +121,26 @@ impl Route {
         let stored = found.column(field.name());
         let name = quote(stored.map_or(field.name(), |stored| &stored.name))?;
         let (own_type, given) = (type_for(field.data_type()), format!("given.{name}"));
-        let mut route =
-            Self { name, staged_type: own_type, value: given.clone(), risky_type: None, is_new: stored.is_none() };
-        let Some(stored) = stored.filter(|stored| stored.data_type != route.staged_type) else { return Ok(route) };
+        let mut route = Self {
+            name,
+            staged_type: own_type,
+            value: given.clone(),
+            risky_type: None,
+            is_new: stored.is_none(),
+        };
+        let Some(stored) = stored.filter(|stored| stored.data_type != route.staged_type) else {
+            return Ok(route);
+        };
         match field.data_type() {
             DataType::List(_) if stored.is_array => {
                 let items = format!("ARRAY(SELECT pg_catalog.jsonb_array_elements_text({given}))");
-                route.value = format!("CASE WHEN {given} IS NOT NULL THEN {items}::{} END", stored.unlimited_type);
+                route.value =
+                    format!("CASE WHEN {given} IS NOT NULL THEN {items}::{} END", stored.unlimited_type);
             }
             // The table's type reads the text itself, and refuses what it cannot hold.
-            from if from.is_nested() || *from == DataType::Utf8 => route.staged_type = stored.data_type.clone(),
+            from if from.is_nested() || *from == DataType::Utf8 => {
+                route.staged_type = stored.data_type.clone()
+            }
             from => {
                 // A float's own cast to numeric keeps only 15 digits.
                 let by_text = from.is_floating() && stored.unlimited_type == "numeric";

@@ -19,12 +19,19 @@ pub fn names(header: &Record, notes: &mut Vec<String>) -> Vec<String> {
         let wanted = if written.is_empty() { unnamed(index) } else { written.clone() };
         let mut name = wanted.clone();
         let suffix = suffixes.entry(wanted.to_lowercase()).or_insert(1_usize);
-        while (name != *written && reserved.contains(&name.to_lowercase())) || !taken.insert(name.to_lowercase()) {
+        while (name != *written && reserved.contains(&name.to_lowercase()))
+            || !taken.insert(name.to_lowercase())
+        {
             *suffix += 1;
             name = format!("{wanted}_{suffix}");
         }
         if !written.is_empty() && name != *written {
-            notes.push(format!("the header repeats {}, so column {} is named {}", shown(written), index + 1, shown(&name)));
+            notes.push(format!(
+                "the header repeats {}, so column {} is named {}",
+                shown(written),
+                index + 1,
+                shown(&name)
+            ));
         }
         names.push(name);
     }

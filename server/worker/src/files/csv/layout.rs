@@ -7,7 +7,11 @@ use tarn_proto::FileOptions;
 use super::records::{Record, Records};
 use crate::{
     error::{Error, Result},
-    files::{lines::Source, options, shown, types::{is_absent, looks_like_data}},
+    files::{
+        lines::Source,
+        options, shown,
+        types::{is_absent, looks_like_data},
+    },
 };
 
 /// Of those that fit equally well the last is taken, so the one that is least likely in text is last.
@@ -59,7 +63,8 @@ pub fn find(source: &Source, options: &FileOptions, notes: &mut Vec<String>) -> 
 /// A later row that could be the header, if the first is a title as wide as the table. It could also be
 /// data, so it is only pointed out.
 fn rival_header(rows: &[Record]) -> Option<&Record> {
-    let is_name = |text: &str| text.contains(char::is_alphabetic) && !is_absent(text) && !looks_like_data(text);
+    let is_name =
+        |text: &str| text.contains(char::is_alphabetic) && !is_absent(text) && !looks_like_data(text);
     let is_set_apart = |index: usize| rows[index].line > rows[index - 1].line + 1;
     let heads_data = |index: usize| {
         // For each column that has a value below the row, whether all are numbers or dates.
@@ -83,7 +88,8 @@ fn announced(source: &Source) -> Result<Option<char>> {
     let mut lines = source.lines()?;
     // What is wrong with the line is reported when it is read as a row, unless it is skipped.
     let Ok(Some((_, text))) = lines.read() else { return Ok(None) };
-    let mut letters = text.trim_end_matches(['\r', '\n']).trim_matches('"').strip_prefix("sep=").unwrap_or("").chars();
+    let mut letters =
+        text.trim_end_matches(['\r', '\n']).trim_matches('"').strip_prefix("sep=").unwrap_or("").chars();
     Ok(letters.next().filter(|_| letters.as_str().is_empty()))
 }
 
@@ -148,7 +154,8 @@ fn header_among(rows: &[Record]) -> Result<usize> {
     let are_titles = rows[..full].iter().all(|row| filled(row) <= 1);
     // If nearly every row has a number or a date, one that has none is not among them.
     let below = &rows[full + 1..];
-    let heads_data = !below.is_empty() && below.iter().filter(|row| has_data(row)).count() * 10 >= below.len() * 9;
+    let heads_data =
+        !below.is_empty() && below.iter().filter(|row| has_data(row)).count() * 10 >= below.len() * 9;
     if !has_data(&rows[full]) && (is_set_apart || are_titles || heads_data) {
         return Ok(full);
     }

@@ -41,7 +41,11 @@ pub fn check(source: Source, options: &FileOptions, wishes: &Wishes) -> Result<C
     let layout = layout::find(&source, options, &mut notes)?;
     let Some(first) = Records::open(&source, layout.delimiter, layout.skip_lines)?.read()?.cloned() else {
         let skipped = options.skip_lines.is_some_and(|count| count > 0);
-        return Err(Error::invalid(if skipped { "nothing is left after --skip-lines" } else { "the file is empty" }));
+        return Err(Error::invalid(if skipped {
+            "nothing is left after --skip-lines"
+        } else {
+            "the file is empty"
+        }));
     };
     let notation = Notation {
         decimal_comma: options.decimal_comma,
@@ -50,14 +54,19 @@ pub fn check(source: Source, options: &FileOptions, wishes: &Wishes) -> Result<C
     };
     let has_header = !options.no_header;
     let mut csv = Csv { source, layout, has_header, notation, types: Vec::new(), row_count: 0 };
-    let names: Vec<String> =
-        if has_header { header::names(&first, &mut notes) } else { (0..first.width()).map(header::unnamed).collect() };
+    let names: Vec<String> = if has_header {
+        header::names(&first, &mut notes)
+    } else {
+        (0..first.width()).map(header::unnamed).collect()
+    };
     wishes.check_names(&names)?;
     let mut surveys: Vec<Survey> = names.into_iter().map(|name| Survey::new(name, wishes)).collect();
     let has_values = csv.survey(&first, options, &mut surveys)?;
 
     if csv.row_count == 0 && surveys.iter().any(Survey::needs_values) {
-        notes.push("there are no rows to tell types from, so new columns are text; --type gives them others".into());
+        notes.push(
+            "there are no rows to tell types from, so new columns are text; --type gives them others".into(),
+        );
     }
 
     let mut fields = Vec::new();
@@ -73,7 +82,12 @@ pub fn check(source: Source, options: &FileOptions, wishes: &Wishes) -> Result<C
         csv.types.push(Some(scalar));
         fields.push(Field::new(&survey.column, scalar.data_type(), true));
     }
-    Ok(Checked { schema: Arc::new(Schema::new(fields)), row_count: csv.row_count, notes, batches: Arc::new(csv) })
+    Ok(Checked {
+        schema: Arc::new(Schema::new(fields)),
+        row_count: csv.row_count,
+        notes,
+        batches: Arc::new(csv),
+    })
 }
 
 impl Csv {
@@ -145,7 +159,9 @@ impl Csv {
 
     fn convert(&self, texts: &mut [StringBuilder]) -> Result<Vec<ArrayRef>> {
         let columns = texts.iter_mut().map(StringBuilder::finish).zip(&self.types);
-        columns.filter_map(|(texts, scalar)| scalar.map(|scalar| scalar.convert(texts, &self.notation))).collect()
+        columns
+            .filter_map(|(texts, scalar)| scalar.map(|scalar| scalar.convert(texts, &self.notation)))
+            .collect()
     }
 }
 
@@ -157,10 +173,12 @@ fn is_totals(row: &Record) -> bool {
 
 impl Batches for Csv {
     fn read(&self, emit: &mut Emit<'_>) -> Result<()> {
-        let mut texts: Vec<StringBuilder> = self.types.iter().map(|_| StringBuilder::with_capacity(0, 0)).collect();
+        let mut texts: Vec<StringBuilder> =
+            self.types.iter().map(|_| StringBuilder::with_capacity(0, 0)).collect();
         let (mut rows, mut count, mut size) = (self.rows()?, 0, 0);
         for left in (0..self.row_count).rev() {
-            let row = rows.read()?.ok_or_else(|| Error::internal("a file has changed since it was checked"))?;
+            let row =
+                rows.read()?.ok_or_else(|| Error::internal("a file has changed since it was checked"))?;
             let mut fields = row.fields();
             for column in &mut texts {
                 column.append_option(fields.next().filter(|text| !text.is_empty()));

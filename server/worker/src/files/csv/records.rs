@@ -82,7 +82,8 @@ impl Record {
             if rest.is_empty() {
                 return Ok(false);
             }
-            let stray = || Error::invalid(format!("line {} has text after a closing quote; {QUOTING}", self.line));
+            let stray =
+                || Error::invalid(format!("line {} has text after a closing quote; {QUOTING}", self.line));
             rest = rest.strip_prefix(delimiter).ok_or_else(stray)?;
         }
     }
@@ -90,8 +91,11 @@ impl Record {
 
 fn end_of_field(text: &str, delimiter: char) -> usize {
     // Fields are short, so a loop over bytes beats setting up a search.
-    let found =
-        if delimiter.is_ascii() { text.bytes().position(|byte| byte == delimiter as u8) } else { text.find(delimiter) };
+    let found = if delimiter.is_ascii() {
+        text.bytes().position(|byte| byte == delimiter as u8)
+    } else {
+        text.find(delimiter)
+    };
     found.unwrap_or(text.len())
 }
 
@@ -127,7 +131,9 @@ impl Records {
         let mut is_quoted = record.add_line(text, self.delimiter, false)?;
         while is_quoted {
             let Some((_, text)) = self.lines.read()?.filter(|_| record.size() <= LONGEST_ROW) else {
-                return Err(Error::invalid(format!("line {line} opens a quote that is not closed; {QUOTING}")));
+                return Err(Error::invalid(format!(
+                    "line {line} opens a quote that is not closed; {QUOTING}"
+                )));
             };
             is_quoted = record.add_line(text, self.delimiter, true)?;
         }

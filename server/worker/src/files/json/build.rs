@@ -72,11 +72,18 @@ impl Plan {
                 let lists: Vec<&[Value<'_>]> = values.iter().map(|value| items_of(*value)).collect();
                 let items: Vec<_> = lists.iter().copied().flatten().map(unless_null).collect();
                 let offsets = OffsetBuffer::<i32>::from_lengths(lists.iter().map(|list| list.len()));
-                Ok(Arc::new(ListArray::try_new(plan.as_item(), offsets, plan.build(&items, notation)?, nulls())?))
+                Ok(Arc::new(ListArray::try_new(
+                    plan.as_item(),
+                    offsets,
+                    plan.build(&items, notation)?,
+                    nulls(),
+                )?))
             }
-            Self::Object(members) => {
-                Ok(Arc::new(StructArray::try_new(members.fields(), members.build(values, notation)?, nulls())?))
-            }
+            Self::Object(members) => Ok(Arc::new(StructArray::try_new(
+                members.fields(),
+                members.build(values, notation)?,
+                nulls(),
+            )?)),
         }
     }
 }

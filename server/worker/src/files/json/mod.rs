@@ -35,9 +35,13 @@ struct JsonLines {
 fn parse(line: u64, text: &str) -> Result<Value<'_>> {
     let problem = match value::parse(text) {
         Ok(value) if matches!(value.kind, Kind::Object(_)) => return Ok(value),
-        _ if text.trim_start().starts_with('[') => "starts an array; `jq -c '.[]'` makes lines of one".to_owned(),
+        _ if text.trim_start().starts_with('[') => {
+            "starts an array; `jq -c '.[]'` makes lines of one".to_owned()
+        }
         Ok(_) => "is not an object".to_owned(),
-        Err(_) if text.trim() == "{" => "has only the start of an object; `jq -c .` puts each on a line".to_owned(),
+        Err(_) if text.trim() == "{" => {
+            "has only the start of an object; `jq -c .` puts each on a line".to_owned()
+        }
         Err(problem) => format!("is not JSON: {problem}"),
     };
     Err(Error::invalid(format!("JSON Lines has an object on each line, but line {line} {problem}")))
@@ -80,7 +84,8 @@ impl JsonLines {
             cells += row_cells;
             objects.push(object);
             if cells >= BATCH_CELLS || index + 1 == lines.len() {
-                let columns = self.columns.build(&objects.iter().map(Some).collect::<Vec<_>>(), &self.notation)?;
+                let columns =
+                    self.columns.build(&objects.iter().map(Some).collect::<Vec<_>>(), &self.notation)?;
                 emit(columns, objects.len())?;
                 objects.clear();
                 cells = 0;

@@ -92,7 +92,9 @@ impl Shape {
             (false, None, Some(object)) => Plan::Object(object.conclude(notation, notes)?),
             _ => {
                 let column = shown(&self.scalars.column);
-                notes.push(format!("column {column} mixes lists, objects or plain values, so it is kept as JSON text"));
+                notes.push(format!(
+                    "column {column} mixes lists, objects or plain values, so it is kept as JSON text"
+                ));
                 Plan::Scalar(Scalar::Text)
             }
         })
@@ -119,7 +121,11 @@ impl ObjectShape {
             };
             let (_, shape, last_object) = &mut self.members[index];
             if std::mem::replace(last_object, self.object_count) == self.object_count {
-                return Err(Error::invalid(format!("line {} has the key {} twice", reading.line, shown(key))));
+                return Err(Error::invalid(format!(
+                    "line {} has the key {} twice",
+                    reading.line,
+                    shown(key)
+                )));
             }
             shape.observe(value, depth, reading)?;
         }

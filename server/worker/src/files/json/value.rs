@@ -104,7 +104,9 @@ impl<'a> Parser<'a> {
             }
         }
         let text = if has_escapes {
-            Cow::Owned(serde_json::from_str::<String>(&start[..=end]).map_err(|_| "a string has a bad escape")?)
+            Cow::Owned(
+                serde_json::from_str::<String>(&start[..=end]).map_err(|_| "a string has a bad escape")?,
+            )
         } else {
             Cow::Borrowed(&start[1..end])
         };
@@ -144,7 +146,9 @@ mod tests {
     #[test]
     fn what_is_not_json_is_refused() {
         let deep = "[".repeat(100_000);
-        for line in ["{", r#"{"a":1,}"#, "[1,]", "[,1]", "{'a':1}", r#"{"a":"\"#, r#""\é""#, "{} {}", "é", &deep] {
+        for line in
+            ["{", r#"{"a":1,}"#, "[1,]", "[,1]", "{'a':1}", r#"{"a":"\"#, r#""\é""#, "{} {}", "é", &deep]
+        {
             assert!(parse(line).is_err(), "{line}");
         }
     }

@@ -6,12 +6,12 @@ mod scalar;
 mod survey;
 mod wishes;
 
+use self::{moment::Moment, number::Number};
 pub use self::{
     scalar::Scalar,
     survey::{Spelling, Survey},
     wishes::Wishes,
 };
-use self::{moment::Moment, number::Number};
 
 /// How a file writes numbers and dates.
 #[derive(Default)]

@@ -79,7 +79,9 @@ mod tests {
 
     #[test]
     fn spellings_of_one_instant_agree() {
-        for text in ["1970-01-02T00:00:00Z", "1970-01-02 05:30+05:30", "1970-01-01T23:00:00-0100", "1970/01/02"] {
+        for text in
+            ["1970-01-02T00:00:00Z", "1970-01-02 05:30+05:30", "1970-01-01T23:00:00-0100", "1970/01/02"]
+        {
             assert_eq!(Moment::parse(text, "").unwrap().microseconds(), Some(86_400_000_000), "{text}");
         }
         assert_eq!(Moment::parse("02.01.1970", "%d.%m.%Y").unwrap().days(), Some(1));
@@ -88,7 +90,8 @@ mod tests {
 
     #[test]
     fn what_is_no_date_or_would_lose_digits_is_refused() {
-        for text in ["2024-02-30", "20240101", "01/02/2024", "2024-01-01T00:00:00.123456789", "aaaa/bb/cc/dd"] {
+        for text in ["2024-02-30", "20240101", "01/02/2024", "2024-01-01T00:00:00.123456789", "aaaa/bb/cc/dd"]
+        {
             assert!(Moment::parse(text, "").is_none(), "{text}");
         }
     }

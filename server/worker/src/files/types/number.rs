@@ -61,10 +61,13 @@ impl<'a> Number<'a> {
     pub fn scaled(&self, scale: i8) -> Option<i128> {
         let fraction = self.fraction.trim_end_matches('0');
         let mut digits = self.whole.bytes().chain(fraction.bytes());
-        let size = digits.try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add(i128::from(digit - b'0')))?;
-        let shift = i64::from(scale) + i64::from(self.exponent.unwrap_or(0)) - i64::try_from(fraction.len()).ok()?;
+        let size = digits
+            .try_fold(0_i128, |sum, digit| sum.checked_mul(10)?.checked_add(i128::from(digit - b'0')))?;
+        let shift =
+            i64::from(scale) + i64::from(self.exponent.unwrap_or(0)) - i64::try_from(fraction.len()).ok()?;
         let power = 10_i128.checked_pow(u32::try_from(shift.unsigned_abs()).ok()?)?;
-        let size = if shift >= 0 { size.checked_mul(power)? } else { (size % power == 0).then(|| size / power)? };
+        let size =
+            if shift >= 0 { size.checked_mul(power)? } else { (size % power == 0).then(|| size / power)? };
         Some(if self.sign == "-" { -size } else { size })
     }
 }

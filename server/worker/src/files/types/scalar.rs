@@ -55,7 +55,9 @@ impl Scalar {
             Self::Double => DataType::Float64,
             Self::Decimal { precision, scale } => DataType::Decimal128(precision, scale),
             Self::Date => DataType::Date32,
-            Self::Timestamp { zoned } => DataType::Timestamp(TimeUnit::Microsecond, zoned.then(|| "UTC".into())),
+            Self::Timestamp { zoned } => {
+                DataType::Timestamp(TimeUnit::Microsecond, zoned.then(|| "UTC".into()))
+            }
             Self::Text => DataType::Utf8,
         }
     }
@@ -164,6 +166,8 @@ impl Notation {
 
     /// Where an instant is wanted, a time without an offset is in UTC.
     fn microseconds(&self, text: &str, zoned: bool) -> Option<i64> {
-        Moment::parse(text, &self.date_format).filter(|moment| zoned || moment.offset.is_none())?.microseconds()
+        Moment::parse(text, &self.date_format)
+            .filter(|moment| zoned || moment.offset.is_none())?
+            .microseconds()
     }
 }

@@ -80,7 +80,12 @@ pub struct Survey {
 
 impl Survey {
     pub fn new(column: String, wishes: &Wishes) -> Self {
-        Self { wish: wishes.for_column(&column), former: wishes.former_type(&column), column, ..Self::default() }
+        Self {
+            wish: wishes.for_column(&column),
+            former: wishes.former_type(&column),
+            column,
+            ..Self::default()
+        }
     }
 
     /// Whether only its values can tell its type.
@@ -189,7 +194,9 @@ impl Survey {
             (None, _) => self.former.filter(|_| self.seen == 0).unwrap_or_else(|| self.inferred()),
             (Some(wish), None) => wish.scalar,
             // Whether the table's column can be widened is for the write to say.
-            (Some(wish), Some(_)) if !wish.is_declared && wish.scalar.is_numeric() && self.inferred().is_numeric() => {
+            (Some(wish), Some(_))
+                if !wish.is_declared && wish.scalar.is_numeric() && self.inferred().is_numeric() =>
+            {
                 self.inferred()
             }
             (Some(wish), Some(misfit)) => return Err(self.refuse(wish, misfit)),
@@ -223,7 +230,9 @@ impl Survey {
             INSTANT => Scalar::Timestamp { zoned: true },
             _ if self.has_only(DATE | LOCAL_TIME) => Scalar::Timestamp { zoned: false },
             _ if self.has_only(NUMERIC) && (self.excess_digits == 0 || were_doubles) => Scalar::Double,
-            _ if self.has_only(INTEGER | FRACTION) && self.whole_digits + self.scale <= usize::from(DECIMAL_DIGITS) => {
+            _ if self.has_only(INTEGER | FRACTION)
+                && self.whole_digits + self.scale <= usize::from(DECIMAL_DIGITS) =>
+            {
                 Scalar::Decimal { precision: DECIMAL_DIGITS, scale: self.scale as i8 }
             }
             _ => Scalar::Text,
@@ -257,7 +266,9 @@ impl Survey {
         let (text, scalar) = (misfit.text.as_str(), wish.scalar);
         let whose = if wish.is_declared { "as --type asks" } else { "as the table has it" };
         let advice = match moment::likely_format(text) {
-            Some(format) if !scalar.is_numeric() => format!("give its format, such as --date-format '{format}'"),
+            Some(format) if !scalar.is_numeric() => {
+                format!("give its format, such as --date-format '{format}'")
+            }
             _ if scalar.is_numeric() && text.contains(',') && number::respell(text, true).is_some() => {
                 "give --decimal-comma".to_owned()
             }
@@ -272,11 +283,14 @@ impl Survey {
         let column = shown(&self.column);
         let Some(first) = &self.first_text else {
             let is_mixed = self.seen.count_ones() > 1 && !self.has_only(INTEGER | CODE);
-            return is_mixed.then(|| format!("column {column} is text, since no other type keeps all its values"));
+            return is_mixed
+                .then(|| format!("column {column} is text, since no other type keeps all its values"));
         };
         let at = self.at(first);
         if let Some(format) = moment::likely_format(&first.text) {
-            return Some(format!("{at}, which is text unless you give a format such as --date-format '{format}'"));
+            return Some(format!(
+                "{at}, which is text unless you give a format such as --date-format '{format}'"
+            ));
         }
         let bare = first.text.trim_matches(['$', '€', '£', '¥', '%', '(', ')', '-', ' ', '\u{a0}']);
         let is_number = [false, true].into_iter().any(|comma| number::respell(bare, comma).is_some());

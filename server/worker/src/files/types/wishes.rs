@@ -32,7 +32,11 @@ pub struct Wishes {
 }
 
 impl Wishes {
-    pub fn new(declared: &BTreeMap<String, String>, expected: &[Column], replaced: &[Column]) -> Result<Self> {
+    pub fn new(
+        declared: &BTreeMap<String, String>,
+        expected: &[Column],
+        replaced: &[Column],
+    ) -> Result<Self> {
         let mut wishes = Self::default();
         for column in replaced {
             wishes.add_expected(&column.name, &columns::arrow_type(column)?);
@@ -87,6 +91,10 @@ impl Wishes {
             return Ok(());
         };
         let listed: Vec<String> = columns.iter().take(MOST_LISTED).map(|column| shown(column)).collect();
-        Err(Error::invalid(format!("--type names {}, which is not among {}", shown(stray), listed.join(", "))))
+        Err(Error::invalid(format!(
+            "--type names {}, which is not among {}",
+            shown(stray),
+            listed.join(", ")
+        )))
     }
 }

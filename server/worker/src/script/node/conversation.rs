@@ -79,7 +79,8 @@ impl<'a> Conversation<'a> {
 
     /// Goes on until the script has ended. The log is sent as it grows, since a cancelled job says no more.
     pub async fn hold(mut self, job: &mut Job, process: &mut Process) -> Result<Results> {
-        let mut lines = FramedRead::new(&mut process.stdout, LinesCodec::new_with_max_length(LONGEST_MESSAGE));
+        let mut lines =
+            FramedRead::new(&mut process.stdout, LinesCodec::new_with_max_length(LONGEST_MESSAGE));
         let mut ticks = interval(SEND_LOG_EVERY);
         loop {
             let line = tokio::select! {
@@ -94,7 +95,9 @@ impl<'a> Conversation<'a> {
             };
             let Some(line) = line else { break };
             let Some(message) = line.ok().and_then(|line| serde_json::from_str::<Message>(&line).ok()) else {
-                return Err(refused("the script sent the worker a message that is garbled, or over 1 MiB".into()));
+                return Err(refused(
+                    "the script sent the worker a message that is garbled, or over 1 MiB".into(),
+                ));
             };
             if let Some(answer) = self.hear(job, message).await? {
                 // If the script has died, its outcome says why.

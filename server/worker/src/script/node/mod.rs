@@ -38,7 +38,8 @@ pub async fn run_node(job: &mut Job, command: RunNode) -> Result<NodeRan> {
     let environment = packages::environment(job, &python, &script.packages).await?;
 
     let seconds = if script.timeout_seconds == 0 { DEFAULT_SECONDS } else { script.timeout_seconds };
-    let limits = Limits { seconds, memory_mib: options.script_memory_mib, output_mib: options.script_output_mib };
+    let limits =
+        Limits { seconds, memory_mib: options.script_memory_mib, output_mib: options.script_output_mib };
     let mut sandbox = Sandbox::new(job, &python, limits)?;
     if let Some(folder) = &environment {
         sandbox.use_environment(folder);
@@ -57,7 +58,8 @@ pub async fn run_node(job: &mut Job, command: RunNode) -> Result<NodeRan> {
 
     let mut process = sandbox.start(sandbox.python().arg(given.join(MAIN)).arg(given.join("node.json")))?;
     let deadline = Instant::now() + Duration::from_secs(seconds.into());
-    let mut results = match Conversation::new(&command.inputs, given, deadline).hold(job, &mut process).await {
+    let mut results = match Conversation::new(&command.inputs, given, deadline).hold(job, &mut process).await
+    {
         Ok(results) => results,
         Err(error) => return Err(process.abandon(error).await),
     };

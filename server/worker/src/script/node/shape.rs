@@ -44,9 +44,10 @@ impl Shape {
             | DataType::Decimal64(_, scale)
             | DataType::Decimal128(_, scale)
             | DataType::Decimal256(_, scale) => Self::Decimal((*scale).clamp(0, 38)),
-            DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::FixedSizeBinary(_) => {
-                Self::Bytes
-            }
+            DataType::Binary
+            | DataType::LargeBinary
+            | DataType::BinaryView
+            | DataType::FixedSizeBinary(_) => Self::Bytes,
             DataType::Date32 => Self::Date,
             DataType::Timestamp(_, Some(_)) => Self::Timestamp,
             DataType::Timestamp(_, None) | DataType::Date64 => Self::LocalTimestamp,
@@ -56,7 +57,9 @@ impl Shape {
             | DataType::LargeListView(item)
             | DataType::FixedSizeList(item, _) => Self::List(Box::new(Self::of(item.data_type()))),
             DataType::Map(entries, _) => match entries.data_type() {
-                DataType::Struct(pair) if pair.len() == 2 => Self::Map(Box::new(Self::of(pair[1].data_type()))),
+                DataType::Struct(pair) if pair.len() == 2 => {
+                    Self::Map(Box::new(Self::of(pair[1].data_type())))
+                }
                 _ => Self::Text,
             },
             DataType::Struct(fields) => Self::Struct(columns_of(fields)),

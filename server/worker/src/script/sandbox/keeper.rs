@@ -132,7 +132,9 @@ fn kill_descendants(events: &Receiver<Event>) {
         for pid in usage::descendants().into_iter().filter_map(Pid::from_raw) {
             _ = process::kill_process(pid, Signal::KILL);
         }
-        if let Ok(Event::AllEnded) | Err(mpsc::RecvTimeoutError::Disconnected) = events.recv_timeout(TICK / 10) {
+        if let Ok(Event::AllEnded) | Err(mpsc::RecvTimeoutError::Disconnected) =
+            events.recv_timeout(TICK / 10)
+        {
             return;
         }
     }

@@ -1,12 +1,6 @@
 //! The worker's end of a confined process.
 
-use std::{
-    ffi::OsStr,
-    fs::File,
-    io::Write,
-    path::Path,
-    process::Stdio,
-};
+use std::{ffi::OsStr, fs::File, io::Write, path::Path, process::Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tarn_worker_api::FailureKind;
@@ -58,7 +52,8 @@ impl Process {
 
         let mut command = Command::from(confine_command(path)?);
         command.env_clear().envs(variables);
-        let mut keeper = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let mut keeper =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (keeper.stdin.take(), keeper.stdout.take(), keeper.stderr.take())
         else {
@@ -109,9 +104,10 @@ impl Ended {
         let Limits { seconds, memory_mib, output_mib } = self.limits;
         let (kind, message) = match self.outcome {
             Some(Outcome::Exited(0)) => return Ok(self.log),
-            Some(Outcome::Exited(status)) => {
-                (FailureKind::Script, failure.unwrap_or_else(|| format!("{what} exited with status {status}")))
-            }
+            Some(Outcome::Exited(status)) => (
+                FailureKind::Script,
+                failure.unwrap_or_else(|| format!("{what} exited with status {status}")),
+            ),
             Some(Outcome::Signalled(signal)) => {
                 (FailureKind::Script, format!("{what} was killed by signal {signal}"))
             }

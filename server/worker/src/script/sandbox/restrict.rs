@@ -1,11 +1,6 @@
 //! Giving up all that a script must not have, and becoming it.
 
-use std::{
-    convert::Infallible,
-    io,
-    os::unix::process::CommandExt,
-    process::Command,
-};
+use std::{convert::Infallible, io, os::unix::process::CommandExt, process::Command};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
@@ -40,8 +35,8 @@ fn lower(resource: Resource, limit: u64) -> io::Result<()> {
 #[cfg(target_os = "linux")]
 fn confine(plan: &Plan) -> Result<(), Outcome> {
     use landlock::{
-        ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
-        Scope, path_beneath_rules,
+        ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr,
+        RulesetError, Scope, path_beneath_rules,
     };
     use rustix::process::{Signal, set_parent_process_death_signal};
 
