@@ -93,7 +93,7 @@ pub enum Command {
     #[command(subcommand)]
     Artifact(artifact::Verb),
     /// Turn a request in plain English, or an OpenAPI document, into taps and pipelines
-    Onboard(onboard::Arguments),
+    Onboard(Box<onboard::Arguments>),
     /// Show and delete the progress of `tarn onboard`
     #[command(subcommand)]
     Onboarding(onboarding::Verb),
@@ -209,7 +209,7 @@ impl Command {
             Self::Table(verb) => table::run(verb, &connect()?, format).await,
             Self::Flow(verb) => flow::run(verb, &connect()?, format).await,
             Self::Artifact(verb) => artifact::run(verb, &connect()?, format).await,
-            Self::Onboard(given) => onboard::run(given, &connect()?, format).await,
+            Self::Onboard(given) => onboard::run(*given, &connect()?, format).await,
             Self::Onboarding(verb) => onboarding::run(verb, &connect()?, format).await,
             Self::Tap(verb) => tap::run(verb, &connect()?, format).await,
             Self::Pipeline(verb) => pipeline::run(verb, &connect()?, format).await,
