@@ -78,11 +78,16 @@ impl Tx {
         on_db!(self, |c| diesel::update(runs::table.find(row.id)).set(row).execute(c)).map(drop)
     }
 
-    /// Deletes up to `limit` runs that ended before `time`, and says how many. Each item keeps its last.
-    pub fn prune_runs(&mut self, time: i64, limit: i64) -> Result<usize> {
+    /// Deletes up to `limit` runs that ended before `time`, and says how many. Each item keeps its last,
+    /// and a label also those that ended at `label_time` or later.
+    pub fn prune_runs(&mut self, time: i64, label_time: i64, limit: i64) -> Result<usize> {
         const HAS_SUCCESSOR: &str = "EXISTS (SELECT 1 FROM runs later \
             WHERE later.item_id = runs.item_id AND later.id > runs.id AND later.end_time IS NOT NULL)";
         let old = runs::table.filter(runs::end_time.lt(time)).filter(sql::<Bool>(HAS_SUCCESSOR));
+        let old = old.filter(sql::<Bool>(&format!(
+            "(runs.end_time < {label_time} OR NOT EXISTS \
+            (SELECT 1 FROM resources WHERE resources.id = runs.item_id AND resources.kind = 'label'))"
+        )));
         let ids: Vec<Id> = on_db!(self, |c| old.clone().select(runs::id).limit(limit).load(c))?;
         on_db!(self, |c| diesel::delete(run_scopes::table.filter(run_scopes::run_id.eq_any(&ids)))
             .execute(c))?;

@@ -37,6 +37,7 @@ async fn a_restore_takes_what_its_items_take_and_an_export_takes_ownership_of_al
     ann.revoke("VIEW_RUNS", "metalake").await;
     for line in ["label export sales --out b.zip", overwrite] {
         let refused = ann.run(line).await.exits(1).saying("ownership of every item");
+        assert!(refused.stderr.contains("label sales holds items that ann cannot see"), "{refused:?}");
         assert!(!refused.stderr.contains("hush"), "{refused:?}");
     }
     assert_eq!(items_of(&tarn, "sales").await, ["hush", "orders", "orders"]);

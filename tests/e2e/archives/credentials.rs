@@ -35,7 +35,9 @@ async fn credentials_are_left_out_and_an_overwrite_keeps_the_saved_ones() {
     assert_eq!(archive.0["taps/orders.py"], SCRIPT.replace("CANARY1", "******").replace("CANARY2", "******"));
 
     archive.give_to(&second);
+    let rehearsed = second.json("label restore a.zip --dry-run").await;
     let restored = second.json("label restore a.zip").await;
+    assert_eq!(rehearsed["fields_to_reenter"], restored["fields_to_reenter"]);
     assert_eq!(restored["missing_secrets"], json!(["pg", "shop"]));
     let fields = each(&restored["fields_to_reenter"], "/field");
     assert_eq!(fields[..4], ["script", "parameters.api_key", "cursor", "endpoint"]);
@@ -51,6 +53,8 @@ async fn credentials_are_left_out_and_an_overwrite_keeps_the_saved_ones() {
     for get in gets {
         before.push(first.json(get).await);
     }
+    let rehearsed = first.json("label restore a.zip --mode overwrite --dry-run").await;
+    assert_eq!(rehearsed["fields_to_reenter"], json!([]));
     let restored = first.json("label restore a.zip --mode overwrite --confirm sales").await;
     assert_eq!((&restored["fields_to_reenter"], &restored["missing_secrets"]), (&json!([]), &json!([])));
     for (get, before) in gets.into_iter().zip(before) {

@@ -1,7 +1,9 @@
 //! What is refused whole, and what only looks different.
 
+use std::io::Cursor;
+
 use serde_json::json;
-use zip::CompressionMethod;
+use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 use super::{MANIFEST, SCRIPT, Unpacked, write};
 use crate::start;
@@ -18,7 +20,10 @@ async fn a_damaged_oversized_or_escaping_archive_changes_nothing() {
     let stored = sound.packed(CompressionMethod::Stored);
     let mut flipped = stored.clone();
     flipped[stored.windows(5).position(|bytes| bytes == b"yield").unwrap()] = b'Y';
+    let mut linked = ZipWriter::new_append(Cursor::new(stored.clone())).unwrap();
+    linked.add_symlink("taps/link.py", "orders.py", SimpleFileOptions::default()).unwrap();
     for (bytes, cause) in [
+        (linked.finish().unwrap().into_inner(), "\"taps/link.py\" is a link"),
         (Vec::new(), "not a zip file"),
         (stored[..stored.len() / 2].to_vec(), "damaged"),
         (flipped, "\"taps/orders.py\" is damaged"),

@@ -30,6 +30,7 @@ async fn a_model_is_asked_only_for_what_neither_the_archive_nor_the_pipeline_has
     second.run("label restore a.zip").await.exits(3).saying("pipeline:orders").saying("tarn llm set");
     archive.give_to(&second);
     second.run(&format!("{OVERWRITE} --regenerate-scripts")).await.exits(1).saying("nothing was restored");
+    second.run(&format!("{OVERWRITE} --regenerate-scripts --dry-run")).await.exits(1).saying("tarn llm set");
     assert_eq!(each(&second.json(OVERWRITE).await["steps"], "/origin"), ["STEP_ORIGIN_IMPORTED"]);
     assert_eq!(rule_of(&second).await, original);
 

@@ -124,3 +124,21 @@ async fn taking_an_edit_in_needs_ownership_and_write_script() {
     assert_eq!(outcomes(&ann.json("git sync").await), ["own TAKEN"]);
     assert_eq!((script_of(&tarn, "own").await, script_of(&tarn, "hidden").await), (script(2), script(1)));
 }
+
+#[tokio::test]
+async fn a_restore_over_an_edit_is_refused_and_so_is_its_dry_run() {
+    let tarn = start().await;
+    let repository = Repository::used_by(&tarn).await;
+    save(&tarn, "create", "orders", 1).await;
+    tarn.json("label set tap:orders sales").await;
+    tarn.json("label export sales").await;
+    repository.edit("taps/orders.py", script(2));
+    tarn.json("tap delete orders").await;
+    for line in ["label restore sales.zip --dry-run", "label restore sales.zip"] {
+        tarn.run(line).await.exits(1).saying("make them agree, or remove them: taps/orders.py");
+    }
+
+    repository.edit("taps/orders.py", script(1));
+    tarn.run("label restore sales.zip --dry-run").await.exits(0);
+    tarn.run("tap get orders").await.exits(1).saying("does not exist");
+}

@@ -102,6 +102,21 @@ async fn old_runs_are_pruned_but_not_an_ingestions_last_nor_what_they_found() {
 }
 
 #[tokio::test]
+#[ignore = "needs the worker"]
+async fn a_labels_runs_outlast_a_retention_of_under_an_hour() {
+    let (setup, source) = (setup().await.with_worker(), crate::enabling::source::Source::start().await);
+    let tarn = setup.start(&["--run-retention-days", "0.00001"]).await;
+    crate::enabling::add_tap(&tarn, "a", &source.url("a"), &[]).await;
+    for line in ["label enable market", "label enable market", "tap run a", "tap run a"] {
+        tarn.json(line).await;
+    }
+    let count = async |line: &str| tarn.json(line).await.as_array().unwrap().len();
+    // One of those that go ended after both of the label's.
+    eventually("the tap keeps only its last run", async || count("run list tap:a").await == 1).await;
+    assert_eq!(count("run list label:market").await, 2);
+}
+
+#[tokio::test]
 async fn runs_within_the_retention_are_kept() {
     let mut lake = Lake::with_schemas(&[("c.s", 1)]).await;
     lake.rerun(0).await;

@@ -3,7 +3,7 @@
 mod show;
 
 use clap::Subcommand;
-use tarn_client::Client;
+use tarn_client::{Client, Code, Status};
 use tarn_proto::{
     CreateLabelRequest, DeleteLabelRequest, GetLabelRequest, LabelDeleteMode, ListLabelsRequest,
     ListLabelsResponse, MoveLabelItemsRequest, RenameLabelRequest, SetItemLabelRequest,
@@ -82,6 +82,17 @@ async fn all_labels(client: &Client) -> Result<ListLabelsResponse> {
     }
 }
 
+/// A name alone is taken for an ingestion's. One that does not exist is denied to most.
+fn suggesting_kinds(item: &str, status: Status) -> Failure {
+    let error = tarn_client::Error::from(status);
+    let is_unfound = matches!(error.code, Code::NotFound | Code::PermissionDenied);
+    if item.contains([':', '/']) || !is_unfound || !error.message.contains("ingestion ") {
+        return error.into();
+    }
+    let advice = format!("for another kind of item, write tap:{item}, pipeline:{item} or flow:{item}");
+    Failure::failed(format!("{}; {advice}", error.message))
+}
+
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
     let mut service = client.labels();
     match verb {
@@ -96,7 +107,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         }
         Verb::Set { item, label } => {
             let request = SetItemLabelRequest { item: item_name(client, &item)?, label };
-            format.one(service.set_item_label(request).await?.get_ref())
+            let reply = service.set_item_label(request).await;
+            format.one(reply.map_err(|status| suggesting_kinds(&item, status))?.get_ref())
         }
         Verb::Rename { name, new_name, etag } => {
             let request = RenameLabelRequest {

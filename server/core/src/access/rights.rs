@@ -230,12 +230,30 @@ impl Rights {
         }
     }
 
-    fn lacks(&self, needed: &str, what: &str) -> Error {
-        // The words do not say which it is, since that would tell what the label holds.
+    /// The words do not say which it is, since that would tell what the label holds.
+    fn or_outside_label(&self) -> String {
         let outside = |label: &LabelScope| {
             format!(", or this key, narrowed to label {}, is not good for it", label.name)
         };
-        let or_outside = self.label.as_ref().map(outside).unwrap_or_default();
+        self.label.as_ref().map(outside).unwrap_or_default()
+    }
+
+    /// MANAGE_LABELS would show it, but allows nothing on one that has items.
+    fn lacks_label(&self, what: &str) -> Error {
+        let or_key = if self.label.is_some() || self.key_covers(Privilege::All) {
+            self.or_outside_label()
+        } else {
+            ", or this key, narrowed to other privileges, is not good for it".to_owned()
+        };
+        denied(format!(
+            "{} lacks sight of any item of {what}{or_key}; changing or exporting a label takes ownership of \
+             its items, or MANAGE_LABELS if it has none",
+            self.name
+        ))
+    }
+
+    fn lacks(&self, needed: &str, what: &str) -> Error {
+        let or_outside = self.or_outside_label();
         denied(format!("{} lacks {needed} for {what}{or_outside}; `tarn access explain` says why", self.name))
     }
 
@@ -284,6 +302,9 @@ impl Rights {
     pub fn require_sight(&self, place: &Place, what: &str) -> Result<()> {
         if self.sees(place) {
             return Ok(());
+        }
+        if matches!(place, Place::Member(kind, _) if *kind == "label") {
+            return Err(self.lacks_label(what));
         }
         self.check_key(showing_by_name(place), place)?;
         // A name under `tables` may be a view's.

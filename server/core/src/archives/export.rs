@@ -15,11 +15,11 @@ use super::{
 };
 use crate::{
     Caller, Core, Error, Result,
-    access::{Rights, denied},
+    access::Rights,
     db::Db,
     ingestions::SavedIngestion,
     items::{Item, ItemKind},
-    labels::SavedLabel,
+    labels::{SavedLabel, require_every_item},
     pipelines::SavedPipeline,
     record::{Body, Record},
     runs::Veil,
@@ -58,11 +58,7 @@ impl Db<'_> {
         label: &Record<SavedLabel>,
     ) -> Result<Vec<Item>> {
         let items = self.labelled_items(label.id)?;
-        if items.iter().all(|item| rights.sees(&item.place) && rights.owns(&item.place)) {
-            return Ok(items);
-        }
-        let (who, label) = (&rights.name, names::full_name([&label.name]));
-        Err(denied(format!("{who} lacks ownership of every item of label {label}")))
+        require_every_item(rights, &label.name, &items).map(|()| items)
     }
 
     fn record_of_item<T: Body>(&mut self, item: &Item) -> Result<Record<T>> {

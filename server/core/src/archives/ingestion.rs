@@ -68,6 +68,19 @@ impl Db<'_> {
         Ok(fields)
     }
 
+    /// What a new ingestion will have to do without, found without saving it.
+    pub(super) fn foresee_lacks(&mut self, rights: &Rights, ingestion: &Ingestion) -> Result<Vec<Lack>> {
+        let (unusable, mut masked) = (self.unusable_references(rights, ingestion)?, HashSet::new());
+        for (index, source) in ingestion.sources.iter().enumerate() {
+            let settings = source.properties.iter().filter(|(_, value)| value.contains(MASK));
+            masked.extend(settings.map(|(key, _)| field_of(index, key)));
+        }
+        let mut given = ingestion.clone();
+        let mut lacks = do_without(&mut given, &unusable, None);
+        lacks.extend(do_without(&mut given, &masked, None));
+        Ok(lacks)
+    }
+
     /// It gives up only the settings that saving refuses, so an overwritten ingestion keeps its other credentials.
     fn save_ingestion_lacking(
         &mut self,

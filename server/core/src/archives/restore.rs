@@ -7,8 +7,10 @@ use tarn_proto::{
 use tarn_store::Id;
 
 use super::{
-    Archive, credentials,
-    entry::{Definition, Entry, counts_of, listed_item},
+    Archive,
+    apply::LEFT_OUT,
+    credentials,
+    entry::{Definition, Entry, counts_of, listed_item, to_reenter},
     manifest,
     needs::secrets_of,
     package,
@@ -16,7 +18,7 @@ use super::{
     survey::{Survey, first_few},
 };
 use crate::{
-    Caller, Code, Core, Error, Result, db::Db, items::ItemKind, labels::clean_name, runs::Veil,
+    Caller, Code, Core, Error, Result, db::Db, items::ItemKind, labels::clean_name, llm::Role, runs::Veil,
     taps::SavedTap,
 };
 
@@ -37,6 +39,12 @@ pub(super) struct Part {
     pub steps: Vec<RestoredStep>,
     /// Why its SQL could not be generated.
     pub failure: Option<Error>,
+}
+
+impl Part {
+    fn is_stale(&self) -> bool {
+        self.steps.iter().any(|step| step.origin() == StepOrigin::Regenerated)
+    }
 }
 
 /// A restore that is in the store.
@@ -82,8 +90,11 @@ impl Restore {
 }
 
 impl Db<'_> {
-    fn rehearse_restore(&mut self, restore: &Restore) -> Result<RestoreLabelResponse> {
-        let Survey { metalake, obsolete, clashes, .. } = self.survey_restore(restore)?;
+    /// With the metalake's id.
+    fn rehearse_restore(&mut self, restore: &mut Restore) -> Result<(Id, RestoreLabelResponse)> {
+        let survey = self.survey_restore(restore)?;
+        self.take_over_replaced(restore, &survey)?;
+        let Survey { metalake, replaced, obsolete, clashes } = survey;
         let entries = restore.parts.iter().map(|part| &part.entry);
         let restored = entries.clone().map(|entry| entry.listed(&metalake.name, &restore.label));
         let restored = restored.collect::<Result<Vec<_>>>()?;
@@ -96,14 +107,30 @@ impl Db<'_> {
             ..RestoreLabelResponse::default()
         };
         let rights = self.rights(&restore.caller, metalake.id)?;
-        self.check_needed_secrets(&rights, secrets_of(entries), &mut reply).map(|()| reply)
+        self.check_needed_secrets(&rights, secrets_of(entries), &mut reply)?;
+        for ((part, replaced), item) in restore.parts.iter_mut().zip(&replaced).zip(&reply.restored) {
+            let mut lacks = match (&part.entry.definition, replaced) {
+                (Definition::Ingestion(ingestion), None) => self.foresee_lacks(&rights, ingestion)?,
+                _ => Vec::new(),
+            };
+            let omitted = credentials::still_omitted(&mut part.entry);
+            lacks.extend(omitted.into_iter().map(|field| (field, LEFT_OUT.to_owned())));
+            let fields = lacks.into_iter().map(|(field, reason)| to_reenter(item, &field, reason));
+            reply.fields_to_reenter.extend(fields);
+        }
+        Ok((metalake.id, reply))
     }
 
-    /// Refuses what the write would, and takes over what the overwritten items have and the archive lacks.
+    /// Refuses what the write would. It gives the metalake's id.
     fn prepare_restore(&mut self, restore: &mut Restore, confirm: &str) -> Result<Id> {
         let survey = self.survey_restore(restore)?;
         restore.check_confirmed(confirm)?;
         survey.check_clashes()?;
+        self.take_over_replaced(restore, &survey).map(|()| survey.metalake.id)
+    }
+
+    /// Takes over what the overwritten items have and the archive lacks.
+    fn take_over_replaced(&mut self, restore: &mut Restore, survey: &Survey) -> Result<()> {
         let veil = Veil::new(self, &restore.caller, survey.metalake.id)?;
         let known = self.known_credentials(&veil.rights)?;
         for (part, replaced) in restore.parts.iter_mut().zip(&survey.replaced) {
@@ -119,7 +146,7 @@ impl Db<'_> {
                 part.steps = choose_steps(&part.entry.name, pipeline, &saved_pipeline, restore.regenerates);
             }
         }
-        Ok(survey.metalake.id)
+        Ok(())
     }
 
     /// Of upstream taps that are inferred, only those count that the caller may see.
@@ -162,7 +189,7 @@ impl Core {
         let metalake = names::parse_metalake(&restore.parent)?;
         let mut outage: Option<Error> = None;
         for part in &mut restore.parts {
-            let is_stale = part.steps.iter().any(|step| step.origin() == StepOrigin::Regenerated);
+            let is_stale = part.is_stale();
             let Definition::Pipeline(pipeline) = &mut part.entry.definition else { continue };
             if !is_stale {
                 continue;
@@ -190,6 +217,20 @@ impl Core {
         Ok(())
     }
 
+    /// Refused as a restore is before its write, except that clashes are listed.
+    async fn dry_run_restore(&self, mut restore: Restore) -> Result<RestoreLabelResponse> {
+        let rehearsed = self.read(move |db| db.rehearse_restore(&mut restore).map(|it| (it, restore)));
+        let ((metalake_id, mut reply), restore) = rehearsed.await?;
+        if !reply.clashes.is_empty() {
+            return Ok(reply);
+        }
+        reply.warnings.extend(self.check_restored_scripts(metalake_id, &restore).await?);
+        if restore.regenerates && restore.parts.iter().any(Part::is_stale) {
+            self.model(&restore.caller, &names::parse_metalake(&restore.parent)?, Role::Code).await?;
+        }
+        Ok(reply)
+    }
+
     pub async fn restore_label(
         &self,
         caller: Caller,
@@ -203,7 +244,7 @@ impl Core {
         let mut restore = Restore::new(caller.clone(), &request, archive)?;
         let RestoreLabelRequest { parent, confirm, validate_only, .. } = request;
         if validate_only {
-            return self.read(move |db| db.rehearse_restore(&restore)).await;
+            return self.dry_run_restore(restore).await;
         }
 
         let prepared =

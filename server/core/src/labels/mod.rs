@@ -19,8 +19,9 @@ use tarn_store::Id;
 use self::name::words;
 use crate::{
     Caller, Code, Core, Error, Result,
-    access::{NO_ROW, Place, Rights},
+    access::{NO_ROW, Place, Rights, denied},
     db::Db,
+    items::Item,
     record::{Body, Record},
 };
 
@@ -40,6 +41,25 @@ impl Body for SavedLabel {
     fn audit(&mut self) -> &mut Option<Audit> {
         &mut self.audit
     }
+}
+
+/// It neither names nor counts them. `label` is its words, and `noun` is `item` or `tap`.
+pub(crate) fn holds_unseen(rights: &Rights, label: &str, noun: &str) -> Error {
+    denied(format!(
+        "{label} holds {noun}s that {} cannot see, and this takes ownership of every {noun}; ask the \
+         metalake's owner to do it, or to move them to another label",
+        rights.name
+    ))
+}
+
+pub(crate) fn require_every_item(rights: &Rights, label: &str, items: &[Item]) -> Result<()> {
+    if !items.iter().all(|item| rights.sees(&item.place)) {
+        return Err(holds_unseen(rights, &words(label), "item"));
+    }
+    if !items.iter().all(|item| rights.owns(&item.place)) {
+        return Err(denied(format!("{} lacks ownership of every item of {}", rights.name, words(label))));
+    }
+    Ok(())
 }
 
 impl Db<'_> {
@@ -88,12 +108,31 @@ impl Db<'_> {
         Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message))
     }
 
+    /// A stranger's item would keep the others' owners from changing, enabling or exporting the label.
+    fn check_may_join(&mut self, rights: &Rights, label: &Record<SavedLabel>) -> Result<()> {
+        if rights.sees(&label.place()) {
+            return Ok(());
+        }
+        // A key that is good only for creating does not see even what it has made.
+        let rows = self.item_labels_under(label.id, i64::MAX)?;
+        if rows.is_empty() || rows.iter().any(|row| rights.owned.contains_key(&row.item_id)) {
+            return Ok(());
+        }
+        Err(denied(format!(
+            "the name {} is taken by a label that {} cannot see; choose another, since joining it takes \
+             sight of one of its items, or MANAGE_LABELS",
+            label.name, rights.name
+        )))
+    }
+
     /// What [`Self::ensure_label`] would refuse of a clean name, without making the label.
     pub fn check_label_can_be_joined(&mut self, caller: &Caller, metalake_id: Id, name: &str) -> Result<()> {
         let rights = self.rights(caller, metalake_id)?;
         rights.require_label(name)?;
-        let own_id = self.find::<SavedLabel>(metalake_id, name)?.map_or(NO_ROW, |label| label.id);
-        self.check_label_name_free(&rights, name, own_id)
+        match self.find::<SavedLabel>(metalake_id, name)? {
+            Some(label) => self.check_may_join(&rights, &label),
+            None => self.check_label_name_free(&rights, name, NO_ROW),
+        }
     }
 
     fn insert_label(
@@ -116,10 +155,11 @@ impl Db<'_> {
         metalake_id: Id,
         typed: &str,
     ) -> Result<Record<SavedLabel>> {
-        self.rights(caller, metalake_id)?.require_label(typed)?;
+        let rights = self.rights(caller, metalake_id)?;
+        rights.require_label(typed)?;
         let name = clean_name(typed)?;
-        match self.find(metalake_id, &name)? {
-            Some(label) => Ok(label),
+        match self.find::<SavedLabel>(metalake_id, &name)? {
+            Some(label) => self.check_may_join(&rights, &label).map(|()| label),
             None => self.insert_label(caller, metalake_id, name, false),
         }
     }

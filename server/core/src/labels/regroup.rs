@@ -9,8 +9,9 @@ use super::{
     SavedLabel, clean_name, clean_name_or_none,
     items::listed_all,
     name::{shown, words},
+    require_every_item,
 };
-use crate::{Caller, Core, Error, Result, access::denied, db::Db, items::Item, record::Record};
+use crate::{Caller, Core, Error, Result, db::Db, items::Item, record::Record};
 
 /// A label that the caller may change, with all its items.
 pub(super) struct Changeable {
@@ -27,13 +28,8 @@ impl Db<'_> {
         let (rights, items) = (self.rights(caller, metalake.id)?, self.labelled_items(label.id)?);
         if items.is_empty() {
             rights.require(Privilege::ManageLabels, &label.place(), &words(&label.name))?;
-        } else if !items.iter().all(|item| rights.sees(&item.place) && rights.owns(&item.place)) {
-            return Err(denied(format!(
-                "{} lacks ownership of every item of {}",
-                rights.name,
-                words(&label.name)
-            )));
         }
+        require_every_item(&rights, &label.name, &items)?;
         label.check_etag(etag)?;
         self.check_label_unlocked(&label)?;
         let keys = self.keys_narrowed_to(&rights, &metalake.name, &label.name)?;

@@ -7,6 +7,9 @@ use tarn_store::{MAX_KEYS, Tx};
 
 use crate::Core;
 
+/// How long the job that enabled a label stays readable, however short the retention is.
+const LABEL_RUN_MILLIS: i64 = 3_600_000;
+
 pub(crate) struct Pruning {
     /// For the log, such as `runs`.
     pub what: &'static str,
@@ -16,6 +19,10 @@ pub(crate) struct Pruning {
     pub rows_at_once: usize,
     /// Given a time and a limit, it deletes up to that many older rows, and says how many.
     pub delete: fn(&mut Tx, i64, i64) -> tarn_store::Result<usize>,
+}
+
+fn delete_runs(tx: &mut Tx, before: i64, limit: i64) -> tarn_store::Result<usize> {
+    tx.prune_runs(before, time::now_millis() - LABEL_RUN_MILLIS, limit)
 }
 
 impl Core {
@@ -40,7 +47,7 @@ impl Core {
     pub(crate) async fn prune_runs(self) {
         let retention = self.options.run_retention;
         let pause = retention.clamp(Duration::from_secs(1), Duration::from_secs(3600));
-        let runs = Pruning { what: "runs", retention, pause, rows_at_once: MAX_KEYS, delete: Tx::prune_runs };
+        let runs = Pruning { what: "runs", retention, pause, rows_at_once: MAX_KEYS, delete: delete_runs };
         self.keep_pruning(runs).await;
     }
 }
