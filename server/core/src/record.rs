@@ -6,7 +6,7 @@ use tarn_store::{ChangeRow, Id, Resource};
 
 use crate::{
     Caller, Code, Error, Result,
-    access::Place,
+    access::{Place, Rights},
     db::Db,
     paging::{Cursor, Pager},
 };
@@ -117,6 +117,33 @@ impl Db<'_> {
             return Ok(None);
         }
         self.resource_named(metalake_id, T::KIND, name)?.map(|row| self.open(row)).transpose()
+    }
+
+    /// Its own spelling comes first.
+    pub fn find_in_any_case<T: Body>(&mut self, metalake_id: Id, name: &str) -> Result<Option<Record<T>>> {
+        if let Some(exact) = self.find::<T>(metalake_id, name)? {
+            return Ok(Some(exact));
+        }
+        let (folded, siblings) = (name.to_lowercase(), self.resource_names(metalake_id, T::KIND)?);
+        match siblings.into_iter().find(|(_, other)| other.to_lowercase() == folded) {
+            Some((id, _)) => self.record(id),
+            None => Ok(None),
+        }
+    }
+
+    /// Refuses a new name that differs from another only by case.
+    pub fn check_case_free<T: Body>(&mut self, rights: &Rights, name: &str) -> Result<()> {
+        let other = match self.find_in_any_case::<T>(rights.metalake_id, name)? {
+            Some(other) if other.name != name => other,
+            _ => return Ok(()),
+        };
+        let what = if rights.sees(&other.place()) {
+            format!("{} {}", T::KIND, names::full_name([&other.name]))
+        } else {
+            format!("a {} that you cannot see", T::KIND)
+        };
+        let message = format!("{name} differs only by case from {what}; choose another name");
+        Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message))
     }
 
     pub fn get<T: Body>(&mut self, metalake_id: Id, name: &str) -> Result<Record<T>> {

@@ -29,6 +29,13 @@ impl Tx {
         on_db!(self, |c| siblings.filter(resources::name.eq(name)).first(c).optional())
     }
 
+    /// With their ids, in order of name.
+    pub fn resource_names(&mut self, metalake_id: Id, kind: &str) -> Result<Vec<(Id, String)>> {
+        let siblings =
+            resources::table.filter(resources::metalake_id.eq(metalake_id)).filter(resources::kind.eq(kind));
+        on_db!(self, |c| siblings.order(resources::name).select((resources::id, resources::name)).load(c))
+    }
+
     /// In order of name.
     pub fn resources(
         &mut self,

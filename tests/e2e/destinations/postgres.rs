@@ -36,7 +36,7 @@ async fn rows_are_appended_upserted_replaced_and_deleted() {
     ]);
     assert_eq!(stored().await, merged);
 
-    refuse(&tarn, "swap", json!([{"id": -1}]), "would leave the destination empty").await;
+    refuse(&tarn, "swap", json!([{"id": -1}]), "a run needs one that passes").await;
     assert_eq!(stored().await, merged);
     load(&tarn, "swap", json!([{"id": 9, "item": "z"}])).await.exits(0);
     assert_eq!(stored().await, json!([{"id": 9, "item": "z", "paid": null}]));

@@ -58,6 +58,24 @@ async fn a_diamond_lands_in_order_and_is_not_run_twice() {
     assert_eq!(run_count(&tarn, "a").await, 1);
     tarn.json("label enable market --rerun").await;
     assert_eq!(run_count(&tarn, "a").await, 2);
+
+    // A tap whose rows are gone runs again, also if others have taken their place.
+    tarn.json("pipeline delete d --data-only").await;
+    std::fs::write(tarn.setup.files().join("d.csv"), "id\n9\n").unwrap();
+    tarn.json("pipeline load d.csv").await;
+    tarn.run("table delete b --force").await.exits(0);
+    let levels = tarn.json("label order market").await["levels"].clone();
+    assert_eq!(levels[0]["taps"][0]["landing"], "LANDING_STATE_EMPTY");
+    assert_eq!(levels[2]["taps"][0]["waits_for"], json!(["b"]));
+    tarn.json("label enable market").await;
+    for (tap, runs) in [("d", 3), ("b", 3), ("c", 2)] {
+        assert_eq!(run_count(&tarn, tap).await, runs, "{tap}");
+    }
+
+    tarn.json("pipeline update a --rule id<0").await;
+    let run = tarn.run("label enable market --rerun -o json").await.exits(3).json();
+    assert_eq!(phases(&run)[3], "a failed");
+    assert!(texts(&run["enabling"]["steps"], "message")[3].contains("2 of 2 rows were rejected"), "{run}");
 }
 
 #[tokio::test]

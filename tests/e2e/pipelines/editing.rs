@@ -16,6 +16,10 @@ async fn a_get_returns_what_was_declared_and_an_update_changes_only_what_it_name
     assert_eq!(tarn.json("pipeline list").await, json!([created]));
     assert!(tarn.run("pipeline list").await.stdout.contains("General.default.orders"));
     tarn.run("pipeline create orders").await.exits(1).saying("already exists");
+    tarn.run("pipeline create Orders").await.exits(1).saying("differs only by case from pipeline orders");
+    save(&tarn, "feed.py", "def fetch():\n    return []\n");
+    tarn.run("tap create feed --script feed.py").await.exits(0);
+    tarn.run("tap create Feed --script feed.py").await.exits(1).saying("differs only by case from tap feed");
 
     // What a get prints can be edited and given back.
     save(&tarn, "orders.yaml", &tarn.run("pipeline get orders -o yaml").await.exits(0).stdout);
@@ -48,7 +52,7 @@ async fn a_mistake_is_refused_with_its_cause() {
     let tarn = start().await;
     tarn.run("catalog create ml --type model").await.exits(0);
     let cases: [(&[&str], &str); 12] = [
-        (&["--field", "id:bigginte"], "no type that Tarn knows"),
+        (&["--field", "id:bigginte"], "\"bigginte\", which is no type that Tarn knows"),
         (&["--field", "id:int", "--field", "ID:int"], "twice"),
         (&["--mode", "upsert"], "needs at least one key"),
         (&["--key", "id"], "only for the mode upsert"),

@@ -58,8 +58,8 @@ async fn a_run_that_fails_or_has_no_records_leaves_the_table_as_it_was() {
     load(&tarn, "p", "n\n3\n").await.exits(0);
 
     assert_eq!(counts(&load(&tarn, "p", "n\n").await.exits(0).json()["result"]), json!(["0", "0", "0"]));
-    load(&tarn, "p", "n\n-1\n").await.exits(2).saying("reject");
-    load(&tarn, "p", "n\n-1\n-2\n4\n").await.exits(2).saying("the limit is 1");
+    load(&tarn, "p", "n\n-1\n").await.exits(1).saying("1 of 1 rows were rejected");
+    load(&tarn, "p", "n\n-1\n-2\n4\n").await.exits(1).saying("the limit is 1").saying("pipeline rejects p");
     let last = tarn.json("pipeline get p").await["last_run"].clone();
     assert_eq!(json!([last["state"], last["result"]["rows_rejected"]]), json!(["failed", "2"]));
     assert_eq!(tarn.json("pipeline rejects p").await.as_array().unwrap().len(), 2);
@@ -87,4 +87,40 @@ async fn a_load_creates_a_pipeline_and_keeps_an_existing_ones_label_and_settings
     assert_eq!(json!([second["created"], second["pipeline"]["label"]]), json!([false, "shop"]));
     assert_eq!(second["pipeline"]["last_run"]["run"], second["run"]);
     assert_eq!(rows(&tarn, "Sales_2024").await, "n\n1\n");
+
+    let third = super::load(&tarn, "SALES_2024", "n\n2\n").await.exits(0).json();
+    assert_eq!(json!([third["created"], third["pipeline"]["name"]]), json!([false, resource("Sales_2024")]));
+    assert_eq!(rows(&tarn, "Sales_2024").await, "n\n2\n");
+}
+
+#[tokio::test]
+#[ignore = "needs the worker"]
+async fn a_table_that_merely_has_the_pipelines_name_is_not_taken_over() {
+    let tarn = start_with_worker().await;
+    save(&tarn, "pay.csv", "n\n1\n");
+    tarn.run("pipeline create Early --mode truncate").await.exits(0);
+    for table in ["pay", "early"] {
+        tarn.run(&format!("table register pay.csv {table}")).await.exits(0);
+    }
+    tarn.run("pipeline create Pay").await.exits(1).saying("--table General.default.pay");
+    for name in ["Pay", "Early"] {
+        load(&tarn, name, "n\n2\n").await.exits(1).saying("is not this pipeline's");
+        assert_eq!(rows(&tarn, name).await, "n\n1\n");
+    }
+    tarn.run("pipeline create Pay --table pay").await.exits(0);
+    load(&tarn, "Pay", "n\n2\n").await.exits(0);
+    tarn.run("pipeline update Pay --clear destination").await.exits(1).saying("is not this pipeline's");
+    load(&tarn, "Pay", "n\nx\n").await.exits(2).saying("give the pipeline fields");
+    assert_eq!(rows(&tarn, "pay").await, "n\n1\n2\n");
+}
+
+#[tokio::test]
+#[ignore = "needs the worker"]
+async fn headers_match_fields_whatever_their_case_and_separators() {
+    let tarn = start_with_worker().await;
+    tarn.run("pipeline create p --field user_id:bigint --field app_version:varchar").await.exits(0);
+    load(&tarn, "p", "User ID,appVersion\n1,1.10\n").await.exits(0);
+    load(&tarn, "p", "userid,user_id,APP-VERSION\n9,2,2.0\n").await.exits(0).saying("fields: userid");
+    assert_eq!(rows(&tarn, "p").await, "user_id,app_version\n1,1.10\n2,2.0\n");
+    load(&tarn, "p", "a,b\n1,2\n").await.exits(2).saying("(user_id, app_version); their columns are a, b");
 }

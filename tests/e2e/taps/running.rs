@@ -30,11 +30,11 @@ async fn the_cursor_moves_only_with_records_that_have_landed() {
 
     let failed = tarn.run("tap run t --param fail=1").await.exits(1).saying("the source went away");
     assert!(failed.stdout.contains("after 2"), "{failed:#?}");
-    let strict = json!({"rules": [{"sql": "n < 0"}], "max_rejected_rows": 0});
+    let strict = json!({"rules": [{"sql": "n < 0"}]});
     let request = json!({"parent": "metalakes/default", "pipeline_id": "strict", "pipeline": strict});
     tarn.call("PipelineService/CreatePipeline", request).await.unwrap();
     tarn.json("tap update t --pipeline strict").await;
-    tarn.run("tap run t").await.exits(1).saying("reject");
+    tarn.run("tap run t").await.exits(1).saying("2 of 2 rows were rejected").saying("pipeline rejects strict");
     assert_eq!((count(&tarn, "t").await, cursor(&tarn, "t").await), (2, json!({"last": 2})));
 
     tarn.json("tap update t --pipeline t").await;
@@ -51,6 +51,20 @@ async fn the_cursor_moves_only_with_records_that_have_landed() {
     assert_eq!((count(&tarn, "t").await, cursor(&tarn, "t").await), (6, json!({"last": 9})));
     tarn.json("tap delete t").await;
     assert_eq!((count(&tarn, "t").await, tarn.json("run list").await), (6, json!([])));
+}
+
+#[tokio::test]
+#[ignore = "needs the worker"]
+async fn deleting_a_pipeline_or_its_data_warns_of_the_taps_that_feed_it() {
+    let tarn = start_with_worker().await;
+    create(&tarn, "t", COUNTING, "").await;
+    tarn.json("pipeline update t --rule n>1").await;
+    tarn.json("tap test t").await;
+    assert!(tarn.run("tap run t").await.exits(0).stdout.contains("tarn pipeline rejects t --run"));
+    let emptied = tarn.run("pipeline delete t --data-only").await.exits(0).saying("tap reset-cursor t");
+    assert!(emptied.stdout.contains("Emptied"), "{emptied:#?}");
+    tarn.run("pipeline delete t").await.exits(0).saying("tap t is still aimed").saying("keeps its cursor");
+    assert_eq!(cursor(&tarn, "t").await, json!({"last": 2}));
 }
 
 const ECHO: &str = r#"

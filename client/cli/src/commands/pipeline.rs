@@ -135,6 +135,8 @@ async fn load(client: &Client, given: LoadArguments, format: Format) -> Result {
     let loaded = client.load_pipeline(request, chunks).await;
     bar.finish_and_clear();
     let loaded = loaded?;
+    // An existing pipeline may spell it in another case.
+    let name = loaded.pipeline.as_ref().map_or(name, |pipeline| last_part(&pipeline.name));
     let (name, result) = (printable(&name), loaded.result.clone().unwrap_or_default());
     if !loaded.created
         && loaded.pipeline.as_ref().zip(given.label).is_some_and(|(it, label)| it.label != label)
@@ -196,8 +198,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             };
             let reply = client.pipelines().delete_pipeline(request).await?.into_inner();
             remark("warning", &reply.warnings);
+            let had_no_rows = reply.warnings.iter().any(|it| it.starts_with("nothing was deleted"));
             match format {
-                Format::Table if data_only && !reply.warnings.is_empty() => Ok(()),
+                Format::Table if data_only && had_no_rows => Ok(()),
                 Format::Table if data_only => {
                     print(format!("Emptied the destination of pipeline {}.", printable(&name)))
                 }

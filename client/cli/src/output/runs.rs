@@ -56,7 +56,7 @@ pub fn summary(title: &str, run: &Run, problems: &[Scope]) -> String {
     }
     lines.extend(match &run.detail {
         Some(Detail::Flow(flow)) => node_lines(flow),
-        Some(Detail::Tap(tap)) => tap_lines(tap),
+        Some(Detail::Tap(tap)) => tap_lines(tap, &last_part(&run.name)),
         Some(Detail::Pipeline(landing)) => landing_lines(landing),
         Some(Detail::Enabling(enabling)) => step_lines(enabling),
         Some(Detail::Onboarding(build)) => build_lines(build),
@@ -140,12 +140,15 @@ fn landing_lines(landing: &PipelineRun) -> Vec<String> {
     [counts].into_iter().chain(landing.notes.iter().map(|note| format!("  note     {note}"))).collect()
 }
 
-fn tap_lines(tap: &TapRun) -> Vec<String> {
+fn tap_lines(tap: &TapRun, run: &str) -> Vec<String> {
     let mut lines: Vec<String> =
         tap.parameters.iter().map(|(key, it)| format!("  given    {key}={it}")).collect();
     if let Some(landing) = &tap.landing {
         lines.push(format!("  records  {} fetched for pipeline {}", tap.record_count, tap.pipeline));
         lines.extend(landing_lines(landing));
+        if landing.rows_rejected > 0 {
+            lines.push(format!("  rejects  see `tarn pipeline rejects {} --run {run}`", tap.pipeline));
+        }
         lines.extend(tap.cursor_moved.then(|| "  cursor   moved".to_owned()));
     }
     lines.extend((!tap.log.is_empty()).then(|| "  log:".to_owned()));

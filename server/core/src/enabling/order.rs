@@ -43,12 +43,24 @@ impl Db<'_> {
         Ok(self.labelled_items(label_id)?.into_iter().filter(|item| item.kind == ItemKind::Tap).collect())
     }
 
+    /// Whether it has landed rows through its present pipeline, which are not known to be gone.
     pub(super) fn tap_has_data(&mut self, metalake_id: Id, tap_id: Id) -> Result<bool> {
-        let mut before = Id::MAX;
+        let Some(record) = self.record::<SavedTap>(tap_id)? else { return Ok(false) };
+        let pipeline = record.body.tap.pipeline;
+        if !self.may_pipeline_hold_rows(metalake_id, &pipeline)? {
+            return Ok(false);
+        }
+        let (erased_run_id, mut before) = (self.erased_run_id(tap_id)?, Id::MAX);
         for _ in 0..MOST_RUNS_READ / READ_AT_ONCE {
             let rows = self.runs(metalake_id, Some(tap_id), before, READ_AT_ONCE as i64)?;
             for row in &rows {
-                if has_landed_rows(&Run::decode(row.body.as_slice())?) {
+                if row.id <= erased_run_id {
+                    return Ok(false);
+                }
+                let run = Run::decode(row.body.as_slice())?;
+                if has_landed_rows(&run)
+                    && matches!(&run.detail, Some(Detail::Tap(tap)) if tap.pipeline == pipeline)
+                {
                     return Ok(true);
                 }
                 before = row.id;

@@ -133,7 +133,7 @@ impl Turn<'_> {
         let (name, tap) = read.await?;
         if tap.enabled && tap.landing() == LandingState::Landed && !self.job.rerun {
             return Ok(Outcome::landed(
-                "it was already enabled and had landed data, so it did not run again",
+                "it was already enabled and had landed data, so it did not run again; --rerun runs it",
             ));
         }
         let missing = self.missing_sources(&tap);

@@ -195,14 +195,20 @@ impl Core {
                     warnings
                         .push(format!("nothing was deleted: the pipeline has no rows in {}", aim.words()));
                 }
-                other => other?,
+                Err(error) => return Err(error),
+                Ok(()) => {
+                    let noted = self.write(move |db| db.note_rows_erased(&caller, metalake.id, &record.name));
+                    warnings.extend(noted.await?);
+                }
             }
             return Ok(DeletePipelineResponse { warnings });
         }
         let deletes_data = what != PipelineDeletion::ConfigOnly;
+        let mut is_erased = false;
         // First, so that after an outage the pipeline is still there to try again.
         if deletes_data && !matches!(aim, Aim::Delta { .. }) {
             let dropped = self.clear_outside(&caller, &record, &aim, true).await;
+            is_erased = dropped.is_ok();
             let kept = why_kept(&aim, dropped).map_err(|error| Error {
                 message: format!("{error}; the pipeline stays, and `--keep-data` deletes it alone"),
                 ..error
@@ -214,6 +220,7 @@ impl Core {
             current.check_etag(&record.etag())?;
             if let (Aim::Delta { table, unity }, true) = (&aim, deletes_data) {
                 let dropped = db.drop_table_of(&caller, record.id, &aim, table);
+                is_erased = dropped.is_ok();
                 if let (Some(unity), Ok(())) = (unity, &dropped) {
                     let name = unity.full_name();
                     warnings.push(format!(
@@ -223,6 +230,10 @@ impl Core {
                 warnings.extend(why_kept(&aim, dropped)?.filter(|_| has_landed));
             }
             db.remove_pipeline(&caller, &current)?;
+            warnings.extend(db.stranded_taps(&caller, metalake.id, &record.name)?);
+            if is_erased {
+                warnings.extend(db.note_rows_erased(&caller, metalake.id, &record.name)?);
+            }
             Ok(DeletePipelineResponse { warnings })
         })
         .await

@@ -3,7 +3,7 @@
 use prost::Message;
 use tarn_proto::{
     Column, LandingMode, Metalake, Pipeline, PipelineRun, Privilege, RejectedRow, Run, WriteMode,
-    names::AssetName,
+    names::{self, AssetName},
 };
 use tarn_store::{Id, pipelines::Holding};
 use tarn_worker_api::{ReadRejects, Refine, RejectedRecord, Rejects, Relation, Steps};
@@ -54,6 +54,13 @@ fn warning(what: &str, error: &Error) -> String {
     format!("{what}: {error}")
 }
 
+fn has_too_many_rejects(pipeline: &Pipeline, result: &PipelineRun) -> bool {
+    let (read, rejected) = (result.rows_read, result.rows_rejected);
+    (rejected > 0 && rejected == read)
+        || pipeline.max_rejected_rows.is_some_and(|most| rejected > most)
+        || pipeline.max_rejected_percent.is_some_and(|most| rejected as f64 * 100.0 > most * read as f64)
+}
+
 fn sample_of(rejects: Rejects) -> Sample {
     let row = |RejectedRecord { number, record, reasons }: RejectedRecord| RejectedRow {
         record,
@@ -76,6 +83,15 @@ impl Landing {
     pub(super) fn table_columns(&self) -> &[Column] {
         &self.table_columns
     }
+
+    /// A run that its rejects fail was no wrong request, and the rows tell why.
+    fn explain(&self, error: Error, result: &PipelineRun) -> Error {
+        if error.code != Code::InvalidArgument || !has_too_many_rejects(self.pipeline(), result) {
+            return error;
+        }
+        let (name, run_id) = (names::full_name([&self.record.name]), self.lease.run_id);
+        Error::refused("ROWS_REJECTED", format!("{error}; see `tarn pipeline rejects {name} --run {run_id}`"))
+    }
 }
 
 impl Db<'_> {
@@ -95,6 +111,7 @@ impl Db<'_> {
         let pipeline = &record.body.pipeline;
         let aim = Aim::of(&metalake, &record.name, pipeline)?;
         let target = if let Aim::Delta { table, unity } = &aim {
+            self.check_default_table(&owner, &metalake, &record)?;
             // A resumed run fetches anew. If its write were skipped, the cursor would pass what never landed.
             let run = self.run(lease.run_id)?.map(|row| Run::decode(row.body.as_slice())).transpose()?;
             let step = format!("pipeline-{}-{}", record.id, run.map_or(0, |run| run.attempt));
@@ -204,7 +221,8 @@ impl Core {
         {
             result.warnings.push(warning("the rejected rows were not kept", &error));
         }
-        landed.map(|()| result)
+        landed.map_err(|error| landing.explain(error, &result))?;
+        Ok(result)
     }
 
     async fn refine_and_write(
@@ -221,7 +239,7 @@ impl Core {
             steps: Some(landing.steps.clone()),
             max_rejected_rows: pipeline.max_rejected_rows,
             max_rejected_percent: pipeline.max_rejected_percent,
-            refuse_all_rejected: mode == WriteMode::Overwrite,
+            refuse_all_rejected: true,
         };
         let rows = job.call(refine).await?;
         result.notes.extend(rows.notes);

@@ -54,16 +54,12 @@ fn read_as_text(fields: &[Column], options: &FileOptions) -> Vec<Column> {
     fields.iter().filter(is_text).map(text).collect()
 }
 
-fn expected_columns(landing: &Landing, options: &FileOptions) -> Vec<Column> {
-    if landing.fields().is_empty() {
-        landing.table_columns().to_vec()
-    } else {
-        read_as_text(landing.fields(), options)
-    }
+fn expected_columns(landing: &Landing) -> Vec<Column> {
+    if landing.fields().is_empty() { landing.table_columns().to_vec() } else { Vec::new() }
 }
 
 impl Db<'_> {
-    /// Nothing if it is missing, and the caller has asked to create it and may.
+    /// Nothing if it is missing in any case of its name, and the caller has asked to create it and may.
     fn pipeline_to_load(
         &mut self,
         caller: &Caller,
@@ -72,7 +68,7 @@ impl Db<'_> {
         let (metalake, name) = Collection::Pipelines.parse(&request.name)?;
         let metalake = self.metalake(caller, &metalake)?;
         let rights = self.rights(caller, metalake.id)?;
-        let record = match self.find::<SavedPipeline>(metalake.id, &name)? {
+        let record = match self.find_in_any_case::<SavedPipeline>(metalake.id, &name)? {
             _ if !request.allow_missing => {
                 Some(self.permitted_pipeline(caller, metalake.id, &name, |rights, place, what| {
                     rights.require(Privilege::RunPipeline, place, what)
@@ -98,22 +94,24 @@ impl Db<'_> {
     }
 
     /// Also says whether it was created.
-    fn loadable_pipeline(&mut self, caller: &Caller, request: &LoadPipelineRequest) -> Result<(Item, bool)> {
+    fn loadable_pipeline(
+        &mut self,
+        caller: &Caller,
+        request: &LoadPipelineRequest,
+    ) -> Result<(Record<SavedPipeline>, bool)> {
         let (metalake, name, found) = self.pipeline_to_load(caller, request)?;
         let is_new = found.is_none();
         let record = match found {
             Some(record) => record,
             None => {
                 self.audit_detail("created");
-                self.put_pipeline(
-                    caller,
-                    &metalake,
-                    &name,
-                    Pipeline { label: request.label.clone(), ..Pipeline::default() },
-                )?
+                let given = Pipeline { label: request.label.clone(), ..Pipeline::default() };
+                let record = self.put_pipeline(caller, &metalake, &name, given)?;
+                self.check_default_table(caller, &metalake.name, &record)?;
+                record
             }
         };
-        Ok((Item::of_record(ItemKind::Pipeline, &metalake.name, &record), is_new))
+        Ok((record, is_new))
     }
 }
 
@@ -128,11 +126,18 @@ impl Core {
         let Upload { name, options, chunks } = upload;
         let landing = self.check_landing(lease, caller, pipeline).await?;
         let options = options.or_else(|| landing.pipeline().file_options.clone()).unwrap_or_default();
-        let expected_columns = expected_columns(&landing, &options);
+        let fields = read_as_text(landing.fields(), &options);
         let mut job = self.job().await?;
         let file = job.upload(chunks).await?;
-        let read =
-            ReadRows { file: file.id, name, options: Some(options), expected_columns, ..ReadRows::default() };
+        let read = ReadRows {
+            file: file.id,
+            name,
+            options: Some(options),
+            expected_columns: expected_columns(&landing),
+            replaced_columns: Vec::new(),
+            is_for_pipeline: true,
+            fields,
+        };
         let records = job.call(read).await?;
         self.land(&mut job, landing, Some(records)).await
     }
@@ -166,12 +171,14 @@ impl Core {
     ) -> Result<LoadPipelineResponse> {
         let start = Chunk { data: std::mem::take(&mut first.data), last: first.last };
         let (loader, request) = (caller.clone(), first.clone());
-        let (metalake, name, found) = self.read(move |db| db.pipeline_to_load(&loader, &request)).await?;
+        let (metalake, _, found) = self.read(move |db| db.pipeline_to_load(&loader, &request)).await?;
         let (loader, request) = (caller.clone(), first.clone());
-        let (item, created) = match found {
-            Some(record) => (Item::of_record(ItemKind::Pipeline, &metalake.name, &record), false),
+        let (record, created) = match found {
+            Some(record) => (record, false),
             None => self.write(move |db| db.loadable_pipeline(&loader, &request)).await?,
         };
+        let item = Item::of_record(ItemKind::Pipeline, &metalake.name, &record);
+        let name = record.name;
 
         let rest = rest.map_ok(|part| Chunk { data: part.data, last: part.last });
         let upload = Upload {

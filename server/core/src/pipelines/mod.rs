@@ -6,6 +6,7 @@ mod delete;
 mod history;
 mod land;
 mod load;
+mod own_table;
 mod save;
 mod steps;
 mod unity;

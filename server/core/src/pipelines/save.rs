@@ -9,6 +9,7 @@ use tarn_store::Id;
 use super::{
     Aim, SavedPipeline,
     database::may_modify,
+    own_table::has_default_table,
     steps::{check_generated, reuse_generated},
     validate::check_declared,
     words,
@@ -153,6 +154,8 @@ impl Db<'_> {
             None => {
                 self.require_pipeline_creation(caller, metalake, &given.label)?;
                 check_name("pipeline_id", name)?;
+                let rights = self.rights(caller, metalake.id)?;
+                self.check_case_free::<SavedPipeline>(&rights, name)?;
                 Record::new(metalake.id, name, SavedPipeline::default())
             }
         };
@@ -193,6 +196,8 @@ impl Db<'_> {
                 format!("{} already exists", words(name)),
             ));
         }
+        let rights = self.rights(caller, metalake.id)?;
+        self.check_case_free::<SavedPipeline>(&rights, name)?;
         Ok(metalake)
     }
 }
@@ -234,6 +239,7 @@ impl Core {
         self.write(move |db| {
             let metalake = db.check_new_pipeline(&caller, &request, &given.label)?;
             let record = db.put_pipeline(&caller, &metalake, &request.pipeline_id, given)?;
+            db.check_default_table(&caller, &metalake.name, &record)?;
             db.present_pipeline(&caller, &metalake, &record)
         })
         .await
@@ -279,6 +285,9 @@ impl Core {
                 edited.label = db.label_of(current.id)?;
             }
             let record = db.put_pipeline(&caller, &metalake, &current.name, edited)?;
+            if !has_default_table(&current.body.pipeline) {
+                db.check_default_table(&caller, &metalake.name, &record)?;
+            }
             db.present_pipeline(&caller, &metalake, &record)
         })
         .await

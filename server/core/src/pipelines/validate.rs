@@ -21,6 +21,16 @@ pub(super) enum StepKind {
     Transform,
 }
 
+/// With the other words that a file's `--type` takes.
+fn spark_spelling(word: &str) -> &str {
+    match word.trim().to_ascii_lowercase().as_str() {
+        "text" | "varchar" => "string",
+        "bool" => "boolean",
+        "datetime" => "timestamp_ntz",
+        _ => word,
+    }
+}
+
 pub(super) fn columns_of(fields: &[PipelineField]) -> Result<Vec<Column>> {
     let (mut columns, mut taken) = (Vec::with_capacity(fields.len()), HashSet::new());
     for (place, PipelineField { name, r#type, .. }) in fields.iter().enumerate() {
@@ -32,12 +42,12 @@ pub(super) fn columns_of(fields: &[PipelineField]) -> Result<Vec<Column>> {
                 format!("field {name} is there twice, in this case or another"),
             ));
         }
-        let parsed =
-            spark_types::parse(r#type, Flavor::Spark).ok().filter(|it| it.kind() != TypeKind::External);
-        let parsed = parsed.ok_or_else(|| {
+        let parsed = spark_types::parse(spark_spelling(r#type), Flavor::Spark).ok();
+        let parsed = parsed.filter(|it| it.kind() != TypeKind::External).ok_or_else(|| {
             let problem = format!(
-                "field {name} has no type that Tarn knows; give one such as string, boolean, int, bigint, double, \
-                 decimal(10,2), date, timestamp or array<string>"
+                "field {name} has {:?}, which is no type that Tarn knows; give one such as string, boolean, int, \
+                 bigint, double, decimal(10,2), date, timestamp or array<string>",
+                &r#type[..r#type.floor_char_boundary(100)]
             );
             Error::invalid(field, problem)
         })?;

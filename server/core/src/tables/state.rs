@@ -46,6 +46,9 @@ pub(crate) struct TableState {
     /// That pipeline made it, and nothing else has ever written it.
     #[prost(bool, tag = "9")]
     pub is_made_by_pipeline: bool,
+    /// The pipeline that made it, whatever has written it since.
+    #[prost(int64, tag = "10")]
+    pub maker_pipeline_id: Id,
 }
 
 /// What a write means for whose rows a table has.
@@ -99,8 +102,12 @@ impl Db<'_> {
             detail: Some(Detail::Table(details)),
             ..Asset::new(AssetKind::Table, &slot.name.name)
         };
-        let state =
-            TableState { pipeline_id, is_made_by_pipeline: pipeline_id != 0, ..TableState::from_log(log) };
+        let state = TableState {
+            pipeline_id,
+            is_made_by_pipeline: pipeline_id != 0,
+            maker_pipeline_id: pipeline_id,
+            ..TableState::from_log(log)
+        };
         self.create_managed(author, slot, asset, state.encode_to_vec())
     }
 
@@ -121,7 +128,7 @@ impl Db<'_> {
         };
         if is_newer {
             table.asset.columns.clone_from(&log.columns);
-            state = TableState::from_log(log);
+            state = TableState { maker_pipeline_id: state.maker_pipeline_id, ..TableState::from_log(log) };
         }
         table.state = TableState { pipeline_id, is_made_by_pipeline, ..state }.encode_to_vec();
         self.save_managed(author, &table)?;

@@ -4,6 +4,7 @@ mod check;
 mod draft;
 mod edit;
 mod enable;
+mod feeding;
 mod parameters;
 mod permit;
 mod present;

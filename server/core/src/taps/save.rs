@@ -139,6 +139,10 @@ impl Db<'_> {
         }
         self.permit_tap(caller, metalake, record, &tap, asked)?;
         check_tap_name("tap_id", &record.name)?;
+        if is_new {
+            let rights = self.rights(caller, metalake.id)?;
+            self.check_case_free::<SavedTap>(&rights, &record.name)?;
+        }
         check_tap(&record.name, &tap).map_err(|error| error.within("tap"))?;
 
         let needs_test = tap.enabled && (!was_enabled || fingerprint(&tap) != fingerprint(&record.body.tap));

@@ -22,6 +22,9 @@ pub(super) struct TapState {
     pub landed_run_id: Id,
     #[prost(message, optional, tag = "5")]
     pub landed: Option<TapRun>,
+    /// What this run and those before it landed has been deleted.
+    #[prost(int64, tag = "6")]
+    pub erased_run_id: Id,
 }
 
 /// Of all that a test vouches for.

@@ -14,7 +14,7 @@ mod types;
 use std::path::Path;
 
 use deltalake::datafusion::dataframe::DataFrame;
-use tarn_proto::{Column, FileFormat, FileOptions};
+use tarn_proto::{FileFormat, FileOptions};
 use tarn_worker_api::{ReadRows, Relation};
 use tokio_util::sync::CancellationToken;
 
@@ -32,9 +32,7 @@ const MOST_SHOWN_CHARS: usize = 60;
 
 pub async fn read_rows(job: &mut Job, command: ReadRows) -> Result<Relation> {
     let path = job.file(command.file)?;
-    let options = command.options.unwrap_or_default();
-    let mut checked =
-        check(&path, &command.name, options, command.expected_columns, command.replaced_columns).await?;
+    let mut checked = check(&path, command.clone()).await?;
     if checked.schema.fields().is_empty() {
         return Err(Error::invalid(format!("{}: the file is empty", command.name)));
     }
@@ -50,24 +48,23 @@ pub async fn read_rows(job: &mut Job, command: ReadRows) -> Result<Relation> {
 /// The rows of a JSON Lines file. An empty one has no columns. `name` is for messages.
 pub async fn json_lines(job: &mut Job, path: &Path, name: &str) -> Result<DataFrame> {
     let options = FileOptions { format: FileFormat::JsonLines.into(), ..FileOptions::default() };
-    check(path, name, options, Vec::new(), Vec::new()).await?.into_frame(&job.context)
+    check(path, plain_read(name, options)).await?.into_frame(&job.context)
 }
 
 /// The rows of a Parquet file, in order.
 pub async fn parquet(job: &mut Job, path: &Path) -> Result<DataFrame> {
     let options = FileOptions { format: FileFormat::Parquet.into(), ..FileOptions::default() };
-    check(path, "the rows", options, Vec::new(), Vec::new()).await?.into_frame(&job.context)
+    check(path, plain_read("the rows", options)).await?.into_frame(&job.context)
 }
 
-async fn check(
-    path: &Path,
-    name: &str,
-    options: FileOptions,
-    expected: Vec<Column>,
-    replaced: Vec<Column>,
-) -> Result<Checked> {
-    let path = path.to_owned();
-    let (stop, file_name) = (CancellationToken::new(), name.to_owned());
+fn plain_read(name: &str, options: FileOptions) -> ReadRows {
+    ReadRows { name: name.to_owned(), options: Some(options), ..ReadRows::default() }
+}
+
+async fn check(path: &Path, read: ReadRows) -> Result<Checked> {
+    let ReadRows { name, options, expected_columns, replaced_columns, is_for_pipeline, fields, .. } = read;
+    let (path, options) = (path.to_owned(), options.unwrap_or_default());
+    let (stop, file_name) = (CancellationToken::new(), name.clone());
     let stop_if_dropped = stop.clone().drop_guard();
     let checking = tokio::task::spawn_blocking(move || -> Result<Checked> {
         let format = options::format_of(&file_name, &options)?;
@@ -75,7 +72,10 @@ async fn check(
             return columnar::check(path);
         }
         let source = Source { path, encoding: options::encoding_of(&options)?, stop };
-        let wishes = Wishes::new(&options.column_types, &expected, &replaced)?;
+        let mut wishes = Wishes::new(&options.column_types, &expected_columns, &replaced_columns)?;
+        if is_for_pipeline {
+            wishes.add_pipeline(&fields)?;
+        }
         match format {
             FileFormat::Csv => self::csv::check(source, &options, &wishes),
             _ => json::check(source, &options, &wishes),

@@ -18,6 +18,7 @@ use crate::{
     delta::position,
     error::{Error, Result},
     query::{Condition, plan_condition},
+    taps::SPELLINGS,
 };
 
 const LONGEST_RULE_NAME: usize = 300;
@@ -68,6 +69,23 @@ fn listed(fields: &Fields, is_listed: impl Fn(usize) -> bool) -> String {
     names.join(", ")
 }
 
+/// Where each field is in the records. Names match as a tap's keys do, and no column fills two fields.
+fn sources_of(given: &Fields, fields: &Fields) -> Vec<Option<usize>> {
+    let mut sources: Vec<Option<usize>> = fields.iter().map(|it| position(given, it.name())).collect();
+    for respell in SPELLINGS {
+        let names: Vec<String> = given.iter().map(|it| respell(it.name())).collect();
+        for (place, field) in fields.iter().enumerate() {
+            if sources[place].is_none() {
+                let wanted = respell(field.name());
+                let mut alike = names.iter().enumerate().filter(|(_, name)| **name == wanted);
+                let free = alike.find(|(index, _)| !sources.contains(&Some(*index))).map(|(index, _)| index);
+                sources[place] = free;
+            }
+        }
+    }
+    sources
+}
+
 impl Judge {
     pub async fn new(
         context: &SessionContext,
@@ -75,12 +93,11 @@ impl Judge {
         schema: SchemaRef,
         steps: &Steps,
     ) -> Result<Self> {
-        let sources: Vec<Option<usize>> =
-            schema.fields().iter().map(|it| position(given, it.name())).collect();
+        let sources = sources_of(given, schema.fields());
         if !sources.is_empty() && sources.iter().all(Option::is_none) {
-            let names = listed(given, |_| true);
+            let (wanted, names) = (listed(schema.fields(), |_| true), listed(given, |_| true));
             return Err(Error::invalid(format!(
-                "the records have none of the pipeline's fields, but {names}"
+                "the records have none of the pipeline's fields ({wanted}); their columns are {names}"
             )));
         }
         let mut required = Vec::new();

@@ -79,7 +79,7 @@ impl Tally {
             return Err(self.refusal(&format!("the limit is {most}%")));
         }
         if self.limits.refuses_all && read > 0 && rejected == read {
-            return Err(self.refusal("that would leave the destination empty"));
+            return Err(self.refusal("a run needs one that passes"));
         }
         self.is_complete = true;
         Ok(())

@@ -24,7 +24,10 @@ use deltalake::arrow::datatypes::{DataType, Field, Schema};
 use tarn_proto::Column;
 use tarn_worker_api::{FinishTap, OpenTap, TapFinished, TapOpened, TapTested, TestTap};
 
-pub use self::fetch::Fetch;
+pub use self::{
+    fetch::Fetch,
+    names::{SPELLINGS, squeezed},
+};
 use crate::{Error, Job, Result, columns};
 
 pub async fn test_tap(job: &mut Job, command: TestTap) -> Result<TapTested> {

@@ -1,5 +1,8 @@
 //! From a record's key to a column's name.
 
+/// The ways in which a key can be the same as a field's name, the closest first.
+pub const SPELLINGS: [fn(&str) -> String; 3] = [str::to_owned, snake_case, squeezed];
+
 /// Letters of any script are kept, and so is a leading underscore, since `_id` is not `id`.
 pub fn snake_case(key: &str) -> String {
     let letters: Vec<char> = key.replace('%', " percent ").replace('#', " number ").chars().collect();

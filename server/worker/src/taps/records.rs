@@ -10,7 +10,7 @@ use deltalake::arrow::datatypes::{Field, Schema, SchemaRef};
 use super::{
     cell::Cell,
     column::Column,
-    names::{snake_case, squeezed},
+    names::{SPELLINGS, snake_case},
     shown,
     spool::Writer,
 };
@@ -151,8 +151,7 @@ impl Records {
     }
 
     fn field_for(&self, key: &str) -> Option<usize> {
-        let spellings: [fn(&str) -> String; 3] = [str::to_owned, snake_case, squeezed];
-        spellings.into_iter().find_map(|spell| {
+        SPELLINGS.into_iter().find_map(|spell| {
             let wanted = spell(key);
             self.columns.iter().position(|column| spell(&column.name) == wanted)
         })

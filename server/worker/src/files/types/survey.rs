@@ -76,6 +76,7 @@ pub struct Survey {
     first_doubtful_exponent: Option<Sighting>,
     /// What is not of the type that is wished for.
     first_misfit: Option<Sighting>,
+    is_for_pipeline: bool,
 }
 
 impl Survey {
@@ -83,6 +84,7 @@ impl Survey {
         Self {
             wish: wishes.for_column(&column),
             former: wishes.former_type(&column),
+            is_for_pipeline: wishes.is_for_pipeline,
             column,
             ..Self::default()
         }
@@ -273,6 +275,9 @@ impl Survey {
                 "give --decimal-comma".to_owned()
             }
             _ if wish.is_declared => "correct it, or give another type".to_owned(),
+            _ if self.is_for_pipeline => {
+                "correct it, or give the pipeline fields with --field, so that only such rows are rejected".to_owned()
+            }
             _ => format!("correct it, or overwrite the table with {}", type_flag(&self.column, "string")),
         };
         Error::invalid(format!("{}, which cannot be kept as {scalar}, {whose}; {advice}", self.at(misfit)))

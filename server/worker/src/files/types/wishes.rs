@@ -11,6 +11,7 @@ use crate::{
     columns,
     error::{Error, Result},
     files::shown,
+    taps::squeezed,
 };
 
 const MOST_LISTED: usize = 20;
@@ -29,6 +30,9 @@ pub struct Wishes {
     declared: Vec<String>,
     /// Those of the table that is being replaced, also by name in lower case.
     former: HashMap<String, Wish>,
+    /// A pipeline's fields, by name without case or separators.
+    by_field: HashMap<String, Wish>,
+    pub(super) is_for_pipeline: bool,
 }
 
 impl Wishes {
@@ -60,6 +64,18 @@ impl Wishes {
         Ok(wishes)
     }
 
+    pub fn add_pipeline(&mut self, fields: &[Column]) -> Result<()> {
+        self.is_for_pipeline = true;
+        for field in fields {
+            if let Some(scalar) = Scalar::of(&columns::arrow_type(field)?) {
+                let wish = Wish { scalar, is_declared: false };
+                self.by_column.entry(field.name.to_lowercase()).or_insert(wish);
+                self.by_field.insert(squeezed(&field.name), wish);
+            }
+        }
+        Ok(())
+    }
+
     fn add_expected(&mut self, path: &str, data_type: &DataType) {
         match data_type {
             DataType::List(item) => self.add_expected(&format!("{path}[]"), item.data_type()),
@@ -77,7 +93,7 @@ impl Wishes {
     }
 
     pub(super) fn for_column(&self, column: &str) -> Option<Wish> {
-        self.by_column.get(&column.to_lowercase()).copied()
+        self.by_column.get(&column.to_lowercase()).or_else(|| self.by_field.get(&squeezed(column))).copied()
     }
 
     pub(super) fn former_type(&self, column: &str) -> Option<Scalar> {
