@@ -62,6 +62,7 @@ async fn a_job_takes_every_tap_and_names_none_that_is_hidden() {
     let request = json!({"name": "metalakes/default/labels/market", "landing_timeout": "0s"});
     let refusal = ann.call("EnablingService/EnableLabel", request).await.unwrap_err();
     assert_eq!(refusal.status, "PERMISSION_DENIED");
+    assert!(refusal.message.contains("label market holds taps that ann cannot see"), "{refusal:?}");
     assert!(!refusal.message.contains("classified"), "{refusal:?}");
 
     ann.grant("RUN_TAP", "tap:classified").await;

@@ -65,6 +65,9 @@ impl Db<'_> {
     /// The denial names no tap, since the one that causes it may be hidden.
     fn check_rights_on_taps(&mut self, caller: &Caller, label: &Item, tap_ids: &[Id]) -> Result<()> {
         let (rights, what) = (self.rights(caller, label.metalake_id)?, format!("a tap of {}", label.words()));
+        if !tap_ids.iter().all(|id| rights.sees(&place_of_tap(*id))) {
+            return Err(crate::labels::holds_unseen(&rights, &label.words(), "tap"));
+        }
         tap_ids.iter().try_for_each(|id| require_update_and_run(&rights, *id, &what))
     }
 
