@@ -34,7 +34,11 @@ async fn the_cursor_moves_only_with_records_that_have_landed() {
     let request = json!({"parent": "metalakes/default", "pipeline_id": "strict", "pipeline": strict});
     tarn.call("PipelineService/CreatePipeline", request).await.unwrap();
     tarn.json("tap update t --pipeline strict").await;
-    tarn.run("tap run t").await.exits(1).saying("2 of 2 rows were rejected").saying("pipeline rejects strict");
+    tarn.run("tap run t")
+        .await
+        .exits(1)
+        .saying("2 of 2 rows were rejected")
+        .saying("pipeline rejects strict");
     assert_eq!((count(&tarn, "t").await, cursor(&tarn, "t").await), (2, json!({"last": 2})));
 
     tarn.json("tap update t --pipeline t").await;

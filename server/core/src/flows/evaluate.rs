@@ -107,7 +107,8 @@ impl Setting<'_> {
         let file = job.call(LoadFile { location, ..LoadFile::default() }).await?.id;
         let (name, options) = (source.path.clone(), Some(source.options.clone()));
         let (expected_columns, replaced_columns) = (stored.expected, stored.replaced);
-        let read = ReadRows { file, name, options, expected_columns, replaced_columns, ..ReadRows::default() };
+        let read =
+            ReadRows { file, name, options, expected_columns, replaced_columns, ..ReadRows::default() };
         match job.call(read).await {
             Ok(rows) => {
                 Ok(Relation { notes: rows.notes.iter().map(|it| with_keys_for_flags(it)).collect(), ..rows })

@@ -43,8 +43,14 @@ impl Core {
         let file = job.upload(chunks).await?;
         let name = if file_name.is_empty() { "upload".to_owned() } else { file_name };
         let (expected_columns, replaced_columns) = (stored.expected, stored.replaced);
-        let read =
-            ReadRows { file: file.id, name, options, expected_columns, replaced_columns, ..ReadRows::default() };
+        let read = ReadRows {
+            file: file.id,
+            name,
+            options,
+            expected_columns,
+            replaced_columns,
+            ..ReadRows::default()
+        };
         let rows = job.call(read).await?;
         let (table, written) = self.write_relation(&mut job, &caller, write, rows.id).await?;
         drop(job);

@@ -18,7 +18,12 @@ impl Db<'_> {
     }
 
     /// Gives a warning for each tap that the caller sees, and whose cursor is past the deleted rows.
-    pub fn note_rows_erased(&mut self, caller: &Caller, metalake_id: Id, pipeline: &str) -> Result<Vec<String>> {
+    pub fn note_rows_erased(
+        &mut self,
+        caller: &Caller,
+        metalake_id: Id,
+        pipeline: &str,
+    ) -> Result<Vec<String>> {
         let (rights, mut warnings) = (self.rights(caller, metalake_id)?, Vec::new());
         for tap in self.taps_feeding(metalake_id, pipeline)? {
             // A run that is still queued has yet to land.
@@ -41,7 +46,10 @@ impl Db<'_> {
     pub fn stranded_taps(&mut self, caller: &Caller, metalake_id: Id, pipeline: &str) -> Result<Vec<String>> {
         let rights = self.rights(caller, metalake_id)?;
         let warning = |tap: &Record<SavedTap>| {
-            format!("{} is still aimed at the pipeline, so its runs fail until it has one", tap_words(&tap.name))
+            format!(
+                "{} is still aimed at the pipeline, so its runs fail until it has one",
+                tap_words(&tap.name)
+            )
         };
         let taps = self.taps_feeding(metalake_id, pipeline)?;
         Ok(taps.iter().filter(|tap| rights.sees(&tap.place())).map(warning).collect())

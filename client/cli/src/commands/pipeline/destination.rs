@@ -68,7 +68,9 @@ impl DestinationFlags {
             ([false, true, false], _) => Kind::Postgres(PostgresDestination::default()),
             ([false, false, true], _) => Kind::Mongo(MongoDestination::default()),
             _ => {
-                return Err(Failure::usage("give the flags of one destination: Delta, PostgreSQL or MongoDB"));
+                return Err(Failure::usage(
+                    "give the flags of one destination: Delta, PostgreSQL or MongoDB",
+                ));
             }
         };
         let ca_cert = self.database_ca.as_deref().map(read_text).transpose()?;

@@ -276,7 +276,8 @@ impl Survey {
             }
             _ if wish.is_declared => "correct it, or give another type".to_owned(),
             _ if self.is_for_pipeline => {
-                "correct it, or give the pipeline fields with --field, so that only such rows are rejected".to_owned()
+                "correct it, or give the pipeline fields with --field, so that only such rows are rejected"
+                    .to_owned()
             }
             _ => format!("correct it, or overwrite the table with {}", type_flag(&self.column, "string")),
         };
