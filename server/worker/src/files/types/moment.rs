@@ -58,7 +58,7 @@ impl Moment {
 
     /// Since 1970: in UTC if it has an offset, and otherwise on its own clock.
     pub fn microseconds(&self) -> Option<i64> {
-        let local = self.date.to_datetime(self.time.unwrap_or(Time::midnight()));
+        let local = self.date.to_datetime(self.time.unwrap_or_default());
         let since = local.duration_since(EPOCH.to_datetime(Time::midnight())).as_micros();
         i64::try_from(since - i128::from(self.offset.map_or(0, Offset::seconds)) * 1_000_000).ok()
     }
