@@ -126,6 +126,12 @@ async fn a_mistake_in_the_flags_is_named_before_anything_is_built() {
         (&onboarding["schedule"]["interval"], &onboarding["schedule"]["paused"]),
         (&json!("900s"), &json!(true))
     );
+
+    converse(&tarn, "--resume o --yes --time-zone Europe/Oslo", &[]).await.saying("changes nothing without");
+    tarn.run(line).await.exits(1).saying("already exists").saying("leave out --secret-value");
+    let every = ["onboard", "--resume", "o", "--yes", "--schedule", "Every 90 minutes"];
+    tarn.cli(&every).await.saying("every 1h 30m");
+    assert_eq!(saved(&tarn).await["schedule"]["interval"], "5400s");
 }
 
 #[tokio::test]
@@ -166,6 +172,14 @@ async fn answers_lead_through_all_six_steps_to_rows() {
     // Nothing is left to ask, and nothing is run twice.
     converse(&tarn, "--resume o", &[]).await.exits(0);
     assert_eq!(column(&tarn, "sales", "code").await.len(), 2);
+
+    // Scheduling one tap leaves another's pause alone, and `none` takes a schedule away.
+    tarn.json("schedule pause tap:shop_orders").await;
+    let both = tarn.json("onboard --resume o --dataset-schedule stores=weekly --yes").await;
+    assert_eq!(tap_of(&both, "orders")["schedule"]["paused"], true);
+    assert_eq!(tap_of(&both, "stores")["schedule"]["preset"], "SCHEDULE_PRESET_WEEKLY");
+    tarn.json("onboard --resume o --schedule none --dataset-schedule stores=none --yes").await;
+    assert_eq!(tarn.json("schedule list").await, json!([]));
 }
 
 #[tokio::test]

@@ -90,6 +90,15 @@ impl Opened {
         db.audit_detail(format!("{} {}", if enables { "enabled" } else { "scheduled" }, item.words()));
         Ok(())
     }
+
+    fn unschedule_tap(&self, db: &mut Db<'_>, tap: &Record<SavedTap>) -> Result<()> {
+        let item = Item::of_record(ItemKind::Tap, &self.metalake.name, tap);
+        let rights = db.rights(&self.caller, self.metalake.id)?;
+        rights.require_owner(&item.place, &item.words())?;
+        db.set_schedule_of_item(&self.caller, &item, None)?;
+        db.audit_detail(format!("unscheduled {}", item.words()));
+        Ok(())
+    }
 }
 
 impl Core {
@@ -124,11 +133,22 @@ impl Core {
             opened.record.check_etag(&request.etag)?;
             let standings = opened.standings(db)?;
             require_ready(&standings)?;
+            let has_new_choice = standings.iter().any(|it| {
+                let schedule = chosen(opened.onboarding(), it.id());
+                it.ready_tap().is_some() && it.progress.scheduled.as_ref() != Some(&schedule)
+            });
             for standing in &standings {
                 let Some(tap) = standing.ready_tap() else { continue };
                 let schedule = chosen(opened.onboarding(), standing.id());
+                let given = standing.progress.scheduled.as_ref();
+                // A choice for one tap must not undo what has been done to another by hand.
+                if has_new_choice && given == Some(&schedule) {
+                    continue;
+                }
                 if schedule.cadence.is_some() {
                     opened.schedule_tap(db, tap.clone(), schedule.clone(), &request.reviewed_scripts)?;
+                } else if given.is_some_and(|it| it.cadence.is_some()) {
+                    opened.unschedule_tap(db, tap)?;
                 }
                 opened.progress_mut(standing.id()).scheduled = Some(schedule);
             }

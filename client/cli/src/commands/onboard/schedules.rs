@@ -2,7 +2,8 @@
 
 use clap::Args;
 use tarn_proto::{
-    GetTapRequest, OnboardedTap, Onboarding, Schedule, ScheduleOnboardingRequest, SuggestScheduleRequest,
+    GetTapRequest, OnboardedTap, Onboarding, OnboardingStep, Schedule, ScheduleOnboardingRequest,
+    SuggestScheduleRequest,
 };
 
 use super::{
@@ -10,7 +11,7 @@ use super::{
     questions::{confirm, heading, quote, say},
     wizard::Wizard,
 };
-use crate::{config::cadence, failure::Result, output::Show};
+use crate::{Failure, config::cadence, failure::Result, output::Show};
 
 #[derive(Args)]
 pub struct ScheduleFlags {
@@ -76,6 +77,10 @@ fn pause_all(choices: &mut Onboarding) {
 impl Wizard {
     /// Records the flags' schedules. No tap has one until step 5.
     pub async fn choose_schedules(&mut self, timing: &Timing) -> Result {
+        let will_ask = self.asks && self.has_left(OnboardingStep::Schedule);
+        if !timing.time_zone.is_empty() && timing.wishes.is_empty() && !will_ask {
+            say("warning: --time-zone changes nothing without --schedule or --dataset-schedule");
+        }
         for (dataset, when) in &timing.wishes {
             self.choose_schedule(dataset.as_deref(), when, timing).await?;
         }
@@ -113,8 +118,22 @@ impl Wizard {
         if let Ok(interval) = cadence::interval(when) {
             return Ok(Some(Schedule { cadence: Some(interval), time_zone, ..Schedule::default() }));
         }
-        let request = SuggestScheduleRequest { name: self.name(), text: when.to_owned(), time_zone };
-        Ok(Some(self.client.onboardings().suggest_schedule(request).await?.into_inner()))
+        let request =
+            SuggestScheduleRequest { name: self.name(), text: when.to_owned(), time_zone: time_zone.clone() };
+        let suggested = self.client.onboardings().suggest_schedule(request).await;
+        let failure = match suggested {
+            Ok(schedule) => return Ok(Some(schedule.into_inner())),
+            Err(status) => Failure::from(status),
+        };
+        // Cron cannot say `every 90 minutes`, but an interval can.
+        let is_without_model = matches!(&failure, Failure::Server(error) if error.reason == "MODEL_NOT_SET");
+        let length = when.to_lowercase().strip_prefix("every ").map(|rest| cadence::interval(rest.trim()));
+        match length {
+            Some(Ok(interval)) if is_without_model => {
+                Ok(Some(Schedule { cadence: Some(interval), time_zone, ..Schedule::default() }))
+            }
+            _ => Err(failure),
+        }
     }
 
     fn chosen_schedule(&self, tap: &OnboardedTap) -> Option<&Schedule> {

@@ -2,6 +2,7 @@
 
 use clap::Args;
 use futures::TryStreamExt;
+use tarn_client::Code;
 use tarn_proto::{CreateSecretRequest, Properties, Secret, names::last_part};
 
 use super::{
@@ -46,7 +47,11 @@ impl Wizard {
         let Some(name) = &choice.name else { return Ok(false) };
         let is_new = !choice.values.is_empty();
         if is_new {
-            self.create_secret(name, choice.values.clone()).await?;
+            let created = self.create_secret(name, choice.values.clone()).await;
+            if matches!(&created, Err(Failure::Server(error)) if error.code == Code::AlreadyExists) {
+                say(format!("To use the secret {name} as it is, leave out --secret-value."));
+            }
+            created?;
         }
         Ok(self.use_secret(name).await? || is_new)
     }
