@@ -119,6 +119,9 @@ async fn an_item_that_cannot_be_saved_fails_alone_and_every_clash_is_listed() {
 
     tarn.run("label restore a.zip").await.exits(1).saying("label many exists").saying("tap t39 exists");
     tarn.run("label restore a.zip --name MANY").await.exits(1).saying("only by case");
+    Unpacked::of_items("upper", json!([tap("T10"), tap("fresh")])).give_to(&tarn);
+    tarn.run("label restore a.zip").await.exits(1).saying("tap T10 differs only by case");
+    tarn.run("tap get fresh").await.exits(1);
 
     run_all(&tarn, &["label create spare", "label export spare", "label restore spare.zip --name again"])
         .await;

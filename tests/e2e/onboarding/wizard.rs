@@ -83,11 +83,16 @@ async fn a_mistake_in_the_flags_is_named_before_anything_is_built() {
         ("--label l", "--openapi"),
         ("--openapi shop.json", "--label"),
         ("--label l --openapi empty.json", "empty.json is empty"),
+        ("--label l --openapi https://example.invalid/api.json", "download the document first"),
         ("--label l --openapi shop.json --param store", "KEY=VALUE"),
         ("--label l --openapi shop.json --param store=a --list-param store=b", "given twice"),
         ("--label l --openapi shop.json --param-from-csv store=stores.csv:id", "the header has Town, Code"),
     ] {
         tarn.run(&format!("onboard --yes {flags}")).await.exits(2).saying(cause);
+    }
+    for flags in ["--openapi stores.csv", "--openapi shop.json --base-url ftp://example.invalid"] {
+        let refused = tarn.run(&format!("onboard --yes --label l {flags}")).await.exits(2);
+        assert!(!refused.stderr.contains("Resume with"), "{refused:#?}");
     }
     assert_eq!(tarn.json("onboarding list").await, json!([]));
 
@@ -143,7 +148,7 @@ async fn answers_lead_through_all_six_steps_to_rows() {
     let answers = [
         &["shop", "@shop.json", "", "stores orders"][..],
         &["keys", "dummy-token", "csv:stores.csv:code", "day={{TODAY}}", ""][..],
-        &["truncate stores", "table orders sales", "drop it", ""][..],
+        &["append", "truncate stores", "table orders sales", "drop it", ""][..],
         &["every weekday at 4pm", "stores=none", ""][..],
     ];
     let stopped = converse(&tarn, "--id o", &answers.concat()).await.exits(1).saying("orders: built");
@@ -168,6 +173,8 @@ async fn answers_lead_through_all_six_steps_to_rows() {
     assert_eq!(column(&tarn, "sales", "code").await, ["east", "west"]);
     assert!(column(&tarn, "sales", "since").await.iter().all(|since| since.contains("\"20")));
     assert_eq!(tarn.json("pipeline get shop_stores").await["mode"], "LANDING_MODE_TRUNCATE");
+    assert_eq!(tarn.json("pipeline get shop_orders").await["mode"], "LANDING_MODE_APPEND");
+    assert_eq!(done["settings"]["orders"]["truncate"], false);
 
     // Nothing is left to ask, and nothing is run twice.
     converse(&tarn, "--resume o", &[]).await.exits(0);
@@ -191,7 +198,7 @@ async fn taps_that_fail_leave_the_others_working_and_set_the_exit_status() {
     let line = "onboard --id o --label shop --openapi shop.json --dataset broken --secret keys --run --yes";
     tarn.run(line).await.exits(1).saying("broken: failed").saying("1 of 1 taps failed");
 
-    let line = "onboard --resume o --dataset broken,stores,orders --truncate --run --yes -o json";
+    let line = "onboard --resume o --dataset broken,stores,orders --run --yes -o json";
     let partial = tarn.run(line).await.exits(3).saying("2 of 3 taps failed: broken, orders").json();
     assert_eq!(tap_of(&partial, "stores")["enabled"], false);
     assert_eq!(column(&tarn, "shop_stores", "code").await, ["north", "south"]);

@@ -15,7 +15,9 @@ mod wizard;
 use clap::Args;
 use futures::TryStreamExt;
 use tarn_client::Client;
-use tarn_proto::{CreateOnboardingRequest, Label, Onboarding, OnboardingStep, names::last_part};
+use tarn_proto::{
+    CreateOnboardingRequest, DeleteOnboardingRequest, Label, Onboarding, OnboardingStep, names::last_part,
+};
 
 use self::{
     parameters::{Assignment, ParameterFlags},
@@ -105,7 +107,13 @@ pub async fn run(given: Arguments, client: &Client, format: Format) -> Result {
     say(format!("Progress is saved at each step. After an interruption, {resume} goes on."));
     // Boxed, or every command's future would be as large as this one.
     if let Err(failure) = Box::pin(take_steps(&mut wizard, &plan, given.resume.is_some())).await {
-        say(format!("Stopped. Resume with {resume}."));
+        let holds_nothing =
+            given.resume.is_none() && plan.source.is_document() && wizard.onboarding.datasets.is_empty();
+        if holds_nothing && discard(client, &wizard.onboarding).await.is_ok() {
+            say("Stopped. Nothing was saved.");
+        } else {
+            say(format!("Stopped. Resume with {resume}."));
+        }
         return Err(failure);
     }
     ignore_closed_output(format.one(&wizard.onboarding))?;
@@ -117,6 +125,13 @@ async fn create(client: &Client, id: &str, label: &str) -> Result<Onboarding> {
     let request =
         CreateOnboardingRequest { parent: client.metalake_name(), onboarding_id: id.to_owned(), onboarding };
     Ok(client.onboardings().create_onboarding(request).await?.into_inner())
+}
+
+/// The etag keeps one that has changed since it was last seen.
+async fn discard(client: &Client, onboarding: &Onboarding) -> Result {
+    let request = DeleteOnboardingRequest { name: onboarding.name.clone(), etag: onboarding.etag.clone() };
+    client.onboardings().delete_onboarding(request).await?;
+    Ok(())
 }
 
 async fn create_by_asking(client: &Client, id: &str) -> Result<Onboarding> {

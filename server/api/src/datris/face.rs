@@ -28,6 +28,21 @@ pub fn reply(status: StatusCode, body: Value) -> Reply {
     Ok((status, Json(body)).into_response())
 }
 
+/// Replies with all pages as one array. `page_at` gives a token's page, and the next token.
+pub async fn every_page<F: Future<Output = Result<(Vec<Value>, String)>>>(
+    page_at: impl Fn(String) -> F,
+) -> Reply {
+    let (mut shown, mut page_token) = (Vec::new(), String::new());
+    loop {
+        let (page, next_token) = page_at(page_token).await?;
+        shown.extend(page);
+        if next_token.is_empty() {
+            return reply(StatusCode::OK, Value::Array(shown));
+        }
+        page_token = next_token;
+    }
+}
+
 pub fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T> {
     Query::try_from_uri(uri).map(|Query(given)| given).map_err(|error| invalid(error.body_text()))
 }

@@ -12,7 +12,7 @@ use tarn_proto::{
 
 use super::{
     body::{self, Object, differing, laid_over, unless_empty},
-    face::{Face, PAGE_SIZE, Reply, call, creates, reply},
+    face::{Face, PAGE_SIZE, Reply, call, creates, every_page, reply},
     pipeline_json::{IGNORED, PipelineJson},
 };
 
@@ -65,17 +65,14 @@ async fn update(face: &Face, saved: Pipeline, body: Object) -> Result<Pipeline> 
     }))
 }
 
+async fn listed(face: &Face, page_token: String) -> Result<(Vec<Value>, String)> {
+    let request = ListPipelinesRequest { parent: face.parent(), page_size: PAGE_SIZE, page_token };
+    let page = call!(face.list_pipelines(request))?;
+    Ok((page.pipelines.iter().map(present).collect(), page.next_page_token))
+}
+
 pub async fn list(face: Face) -> Reply {
-    let (mut shown, mut page_token) = (Vec::new(), String::new());
-    loop {
-        let request = ListPipelinesRequest { parent: face.parent(), page_size: PAGE_SIZE, page_token };
-        let page = call!(face.list_pipelines(request))?;
-        shown.extend(page.pipelines.iter().map(present));
-        page_token = page.next_page_token;
-        if page_token.is_empty() {
-            return reply(StatusCode::OK, Value::Array(shown));
-        }
-    }
+    every_page(|page_token| listed(&face, page_token)).await
 }
 
 /// POST creates or changes, and PUT only changes.

@@ -17,7 +17,7 @@ use tarn_proto::{
 
 use super::{
     body::{self, Object, differing, laid_over, unless_empty},
-    face::{Face, PAGE_SIZE, Reply, call, creates, invalid, reply},
+    face::{Face, PAGE_SIZE, Reply, call, creates, every_page, invalid, reply},
 };
 
 /// Where Datris keeps a script, and how it ranks a tap in its search.
@@ -174,17 +174,14 @@ async fn update(face: &Face, saved: Tap, body: Object) -> Result<Tap> {
     call!(face.update_tap(request))
 }
 
+async fn listed(face: &Face, page_token: String) -> Result<(Vec<Value>, String)> {
+    let request = ListTapsRequest { parent: face.parent(), page_size: PAGE_SIZE, page_token };
+    let page = call!(face.list_taps(request))?;
+    Ok((page.taps.iter().map(present).collect(), page.next_page_token))
+}
+
 pub async fn list(face: Face) -> Reply {
-    let (mut shown, mut page_token) = (Vec::new(), String::new());
-    loop {
-        let request = ListTapsRequest { parent: face.parent(), page_size: PAGE_SIZE, page_token };
-        let page = call!(face.list_taps(request))?;
-        shown.extend(page.taps.iter().map(present));
-        page_token = page.next_page_token;
-        if page_token.is_empty() {
-            return reply(StatusCode::OK, Value::Array(shown));
-        }
-    }
+    every_page(|page_token| listed(&face, page_token)).await
 }
 
 /// POST creates or changes, and PUT only changes.

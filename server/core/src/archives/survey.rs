@@ -104,6 +104,16 @@ impl Db<'_> {
         Ok(id)
     }
 
+    /// Saving refuses a new tap or pipeline whose name another has in any case.
+    fn is_taken_in_any_case(&mut self, metalake_id: Id, entry: &Entry) -> Result<bool> {
+        if !matches!(entry.kind(), ItemKind::Tap | ItemKind::Pipeline) {
+            return Ok(false);
+        }
+        let folded = entry.name.to_lowercase();
+        let siblings = self.resource_names(metalake_id, entry.kind().word())?;
+        Ok(siblings.iter().any(|(_, other)| other.to_lowercase() == folded))
+    }
+
     fn label_clash(&mut self, metalake_id: Id, restore: &Restore) -> Result<Option<String>> {
         let (name, folded) = (&restore.label, restore.label.to_lowercase());
         let labels = self.resources(metalake_id, SavedLabel::KIND, "", i64::MAX)?;
@@ -138,6 +148,8 @@ impl Db<'_> {
             if id.is_some() && item.is_none() {
                 let place = if restore.overwrites { " outside the label" } else { "" };
                 clashes.push(format!("{} exists{place}", part.entry.words()));
+            } else if id.is_none() && self.is_taken_in_any_case(metalake.id, &part.entry)? {
+                clashes.push(format!("{} differs only by case from one that exists", part.entry.words()));
             }
             replaced.push(item.cloned());
         }

@@ -4,6 +4,7 @@ use tarn_proto::{
     CreateOnboardingPipelinesRequest, CreatePipelineRequest, Dataset, LandingMode, Onboarding, Pipeline,
     Privilege, Tap,
     names::{self, Collection},
+    tap_parameter::Value,
 };
 
 use super::{Opened, job::shortened, standing::require_working};
@@ -42,6 +43,18 @@ fn mode_of(edited: &Pipeline, own_truncate: Option<bool>, shared_truncate: bool)
     }
 }
 
+/// An OpenAPI tap has no cursor, so each run fetches the same records, unless it asks for those of the day.
+fn fetches_all_again(onboarding: &Onboarding, dataset: &Dataset) -> bool {
+    let own = onboarding.settings.get(&dataset.id);
+    let is_by_day = dataset.parameters.iter().any(|parameter| {
+        let given = own.and_then(|settings| settings.parameters.get(&parameter.name));
+        let given = given.or_else(|| onboarding.parameters.get(&parameter.name));
+        let value = given.and_then(|it| it.value.as_ref());
+        matches!(value, Some(Value::Text(text)) if text.to_ascii_uppercase().contains("{{TODAY}}"))
+    });
+    dataset.operation.is_some() && !is_by_day
+}
+
 impl Opened {
     /// With its own name.
     pub(super) fn proposal(&self, dataset: &Dataset, tap: &str) -> (String, Pipeline) {
@@ -49,6 +62,9 @@ impl Opened {
         let settings = onboarding.settings.get(&dataset.id).cloned().unwrap_or_default();
         let edited = settings.pipeline.unwrap_or_default();
         let name = Some(own_name(&edited)).filter(|name| !name.is_empty()).unwrap_or_else(|| tap.to_owned());
+        // A table that is named may hold others' rows, which go only if that is asked for.
+        let has_own_table = edited.destination.as_ref().is_none_or(|it| it.kind.is_none());
+        let truncates = onboarding.truncate || (has_own_table && fetches_all_again(onboarding, dataset));
         let pipeline = Pipeline {
             name: Collection::Pipelines.name(&self.metalake.name, &name),
             description: if edited.description.is_empty() {
@@ -56,7 +72,7 @@ impl Opened {
             } else {
                 edited.description.clone()
             },
-            mode: mode_of(&edited, settings.truncate, onboarding.truncate).into(),
+            mode: mode_of(&edited, settings.truncate, truncates).into(),
             label: onboarding.label.clone(),
             ..edited
         };
@@ -165,7 +181,22 @@ impl Core {
 
 #[cfg(test)]
 mod tests {
+    use tarn_proto::{DatasetParameter, OpenApiOperation, TapParameter};
+
     use super::*;
+
+    #[test]
+    fn an_openapi_dataset_is_fetched_whole_unless_it_is_asked_for_by_day() {
+        let parameters = vec![DatasetParameter { name: "day".into(), ..DatasetParameter::default() }];
+        let (mut onboarding, mut dataset) =
+            (Onboarding::default(), Dataset { parameters, ..Dataset::default() });
+        assert!(!fetches_all_again(&onboarding, &dataset));
+        dataset.operation = Some(OpenApiOperation::default());
+        assert!(fetches_all_again(&onboarding, &dataset));
+        let today = TapParameter { value: Some(Value::Text("{{today}}".into())) };
+        onboarding.parameters.insert("day".into(), today);
+        assert!(!fetches_all_again(&onboarding, &dataset));
+    }
 
     #[test]
     fn the_choice_that_is_closest_to_a_pipeline_decides_its_mode() {

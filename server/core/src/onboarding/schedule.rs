@@ -1,5 +1,6 @@
 //! Turning words into a schedule, and giving it to the taps.
 
+use jiff::{Span, SpanRelativeTo};
 use tarn_proto::{
     Onboarding, Schedule, ScheduleOnboardingRequest, SchedulePreset, SuggestScheduleRequest,
     schedule::Cadence,
@@ -53,12 +54,19 @@ fn looks_like_cron(text: &str) -> bool {
     text.starts_with('@') || text.split_whitespace().take(3).all(is_numeric)
 }
 
+/// Cron cannot say `every 90 minutes`, but an interval can.
+fn plain_interval(text: &str) -> Option<Cadence> {
+    let span = text.to_lowercase().strip_prefix("every ")?.trim().parse::<Span>().ok()?;
+    let length = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    Some(Cadence::Interval(prost_types::Duration { seconds: length.as_secs(), nanos: length.subsec_nanos() }))
+}
+
 /// What needs no model.
 fn plain_cadence(text: &str) -> Option<Cadence> {
     match SchedulePreset::from_str_name(&format!("SCHEDULE_PRESET_{}", text.to_uppercase())) {
         Some(preset) => Some(Cadence::Preset(preset.into())),
         None if looks_like_cron(text) => Some(Cadence::Cron(text.to_owned())),
-        None => advice::plain_cron(text).map(Cadence::Cron),
+        None => advice::plain_cron(text).map(Cadence::Cron).or_else(|| plain_interval(text)),
     }
 }
 
@@ -172,6 +180,14 @@ mod tests {
             assert_eq!(plain_cadence(cron), Some(Cadence::Cron(cron.into())));
         }
         assert!(!looks_like_cron("6 in the morning"));
+    }
+
+    #[test]
+    fn a_length_that_cron_cannot_say_is_an_interval() {
+        let length = prost_types::Duration { seconds: 5400, nanos: 0 };
+        assert_eq!(plain_cadence("Every 90 minutes"), Some(Cadence::Interval(length)));
+        assert_eq!(plain_cadence("every 15 minutes"), Some(Cadence::Cron("*/15 * * * *".into())));
+        assert_eq!(plain_cadence("every 2 months"), None);
     }
 
     #[test]

@@ -30,6 +30,19 @@ fn spelled(value: &Value) -> String {
     }
 }
 
+/// Replaces `{{TODAY}}` in any case.
+fn with_day(text: &str, day: &str) -> String {
+    let (mut replaced, mut end) = (String::new(), 0);
+    // ASCII case moves no byte, so the positions hold for `text`.
+    for (start, _) in text.to_ascii_uppercase().match_indices(TODAY) {
+        replaced.push_str(&text[end..start]);
+        replaced.push_str(day);
+        end = start + TODAY.len();
+    }
+    replaced.push_str(&text[end..]);
+    replaced
+}
+
 /// For what is declared, for overrides, and for what they come to together.
 pub(super) fn check_values(values: &Properties) -> Result<()> {
     if values.len() > MOST_PARAMETERS {
@@ -134,7 +147,7 @@ impl Core {
         for (key, parameter) in parameters {
             let text = match &parameter.value {
                 Some(Value::Column(read)) => self.column_values(runner, metalake, read).await,
-                Some(value) => Ok(spelled(value).replace(TODAY, &today)),
+                Some(value) => Ok(with_day(&spelled(value), &today)),
                 None => continue,
             };
             let text =
@@ -148,6 +161,11 @@ impl Core {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn today_is_replaced_in_any_case() {
+        assert_eq!(with_day("ß{{today}}/{{TODAY}}{{Today}} today", "D"), "ßD/DD today");
+    }
 
     #[test]
     fn the_names_of_a_column_and_its_table_stay_names() {

@@ -31,7 +31,7 @@ pub struct PipelineFlags {
     /// The same for one dataset's pipeline. Repeatable, as are the next four
     #[arg(long, value_name = "DATASET", value_delimiter = ',')]
     truncate_dataset: Vec<String>,
-    /// Leave one dataset's pipeline out of --truncate
+    /// Have one dataset's pipeline add to its table's rows, despite --truncate or an OpenAPI source
     #[arg(long, value_name = "DATASET", value_delimiter = ',')]
     append_dataset: Vec<String>,
     /// The managed table that a dataset lands in
@@ -167,11 +167,18 @@ impl Wizard {
         };
         let created: Vec<String> =
             concerned.into_iter().map(|tap| tap.pipeline.clone()).filter(|name| !name.is_empty()).collect();
+        let is_openapi = self.onboarding.datasets.iter().any(|dataset| dataset.operation.is_some());
         let has_changed = self
             .choose(|choices| {
                 let Some(dataset) = edit.dataset() else {
                     choices.truncate = matches!(edit, Edit::Truncate(_, true));
                     choices.settings.values_mut().for_each(|settings| settings.truncate = None);
+                    // Only a dataset's own choice can tell `append` from no choice.
+                    if is_openapi && !choices.truncate {
+                        for id in &choices.selected_datasets {
+                            choices.settings.entry(id.clone()).or_default().truncate = Some(false);
+                        }
+                    }
                     return;
                 };
                 let settings = choices.settings.entry(dataset.clone()).or_default();

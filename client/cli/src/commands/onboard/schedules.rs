@@ -11,7 +11,7 @@ use super::{
     questions::{confirm, heading, quote, say},
     wizard::Wizard,
 };
-use crate::{Failure, config::cadence, failure::Result, output::Show};
+use crate::{config::cadence, failure::Result, output::Show};
 
 #[derive(Args)]
 pub struct ScheduleFlags {
@@ -118,22 +118,8 @@ impl Wizard {
         if let Ok(interval) = cadence::interval(when) {
             return Ok(Some(Schedule { cadence: Some(interval), time_zone, ..Schedule::default() }));
         }
-        let request =
-            SuggestScheduleRequest { name: self.name(), text: when.to_owned(), time_zone: time_zone.clone() };
-        let suggested = self.client.onboardings().suggest_schedule(request).await;
-        let failure = match suggested {
-            Ok(schedule) => return Ok(Some(schedule.into_inner())),
-            Err(status) => Failure::from(status),
-        };
-        // Cron cannot say `every 90 minutes`, but an interval can.
-        let is_without_model = matches!(&failure, Failure::Server(error) if error.reason == "MODEL_NOT_SET");
-        let length = when.to_lowercase().strip_prefix("every ").map(|rest| cadence::interval(rest.trim()));
-        match length {
-            Some(Ok(interval)) if is_without_model => {
-                Ok(Some(Schedule { cadence: Some(interval), time_zone, ..Schedule::default() }))
-            }
-            _ => Err(failure),
-        }
+        let request = SuggestScheduleRequest { name: self.name(), text: when.to_owned(), time_zone };
+        Ok(Some(self.client.onboardings().suggest_schedule(request).await?.into_inner()))
     }
 
     fn chosen_schedule(&self, tap: &OnboardedTap) -> Option<&Schedule> {

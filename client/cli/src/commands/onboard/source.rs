@@ -44,6 +44,10 @@ impl Source {
     pub fn is_given(&self) -> bool {
         self.request.is_some() || self.document.is_some()
     }
+
+    pub fn is_document(&self) -> bool {
+        self.document.is_some()
+    }
 }
 
 pub fn missing() -> Failure {
@@ -51,6 +55,10 @@ pub fn missing() -> Failure {
 }
 
 fn read_document(path: &Path) -> Result<String> {
+    let typed = path.to_string_lossy().to_ascii_lowercase();
+    if typed.starts_with("http://") || typed.starts_with("https://") {
+        return Err(Failure::usage("that is a URL: download the document first, and give its file"));
+    }
     let document = read_text_up_to(path, LARGEST_DOCUMENT_MIB)?;
     // To the server, no document means that the model is to be asked.
     if document.trim_start_matches('\u{feff}').trim().is_empty() {

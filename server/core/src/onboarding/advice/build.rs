@@ -58,7 +58,7 @@ fn brief(dataset: &Dataset, tap: &Tap) -> String {
         let (mark, meaning) = (placeholder(name), &parameter.description);
         lines.push(format!("{mark} is the variable TARN_TAP_PARAM_{name} ({meaning}). {form}{unset}"));
     }
-    if lines.iter().any(|line| line.contains("{{TODAY}}")) {
+    if lines.iter().any(|line| line.to_ascii_uppercase().contains("{{TODAY}}")) {
         lines.push(
             "{{TODAY}} is the day of the run in UTC, as YYYY-MM-DD. Work it out in the script.".to_owned(),
         );

@@ -66,7 +66,9 @@ impl TapOrder {
     }
 
     fn check(&self) -> Result<()> {
-        let unfilled = PLACEHOLDER.find_iter(&self.instruction).find(|found| found.as_str() != "{{TODAY}}");
+        let unfilled = PLACEHOLDER
+            .find_iter(&self.instruction)
+            .find(|found| !found.as_str().eq_ignore_ascii_case("{{TODAY}}"));
         let problem = if self.instruction.trim().is_empty() || self.instruction.len() > LONGEST_INSTRUCTION {
             "needs a `tapInstruction` of at most 16 KiB".to_owned()
         } else if let Some(found) = unfilled {
