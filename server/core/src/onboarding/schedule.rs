@@ -1,5 +1,6 @@
 //! Turning words into a schedule, and giving it to the taps.
 
+use jiff::{Span, SpanRelativeTo};
 use tarn_proto::{
     Onboarding, Schedule, ScheduleOnboardingRequest, SchedulePreset, SuggestScheduleRequest,
     schedule::Cadence,
@@ -53,12 +54,19 @@ fn looks_like_cron(text: &str) -> bool {
     text.starts_with('@') || text.split_whitespace().take(3).all(is_numeric)
 }
 
+/// Cron cannot say `every 90 minutes`, but an interval can.
+fn plain_interval(text: &str) -> Option<Cadence> {
+    let span = text.to_lowercase().strip_prefix("every ")?.trim().parse::<Span>().ok()?;
+    let length = span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    Some(Cadence::Interval(prost_types::Duration { seconds: length.as_secs(), nanos: length.subsec_nanos() }))
+}
+
 /// What needs no model.
 fn plain_cadence(text: &str) -> Option<Cadence> {
     match SchedulePreset::from_str_name(&format!("SCHEDULE_PRESET_{}", text.to_uppercase())) {
         Some(preset) => Some(Cadence::Preset(preset.into())),
         None if looks_like_cron(text) => Some(Cadence::Cron(text.to_owned())),
-        None => advice::plain_cron(text).map(Cadence::Cron),
+        None => advice::plain_cron(text).map(Cadence::Cron).or_else(|| plain_interval(text)),
     }
 }
 
@@ -88,6 +96,15 @@ impl Opened {
             db.set_tap_enabled(&self.caller, &mut tap, true)?;
         }
         db.audit_detail(format!("{} {}", if enables { "enabled" } else { "scheduled" }, item.words()));
+        Ok(())
+    }
+
+    fn unschedule_tap(&self, db: &mut Db<'_>, tap: &Record<SavedTap>) -> Result<()> {
+        let item = Item::of_record(ItemKind::Tap, &self.metalake.name, tap);
+        let rights = db.rights(&self.caller, self.metalake.id)?;
+        rights.require_owner(&item.place, &item.words())?;
+        db.set_schedule_of_item(&self.caller, &item, None)?;
+        db.audit_detail(format!("unscheduled {}", item.words()));
         Ok(())
     }
 }
@@ -124,11 +141,22 @@ impl Core {
             opened.record.check_etag(&request.etag)?;
             let standings = opened.standings(db)?;
             require_ready(&standings)?;
+            let has_new_choice = standings.iter().any(|it| {
+                let schedule = chosen(opened.onboarding(), it.id());
+                it.ready_tap().is_some() && it.progress.scheduled.as_ref() != Some(&schedule)
+            });
             for standing in &standings {
                 let Some(tap) = standing.ready_tap() else { continue };
                 let schedule = chosen(opened.onboarding(), standing.id());
+                let given = standing.progress.scheduled.as_ref();
+                // A choice for one tap must not undo what has been done to another by hand.
+                if has_new_choice && given == Some(&schedule) {
+                    continue;
+                }
                 if schedule.cadence.is_some() {
                     opened.schedule_tap(db, tap.clone(), schedule.clone(), &request.reviewed_scripts)?;
+                } else if given.is_some_and(|it| it.cadence.is_some()) {
+                    opened.unschedule_tap(db, tap)?;
                 }
                 opened.progress_mut(standing.id()).scheduled = Some(schedule);
             }
@@ -152,6 +180,14 @@ mod tests {
             assert_eq!(plain_cadence(cron), Some(Cadence::Cron(cron.into())));
         }
         assert!(!looks_like_cron("6 in the morning"));
+    }
+
+    #[test]
+    fn a_length_that_cron_cannot_say_is_an_interval() {
+        let length = prost_types::Duration { seconds: 5400, nanos: 0 };
+        assert_eq!(plain_cadence("Every 90 minutes"), Some(Cadence::Interval(length)));
+        assert_eq!(plain_cadence("every 15 minutes"), Some(Cadence::Cron("*/15 * * * *".into())));
+        assert_eq!(plain_cadence("every 2 months"), None);
     }
 
     #[test]

@@ -2,7 +2,8 @@
 
 use clap::Args;
 use tarn_proto::{
-    GetTapRequest, OnboardedTap, Onboarding, Schedule, ScheduleOnboardingRequest, SuggestScheduleRequest,
+    GetTapRequest, OnboardedTap, Onboarding, OnboardingStep, Schedule, ScheduleOnboardingRequest,
+    SuggestScheduleRequest,
 };
 
 use super::{
@@ -76,6 +77,10 @@ fn pause_all(choices: &mut Onboarding) {
 impl Wizard {
     /// Records the flags' schedules. No tap has one until step 5.
     pub async fn choose_schedules(&mut self, timing: &Timing) -> Result {
+        let will_ask = self.asks && self.has_left(OnboardingStep::Schedule);
+        if !timing.time_zone.is_empty() && timing.wishes.is_empty() && !will_ask {
+            say("warning: --time-zone changes nothing without --schedule or --dataset-schedule");
+        }
         for (dataset, when) in &timing.wishes {
             self.choose_schedule(dataset.as_deref(), when, timing).await?;
         }
