@@ -77,7 +77,10 @@ async fn a_build_is_checked_whole_before_a_model_is_called() {
         (plain.clone(), "twice"),
         (json!({"id": "../a", "tapInstruction": "a"}), "a tap's name"),
         (json!({"id": "a", "tapInstruction": " "}), "tapInstruction"),
-        (json!({"id": "a", "tapInstruction": "{{TODAY}} or {{today}} in {{store}}"}), "in place of {{store}}"),
+        (
+            json!({"id": "a", "tapInstruction": "{{TODAY}} or {{today}} in {{store}}"}),
+            "in place of {{store}}",
+        ),
         (json!({"id": "a", "tapInstruction": "a", "packages": ["--pre"]}), "packages"),
     ] {
         says(&post(&tarn, "discover/build", json!({"datasets": [plain, second]}), 400).await, problem);
