@@ -10,7 +10,7 @@ use axum::{
 use http::{HeaderMap, Uri, header, uri::Authority};
 use tarn_core::{Caller, Code, Core, Error, Result};
 
-use crate::{datris, status};
+use crate::{datris, gravitino, iceberg, status, unity};
 
 fn is_public(path: &str) -> bool {
     matches!(path, "/healthz" | "/readyz") || path.starts_with("/grpc.health.v1.Health/")
@@ -80,10 +80,14 @@ pub async fn admit(State(core): State<Core>, request: Request, next: Next) -> Re
             if matches!(error.code, Code::Unauthenticated | Code::PermissionDenied) {
                 core.record_failed_authentication(&error).await;
             }
-            if datris::serves(head.uri.path()) {
-                return datris::Refusal::from(error).into_response();
+            // Each product's clients expect errors in its own shape.
+            match head.uri.path() {
+                path if datris::serves(path) => datris::Refusal::from(error).into_response(),
+                path if gravitino::serves(path) => gravitino::Refusal::from(error).into_response(),
+                path if iceberg::serves(path) => iceberg::Refusal::from(error).into_response(),
+                path if unity::serves(path) => unity::Refusal::from(error).into_response(),
+                _ => status::response(&head.headers, error),
             }
-            status::response(&head.headers, error)
         }
     }
 }

@@ -1,13 +1,18 @@
 //! The faces of a server. One port serves gRPC, gRPC-Web, JSON and plain HTTP, and none holds a rule.
 
 mod datris;
+mod face;
 mod gate;
+mod gravitino;
 mod grpc;
+mod iceberg;
 mod json;
+mod mcp;
 mod observe;
 mod openlineage;
 mod probes;
 mod status;
+mod unity;
 
 use axum::{
     Router,
@@ -24,6 +29,10 @@ pub async fn router(core: Core, metrics: PrometheusHandle) -> Result<Router> {
     Ok(probes::router(core.clone())
         .merge(metrics_router(metrics))
         .merge(datris::router(core.clone()))
+        .merge(gravitino::router(core.clone()))
+        .merge(unity::router(core.clone()))
+        .merge(iceberg::router(core.clone()))
+        .merge(mcp::router(core.clone()))
         .merge(openlineage::router(core.clone()))
         .route("/{service}/{method}", post(json::grpc_or_json).fallback(json::no_such_route).with_state(grpc))
         .fallback(json::no_such_route)

@@ -15,6 +15,10 @@ TOOLS: dict[str, Callable[[], Path]] = {
     "mypy": lambda: pypi.install("lint") / "bin/mypy",
     "python": lambda: pypi.install("clients") / "bin/python",
     "pymongo": lambda: pypi.install("pymongo") / "bin/python",
+    "gravitino": lambda: pypi.install("gravitino") / "bin/python",
+    "spark": lambda: pypi.install("spark") / "bin/python",
+    "mcp": lambda: pypi.install("mcp") / "bin/python",
+    "tofu": lambda: conda.install("opentofu", "opentofu=1.11.5") / "bin/tofu",
     "datahub": lambda: pypi.install("datahub", "krb5=1.22.2") / "bin/datahub",
 }
 
