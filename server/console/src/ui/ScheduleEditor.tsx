@@ -1,0 +1,202 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import { SchedulePreset, type Schedule, type ScheduleSchema } from "@proto/schedule_pb";
+import { assetName, fullNameOf, splitFullName } from "@/api/names";
+import { SelectField, TextField, type Option } from "./fields";
+import { formatDuration } from "./format";
+
+const PRESETS = {
+  hourly: { preset: SchedulePreset.HOURLY, label: "Every hour" },
+  daily: { preset: SchedulePreset.DAILY, label: "Every day at midnight" },
+  weekdays: { preset: SchedulePreset.WEEKDAYS, label: "Weekdays at midnight" },
+  weekly: { preset: SchedulePreset.WEEKLY, label: "Sundays at midnight" },
+};
+const UNITS = [
+  { value: 86_400, label: "Days" },
+  { value: 3600, label: "Hours" },
+  { value: 60, label: "Minutes" },
+  { value: 1, label: "Seconds" },
+];
+const TIME_ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone").filter((zone) => zone !== "UTC")];
+
+type Kind = "none" | keyof typeof PRESETS | "interval" | "cron" | "onUpdate" | "onAll";
+
+/** A schedule as it is being typed. */
+export interface ScheduleDraft {
+  kind: Kind;
+  count: string;
+  unitSeconds: number;
+  cron: string;
+  tables: string;
+  timeZone: string;
+}
+
+function presetOf(value: SchedulePreset) {
+  return Object.entries(PRESETS).find(([, { preset }]) => preset === value);
+}
+
+export function draftOf(schedule?: Schedule): ScheduleDraft {
+  const blank: ScheduleDraft = {
+    kind: "none",
+    count: "15",
+    unitSeconds: 60,
+    cron: "",
+    tables: "",
+    timeZone: schedule?.timeZone || "UTC",
+  };
+  const cadence = schedule?.cadence;
+  switch (cadence?.case) {
+    case undefined:
+      return blank;
+    case "preset":
+      return { ...blank, kind: (presetOf(cadence.value)?.[0] ?? "none") as Kind };
+    case "cron":
+      return { ...blank, kind: "cron", cron: cadence.value };
+    case "interval": {
+      const seconds = Number(cadence.value.seconds);
+      const unitSeconds = UNITS.find(({ value }) => seconds % value === 0)?.value ?? 1;
+      return { ...blank, kind: "interval", count: String(seconds / unitSeconds), unitSeconds };
+    }
+    default:
+      return { ...blank, kind: cadence.case, tables: cadence.value.tables.map(fullNameOf).join(", ") };
+  }
+}
+
+function tableName(typed: string): string {
+  const parts = splitFullName(typed.trim());
+  return assetName("tables", [...["General", "default"].slice(0, Math.max(3 - parts.length, 0)), ...parts]);
+}
+
+type ScheduleFields = Pick<
+  Exclude<MessageInitShape<typeof ScheduleSchema>, Schedule>,
+  "cadence" | "timeZone"
+>;
+
+/** The fields of the schedule to send, or nothing if the draft is for none. */
+export function scheduleOf({
+  kind,
+  count,
+  unitSeconds,
+  cron,
+  tables,
+  timeZone,
+}: ScheduleDraft): ScheduleFields | undefined {
+  switch (kind) {
+    case "none":
+      return undefined;
+    case "interval":
+      return {
+        cadence: { case: kind, value: { seconds: BigInt(Math.round((Number(count) || 0) * unitSeconds)) } },
+      };
+    case "cron":
+      return { cadence: { case: kind, value: cron }, timeZone };
+    case "onUpdate":
+    case "onAll":
+      return {
+        cadence: {
+          case: kind,
+          value: {
+            tables: tables
+              .split(",")
+              .filter((it) => it.trim())
+              .map(tableName),
+          },
+        },
+      };
+    default:
+      return { cadence: { case: "preset", value: PRESETS[kind].preset }, timeZone };
+  }
+}
+
+export function describeSchedule({ cadence, timeZone }: Schedule): string {
+  const zone = timeZone || "UTC";
+  switch (cadence.case) {
+    case "preset":
+      return `${presetOf(cadence.value)?.[1].label} (${zone})`;
+    case "cron":
+      return `${cadence.value} (${zone})`;
+    case "interval":
+      return `Every ${formatDuration(cadence.value)}`;
+    case "onUpdate":
+      return `When ${cadence.value.tables.map(fullNameOf).join(" or ")} is updated`;
+    case "onAll":
+      return `Once ${cadence.value.tables.map(fullNameOf).join(" and ")} are updated`;
+    default:
+      return "Never";
+  }
+}
+
+export function ScheduleEditor({
+  value,
+  onChange,
+  tableTriggers,
+}: {
+  value: ScheduleDraft;
+  onChange: (draft: ScheduleDraft) => void;
+  tableTriggers?: boolean;
+}) {
+  const { kind } = value;
+  const set = (change: Partial<ScheduleDraft>) => onChange({ ...value, ...change });
+  const kinds: Option<Kind>[] = [
+    { value: "none", label: "Only when started by hand" },
+    ...Object.entries(PRESETS).map(([key, { label }]) => ({ value: key as Kind, label })),
+    { value: "interval", label: "At an interval" },
+    { value: "cron", label: "By a cron expression" },
+  ];
+  if (tableTriggers) {
+    kinds.push(
+      { value: "onUpdate", label: "When any of some tables is updated" },
+      { value: "onAll", label: "Once all of some tables are updated" },
+    );
+  }
+  return (
+    <div className="stack">
+      <SelectField label="Runs" value={kind} options={kinds} onChange={(kind) => set({ kind })} />
+      {kind === "interval" && (
+        <div className="columns">
+          <TextField
+            label="Every"
+            type="number"
+            min={1}
+            required
+            value={value.count}
+            onChange={(count) => set({ count })}
+          />
+          <SelectField
+            label="Unit"
+            value={value.unitSeconds}
+            options={UNITS}
+            onChange={(unitSeconds) => set({ unitSeconds })}
+          />
+        </div>
+      )}
+      {kind === "cron" && (
+        <TextField
+          label="Cron expression"
+          mono
+          required
+          placeholder="30 2 * * *"
+          hint="Minute, hour, day, month and weekday. Six or seven fields are read as Quartz."
+          value={value.cron}
+          onChange={(cron) => set({ cron })}
+        />
+      )}
+      {(kind === "onUpdate" || kind === "onAll") && (
+        <TextField
+          label="Tables"
+          required
+          hint="Managed tables, separated by commas."
+          value={value.tables}
+          onChange={(tables) => set({ tables })}
+        />
+      )}
+      {(kind === "cron" || kind in PRESETS) && (
+        <TextField
+          label="Time zone"
+          suggestions={TIME_ZONES}
+          value={value.timeZone}
+          onChange={(timeZone) => set({ timeZone })}
+        />
+      )}
+    </div>
+  );
+}
