@@ -3,7 +3,10 @@ use tarn_proto::{
     Alteration, Asset, AssetKind, FileEntry, ModelVersion, ModelVersionChange, Partition, Properties, Schema,
 };
 
-use crate::{Error, Page, PageRequest, Result};
+use crate::{
+    Error, Page, PageRequest, Result,
+    iceberg::{Commit, Creation, Metadata, Support},
+};
 
 /// The catalog that a call is about.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -194,5 +197,34 @@ pub trait Connector: Send + Sync {
     /// Deletes the data that Tarn manages for a catalog that is being unregistered.
     async fn delete_managed_data(&self, _catalog: &CatalogRef) -> Result<()> {
         Ok(())
+    }
+
+    /// Which of the methods below it has.
+    fn iceberg_support(&self) -> Support {
+        Support::Nothing
+    }
+
+    /// Fails with `NotFound` unless the name is that of an Iceberg table or view of exactly this kind.
+    async fn load_iceberg(&self, _asset: &AssetRef) -> Result<Metadata> {
+        unsupported("load Iceberg metadata")
+    }
+
+    /// Fails with `AlreadyExists` if the name is taken. The asset is what a get would give.
+    async fn create_iceberg(&self, _at: &AssetRef, _creation: &Creation) -> Result<(Asset, Metadata)> {
+        unsupported("create Iceberg tables or views")
+    }
+
+    async fn commit_iceberg(&self, _asset: &AssetRef, _commit: &Commit) -> Result<Metadata> {
+        unsupported("take Iceberg commits")
+    }
+
+    /// Applies all of them or none.
+    async fn commit_iceberg_tables(&self, _commits: &[(AssetRef, Commit)]) -> Result<()> {
+        unsupported("take Iceberg commits")
+    }
+
+    /// `to` may be in another schema.
+    async fn rename_iceberg(&self, _from: &AssetRef, _to: &AssetRef) -> Result<()> {
+        unsupported("rename Iceberg tables or views")
     }
 }

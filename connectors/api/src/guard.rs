@@ -16,7 +16,10 @@ use tokio::time::{sleep, timeout};
 
 use crate::{
     AssetRef, CatalogRef, Connector, Context, Error, ErrorKind, Listing, MAX_NESTING, Page, PageRequest,
-    PropertyChanges, Provider, Result, SchemaRef, Settings, common, secrets::Redactor, throttle::Throttle,
+    PropertyChanges, Provider, Result, SchemaRef, Settings, common,
+    iceberg::{Commit, Creation, Metadata, Support},
+    secrets::Redactor,
+    throttle::Throttle,
 };
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
@@ -345,5 +348,36 @@ impl Connector for Guarded {
 
     async fn delete_managed_data(&self, catalog: &CatalogRef) -> Result<()> {
         self.write(self.inner().delete_managed_data(catalog)).await
+    }
+
+    fn iceberg_support(&self) -> Support {
+        self.inner().iceberg_support()
+    }
+
+    async fn load_iceberg(&self, asset: &AssetRef) -> Result<Metadata> {
+        self.check_asset(asset, None)?;
+        self.read(|| self.inner().load_iceberg(asset)).await.map(Metadata::without_secrets)
+    }
+
+    async fn create_iceberg(&self, at: &AssetRef, creation: &Creation) -> Result<(Asset, Metadata)> {
+        self.check_asset(at, Some(Capability::Create))?;
+        let (asset, metadata) = self.write(self.inner().create_iceberg(at, creation)).await?;
+        Ok((asset, metadata.without_secrets()))
+    }
+
+    async fn commit_iceberg(&self, asset: &AssetRef, commit: &Commit) -> Result<Metadata> {
+        self.check_asset(asset, None)?;
+        self.write(self.inner().commit_iceberg(asset, commit)).await.map(Metadata::without_secrets)
+    }
+
+    async fn commit_iceberg_tables(&self, commits: &[(AssetRef, Commit)]) -> Result<()> {
+        commits.iter().try_for_each(|(table, _)| self.check_asset(table, None))?;
+        self.write(self.inner().commit_iceberg_tables(commits)).await
+    }
+
+    async fn rename_iceberg(&self, from: &AssetRef, to: &AssetRef) -> Result<()> {
+        self.check_asset(from, Some(Capability::Rename))?;
+        self.check_asset(to, None)?;
+        self.write(self.inner().rename_iceberg(from, to)).await
     }
 }

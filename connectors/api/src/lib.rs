@@ -5,6 +5,7 @@ mod connector;
 mod error;
 mod guard;
 mod host;
+pub mod iceberg;
 mod near_miss;
 mod page;
 mod protection;
@@ -12,6 +13,7 @@ mod provider;
 pub mod secrets;
 mod settings;
 mod shelf;
+pub mod spark_json;
 pub mod spark_types;
 mod throttle;
 

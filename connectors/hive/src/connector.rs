@@ -1,14 +1,17 @@
 use std::{collections::HashSet, time::Duration};
 
 use tarn_connector::{
-    AssetRef, CatalogRef, Connector, Error, ErrorKind, Listing, Page, PageRequest, PropertyChanges, Result,
-    SchemaRef, Settings, async_trait, common, secrets,
+    AssetRef, CatalogRef, Connector, Context, Error, ErrorKind, Listing, Page, PageRequest, PropertyChanges,
+    Result, SchemaRef, async_trait, common,
+    iceberg::{Metadata, Support},
+    secrets,
 };
 use tarn_proto::{Alteration, Asset, AssetKind, Partition, Schema};
+use tarn_storage::FileReader;
 use tokio::time::timeout;
 
 use crate::{
-    KEYS, Metastore, URIS, USER, alter, idl,
+    KEYS, Metastore, URIS, USER, alter, iceberg_file, idl,
     keys::{self, Keys},
     name_pages::NamePages,
     read::{self, Origin},
@@ -21,6 +24,8 @@ pub struct Hive {
     names: NamePages,
     keys: Keys,
     user: String,
+    /// For the metadata of Iceberg tables.
+    files: FileReader,
     /// How long a page of tables may take. The rest of the deadline is for listing it by name.
     bulk_timeout: Duration,
 }
@@ -34,7 +39,8 @@ fn database_of(schema: &SchemaRef) -> Result<&str> {
 }
 
 impl Hive {
-    pub fn new(settings: &Settings) -> Result<Self> {
+    pub fn new(context: &Context<'_>) -> Result<Self> {
+        let settings = context.settings;
         servers::refuse_unsupported(settings)?;
         let deadline = Duration::from_secs_f64(settings.number(&common::TIMEOUT_SECONDS));
         Ok(Self {
@@ -42,6 +48,7 @@ impl Hive {
             names: NamePages::default(),
             keys: Keys::named(settings.text(&KEYS)),
             user: settings.text(&USER).to_owned(),
+            files: FileReader::new(context)?,
             bulk_timeout: deadline / 2,
         })
     }
@@ -240,5 +247,15 @@ impl Connector for Hive {
         }
         let sent = self.metastore.partitions(database, &table.name, &names.items).await?;
         Ok(Page { items: read::partitions(names.items, &sent), next: names.next })
+    }
+
+    fn iceberg_support(&self) -> Support {
+        Support::Loads
+    }
+
+    async fn load_iceberg(&self, asset: &AssetRef) -> Result<Metadata> {
+        let sent = self.metastore.table(database_of(&asset.schema)?, &asset.name).await?;
+        let location = iceberg_file::location(&sent, asset)?;
+        iceberg_file::load(&self.files, location, asset.kind).await
     }
 }

@@ -3,6 +3,7 @@
 mod alter;
 mod connector;
 mod formats;
+mod iceberg_file;
 pub mod idl;
 mod keys;
 mod metastore;
@@ -93,5 +94,5 @@ pub static PROVIDER: Provider = Provider {
         "transient_lastDdlTime",
     ],
     endpoint: |settings| servers::endpoint(settings.text(&URIS)),
-    connect: |context| Ok(Arc::new(connector::Hive::new(context.settings)?)),
+    connect: |context| Ok(Arc::new(connector::Hive::new(context)?)),
 };

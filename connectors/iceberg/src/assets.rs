@@ -12,17 +12,17 @@ use crate::{
     namespaces, read, wire, write,
 };
 
-enum Found {
+pub enum Found {
     Table(Box<wire::Loaded<wire::Table>>),
     View(Box<wire::Loaded<wire::View>>),
 }
 
 impl Found {
-    fn in_reply(kind: AssetKind, reply: &Reply) -> Result<Self> {
+    pub fn in_reply(kind: AssetKind, reply: &Reply) -> Result<Self> {
         if kind == AssetKind::View { reply.json().map(Self::View) } else { reply.json().map(Self::Table) }
     }
 
-    fn into_asset(self, name: &str) -> Asset {
+    pub fn into_asset(self, name: &str) -> Asset {
         match self {
             Self::Table(table) => read::table(name, *table),
             Self::View(view) => read::view(name, view.metadata),
@@ -70,22 +70,33 @@ async fn find(api: &Api, at: &AssetRef) -> Result<Found> {
     }
 }
 
-pub async fn create(api: &Api, at: &AssetRef, asset: &Asset) -> Result<Asset> {
-    let url = api.routes.assets(at.kind, &at.schema.path)?;
-    let body = if at.kind == AssetKind::View { write::view(at, asset)? } else { write::table(at, asset)? };
-    // The reference server would invent a missing namespace, and SeaweedFS reports success for a
-    // table that is already there.
+/// The reference server would invent a missing namespace, and SeaweedFS reports success for a table
+/// that is already there.
+pub async fn check_free(api: &Api, at: &AssetRef) -> Result<()> {
     namespaces::check_exists(api, &at.schema.path).await?;
     match load(api, at).await {
         Ok(_) => {
             let message = format!("{} {} already exists", at.kind.word(), at.name);
-            return Err(Error::new(ErrorKind::AlreadyExists, message));
+            Err(Error::new(ErrorKind::AlreadyExists, message))
         }
-        Err(error) if matches!(error.kind, ErrorKind::NotFound | ErrorKind::Denied) => {}
-        Err(error) => return Err(error),
+        Err(error) if matches!(error.kind, ErrorKind::NotFound | ErrorKind::Denied) => Ok(()),
+        Err(error) => Err(error),
     }
+}
+
+pub async fn create(api: &Api, at: &AssetRef, asset: &Asset) -> Result<Asset> {
+    let url = api.routes.assets(at.kind, &at.schema.path)?;
+    let body = if at.kind == AssetKind::View { write::view(at, asset)? } else { write::table(at, asset)? };
+    check_free(api, at).await?;
     let reply = api.post(&url, &body, &format!("create {}s", at.kind.word())).await?;
     Ok(Found::in_reply(at.kind, &reply)?.into_asset(&at.name))
+}
+
+/// The kind is that of `to`.
+pub async fn rename(api: &Api, from: &AssetRef, to: &AssetRef) -> Result<()> {
+    let body = json!({"source": wire::identifier(from), "destination": wire::identifier(to)});
+    let url = api.routes.rename(to.kind)?;
+    api.post(&url, &body, &format!("rename {}s", to.kind.word())).await.map(drop)
 }
 
 /// A rename cannot be part of a commit. It goes first, as the step more likely to be refused, but
@@ -104,11 +115,7 @@ pub async fn alter(api: &Api, at: &AssetRef, changes: &[Alteration]) -> Result<A
     let url = api.routes.asset(&target)?;
     let is_renamed = target.name != at.name;
     if is_renamed {
-        let body = json!({
-            "source": {"namespace": at.schema.path, "name": at.name},
-            "destination": {"namespace": at.schema.path, "name": target.name},
-        });
-        api.post(&api.routes.rename(kind)?, &body, &format!("rename {}s", kind.word())).await?;
+        rename(api, at, &target).await?;
     }
     let Some(commit) = commit else { return Ok(found.into_asset(&target.name)) };
     match api.post(&url, &commit, &format!("change {}s", kind.word())).await {

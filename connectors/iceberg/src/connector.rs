@@ -1,10 +1,11 @@
 use tarn_connector::{
     AssetRef, CatalogRef, Connector, Listing, Page, PageRequest, PropertyChanges, Result, SchemaRef,
     Settings, async_trait,
+    iceberg::{Commit, Creation, Metadata, Support},
 };
 use tarn_proto::{Alteration, Asset, AssetKind, Schema};
 
-use crate::{assets, connection::Connection, listing, namespaces, walk};
+use crate::{assets, connection::Connection, listing, namespaces, relay, walk};
 
 pub struct Iceberg {
     connection: Connection,
@@ -79,5 +80,36 @@ impl Connector for Iceberg {
     async fn drop_asset(&self, asset: &AssetRef) -> Result<()> {
         let api = self.connection.api().await?;
         assets::remove(&api, asset).await
+    }
+
+    fn iceberg_support(&self) -> Support {
+        Support::Commits
+    }
+
+    async fn load_iceberg(&self, asset: &AssetRef) -> Result<Metadata> {
+        let api = self.connection.api().await?;
+        relay::load(&api, asset).await
+    }
+
+    async fn create_iceberg(&self, at: &AssetRef, creation: &Creation) -> Result<(Asset, Metadata)> {
+        let api = self.connection.api().await?;
+        relay::create(&api, at, creation).await
+    }
+
+    async fn commit_iceberg(&self, asset: &AssetRef, commit: &Commit) -> Result<Metadata> {
+        let api = self.connection.api().await?;
+        relay::commit(&api, asset, commit).await
+    }
+
+    async fn commit_iceberg_tables(&self, commits: &[(AssetRef, Commit)]) -> Result<()> {
+        let api = self.connection.api().await?;
+        relay::commit_together(&api, commits).await
+    }
+
+    async fn rename_iceberg(&self, from: &AssetRef, to: &AssetRef) -> Result<()> {
+        let api = self.connection.api().await?;
+        // A server would accept, in a body, a name that no URL can then reach.
+        api.routes.asset(to)?;
+        assets::rename(&api, from, to).await
     }
 }

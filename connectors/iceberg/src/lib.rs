@@ -8,6 +8,7 @@ mod evolve;
 mod listing;
 mod namespaces;
 mod read;
+mod relay;
 mod routes;
 mod spelling;
 mod types;

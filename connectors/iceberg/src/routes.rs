@@ -74,6 +74,10 @@ impl Routes {
         Ok(format!("{}/{}/rename", self.base, self.collection(kind)?))
     }
 
+    pub fn transaction(&self) -> String {
+        format!("{}/transactions/commit", self.base)
+    }
+
     fn collection(&self, kind: AssetKind) -> Result<&'static str> {
         match kind {
             AssetKind::View if self.has_views => Ok("views"),

@@ -3,9 +3,15 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
+use tarn_connector::AssetRef;
 
 pub type Properties = Option<BTreeMap<String, Option<String>>>;
+
+/// How a body names a table or view.
+pub fn identifier(at: &AssetRef) -> Value {
+    json!({"namespace": at.schema.path, "name": at.name})
+}
 
 #[derive(Deserialize)]
 pub struct Failure {

@@ -3,8 +3,10 @@
 mod buckets;
 mod cloud;
 mod fileset;
+mod reader;
 mod settings;
 
+pub use reader::FileReader;
 use tarn_connector::{Case, Provider, Reach, cloud::location, common};
 use tarn_proto::{
     AssetKind::{Bucket, Fileset},

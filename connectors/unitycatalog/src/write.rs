@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 use tarn_connector::{
     AssetRef, Error, Result, SchemaRef,
+    spark_json::{field_json, type_name},
     spark_types::{self, Flavor},
 };
-use tarn_proto::{Asset, Column, DataType, Detail, NestedField, Schema, Table, TypeKind};
+use tarn_proto::{Asset, Column, Detail, NestedField, Schema, Table};
 
 fn given(text: &str) -> Option<&str> {
     Some(text).filter(|text| !text.is_empty())
@@ -97,49 +98,4 @@ fn column(column: &Column, position: usize, table: &Table) -> Result<Value> {
         "nullable": column.nullable,
         "partition_index": table.partitioning.iter().position(|field| field.column == column.name),
     })))
-}
-
-fn type_name(data_type: &DataType) -> Option<&'static str> {
-    Some(match data_type.kind() {
-        TypeKind::Integer => "INT",
-        TypeKind::Varchar => "STRING",
-        TypeKind::Timestamp => "TIMESTAMP_NTZ",
-        TypeKind::TimestampTz => "TIMESTAMP",
-        TypeKind::List => "ARRAY",
-        TypeKind::External => match data_type.external_name.to_lowercase().split(' ').next()? {
-            "variant" => "VARIANT",
-            "interval" => "INTERVAL",
-            "void" => "NULL",
-            _ => return None,
-        },
-        same => same.as_str_name().trim_start_matches("TYPE_KIND_"),
-    })
-}
-
-/// A field as Spark writes it, which is what engines read a table's schema from.
-fn field_json(field: &NestedField) -> Result<Value> {
-    let metadata = without_nulls(json!({"comment": given(&field.comment)}));
-    Ok(
-        json!({"name": field.name, "type": type_json(field)?, "nullable": field.nullable, "metadata": metadata}),
-    )
-}
-
-fn type_json(field: &NestedField) -> Result<Value> {
-    let data_type = field.r#type.clone().unwrap_or_default();
-    Ok(match (data_type.kind(), data_type.fields.as_slice()) {
-        (TypeKind::Byte, _) => "byte".into(),
-        (TypeKind::Short, _) => "short".into(),
-        (TypeKind::Integer, _) => "integer".into(),
-        (TypeKind::Long, _) => "long".into(),
-        (TypeKind::List, [element]) => {
-            json!({"type": "array", "elementType": type_json(element)?, "containsNull": element.nullable})
-        }
-        (TypeKind::Map, [key, value]) => {
-            json!({"type": "map", "keyType": type_json(key)?, "valueType": type_json(value)?, "valueContainsNull": value.nullable})
-        }
-        (TypeKind::Struct, fields) => {
-            json!({"type": "struct", "fields": fields.iter().map(field_json).collect::<Result<Vec<_>>>()?})
-        }
-        _ => spark_types::render(&data_type, Flavor::Spark)?.to_lowercase().into(),
-    })
 }

@@ -57,6 +57,10 @@ impl Azure {
         wire::send_xml(&self.client, request, if is_delete { kind_of_delete } else { kind_of }).await
     }
 
+    fn blob_url(&self, container: &str, key: &str) -> String {
+        format!("{}/{container}/{}", self.endpoint, wire::encode_key(key))
+    }
+
     async fn delete(&self, container: &str, key: &str) -> Result<()> {
         // A URL would resolve these, and so name a blob outside the fileset.
         if key.split(['/', '\\']).any(|part| matches!(part, "." | "..")) {
@@ -64,8 +68,7 @@ impl Azure {
                 "no URL can name the blob {key:?}, so it cannot be deleted"
             )));
         }
-        let path: Vec<String> = key.split('/').map(wire::encode).collect();
-        self.send(Method::DELETE, format!("{}/{container}/{}", self.endpoint, path.join("/"))).await.map(drop)
+        self.send(Method::DELETE, self.blob_url(container, key)).await.map(drop)
     }
 }
 
@@ -175,6 +178,10 @@ impl Service for Azure {
             }
         });
         Ok(Page { items: folders.chain(files).collect(), next: wire::next_token(sent.next_marker) })
+    }
+
+    async fn read_object(&self, bucket: &str, key: &str) -> Result<Vec<u8>> {
+        Ok(self.send(Method::GET, self.blob_url(bucket, key)).await?.body)
     }
 
     async fn delete_objects(&self, bucket: &str, keys: &[String]) -> Result<()> {

@@ -143,6 +143,11 @@ impl Service for Gcs {
         Ok(Page { items, next: wire::next_token(sent.next_page_token) })
     }
 
+    async fn read_object(&self, bucket: &str, key: &str) -> Result<Vec<u8>> {
+        let url = format!("{}/{bucket}/o/{}?alt=media", self.buckets_url, tarn_http::escape(key)?);
+        Ok(self.send(Method::GET, url).await?.body)
+    }
+
     async fn delete_objects(&self, bucket: &str, keys: &[String]) -> Result<()> {
         let deletes: Vec<_> = keys.iter().map(|key| self.delete(bucket, key).boxed()).collect();
         finish_deletes(deletes).await

@@ -6,12 +6,14 @@
 mod azure;
 mod gcs;
 mod s3;
+mod services;
 mod wire;
 
 use std::sync::Arc;
 
 use futures::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use object_store::RetryConfig;
+pub use services::Services;
 pub use tarn_connector::cloud::Cloud;
 use tarn_connector::{Error, ErrorKind, HostPolicy, Page, PageRequest, Result, Settings, async_trait};
 use tarn_proto::Properties;
@@ -102,6 +104,9 @@ pub trait Service: Send + Sync {
         depth: Depth,
         page: &PageRequest,
     ) -> Result<Page<Object>>;
+
+    /// No part of the key is `.` or `..`.
+    async fn read_object(&self, bucket: &str, key: &str) -> Result<Vec<u8>>;
 
     /// Takes 1 to [`LARGEST_PAGE`] keys. One that is already gone is no error.
     async fn delete_objects(&self, bucket: &str, keys: &[String]) -> Result<()>;

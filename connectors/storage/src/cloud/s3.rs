@@ -156,6 +156,11 @@ impl Service for S3 {
         Ok(Page { items: folders.chain(files).collect(), next })
     }
 
+    async fn read_object(&self, bucket: &str, key: &str) -> Result<Vec<u8>> {
+        let url = format!("{}/{}", self.bucket_url(bucket).trim_end_matches('/'), wire::encode_key(key));
+        Ok(self.get(url).await?.body)
+    }
+
     async fn delete_objects(&self, bucket: &str, keys: &[String]) -> Result<()> {
         let body = delete_body(keys);
         let checksum = HeaderValue::try_from(BASE64_STANDARD.encode(Md5::digest(body.as_bytes())))

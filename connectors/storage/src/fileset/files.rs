@@ -1,58 +1,34 @@
 //! What is done to a location's files, on the disk or in a cloud.
 
-use std::{
-    path::Path,
-    sync::{Arc, OnceLock},
-};
+use std::{path::Path, sync::Arc};
 
-use tarn_connector::{CatalogRef, Context, Error, HostPolicy, Page, PageRequest, Result, Settings};
+use tarn_connector::{CatalogRef, Context, Error, HostPolicy, Page, PageRequest, Result};
 use tarn_proto::FileEntry;
 
 use super::{disk::Disk, objects::Objects};
 use crate::{
-    cloud::{Cloud, Service, ignore_missing},
+    cloud::{Cloud, Services, ignore_missing},
     location::Location,
 };
 
 pub struct Files {
-    settings: Settings,
     host: Arc<HostPolicy>,
-    /// By [`Cloud`]. A cloud that no fileset is in needs no credentials.
-    services: [OnceLock<Arc<dyn Service>>; 3],
+    services: Services,
 }
 
 impl Files {
     pub fn new(context: &Context<'_>) -> Result<Self> {
-        let files = Self {
-            settings: context.settings.clone(),
-            host: context.host.clone(),
-            services: Default::default(),
-        };
+        let services = Services::new(context.settings.clone(), context.host.clone());
         for cloud in Cloud::ALL.into_iter().filter(|cloud| cloud.has_credentials(context.settings)) {
-            files.service(cloud)?;
+            services.of_cloud(cloud)?;
         }
-        Ok(files)
-    }
-
-    fn service(&self, cloud: Cloud) -> Result<Arc<dyn Service>> {
-        let slot = &self.services[cloud as usize];
-        if let Some(service) = slot.get() {
-            return Ok(service.clone());
-        }
-        let service = crate::cloud::connect(cloud, &self.settings, &self.host)?;
-        Ok(slot.get_or_init(|| service).clone())
+        Ok(Self { host: context.host.clone(), services })
     }
 
     /// Nothing, for a location on the disk.
     fn objects(&self, location: &Location) -> Result<Option<Objects>> {
         let Some(bucket) = &location.bucket else { return Ok(None) };
-        let service = self.service(bucket.cloud)?;
-        if service.account() != bucket.account {
-            return Err(Error::config(format!(
-                "{location} is not in the catalog's account, {}",
-                service.account()
-            )));
-        }
+        let service = self.services.of_bucket(bucket)?;
         Ok(Some(Objects { service, bucket: bucket.name.clone(), prefix: location.prefix() }))
     }
 
