@@ -47,11 +47,14 @@ mod worker;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
-pub use access::{Caller, Oidc, OidcOptions, generate_token};
+pub use access::{Caller, Oidc, OidcClient, OidcOptions, generate_token};
 pub use audit::{Call, Target};
 pub use error::{Code, Error, Result, Violation};
+pub use identity::{AuthorizationCode, OidcSignIn};
+pub use namespaces::Warehouse;
 pub use onboarding::advice::{Discovered, OrderedTap, TapOrder};
 use tarn_connector::{HostPolicy, Provider, Shelf};
+pub use tarn_connector::{iceberg, spark_json, spark_types};
 use tarn_store::Store;
 use tokio::sync::watch;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};

@@ -222,14 +222,16 @@ impl Db<'_> {
         author: &Author,
         held: &Registration,
         name: &AssetName,
-        new_name: &str,
+        to: &AssetName,
     ) -> Result<()> {
         let Some(object) = self.asset_object(held, name)? else {
-            let former = self.asset_object(held, &name.schema.asset(name.kind, new_name))?;
+            let former = self.asset_object(held, to)?;
             return self.disown(former.map(|row| row.id).as_slice());
         };
-        let (name, key) = (new_name.into(), name_key(held.provider, new_name));
-        self.move_objects(author, vec![Move { id: object.id, parent_id: object.parent_id, name, key }])
+        let stays = to.schema == name.schema;
+        let parent_id = if stays { object.parent_id } else { self.schema_row(held, &to.schema.path)?.id };
+        let (name, key) = (to.name.clone(), name_key(held.provider, &to.name));
+        self.move_objects(author, vec![Move { id: object.id, parent_id, name, key }])
     }
 
     fn log_object(&mut self, author: &Author, change: ChangeType, object: &Object) -> Result<()> {

@@ -9,7 +9,7 @@ use tarn_proto::{
 use super::{
     Source,
     filling::Filling,
-    permit::{is_owner, may_alter, privilege_to_create},
+    permit::{is_owner, may_alter},
     schema_words, validate,
 };
 use crate::{
@@ -136,14 +136,7 @@ impl Core {
         let schema = SchemaName::parse(&request.parent)?;
         let source = self.source(&caller, &schema.catalog).await?;
         let asset = request.asset.unwrap_or_default();
-        source.require_schema(&schema)?;
-        if let Some(privilege) = privilege_to_create(asset.kind()) {
-            source.rights.require(
-                privilege,
-                &source.held.schema_place(&schema.path),
-                &schema_words(&schema),
-            )?;
-        }
+        source.require_to_create(&schema, asset.kind())?;
         source.check_writable()?;
         if source.held.is_managed() {
             let message = "a managed catalog's assets are made by `tarn table register`, `tarn table create`, \
@@ -171,8 +164,8 @@ impl Core {
         let altered = source.ask(source.connector.alter_asset(&source.asset(&name), &changes)).await?;
         let altered = present_one(&source, altered, &name.schema).await?;
         if changes.iter().any(|change| matches!(change, Alteration::Rename(_))) {
-            let (author, new_name) =
-                (Author::person(&caller, source.held.catalog.metalake_id), altered.short_name.clone());
+            let author = Author::person(&caller, source.held.catalog.metalake_id);
+            let new_name = name.schema.asset(name.kind, &altered.short_name);
             self.write(move |db| db.note_renamed_asset(&author, &source.held, &name, &new_name)).await?;
         }
         Ok(altered)

@@ -6,6 +6,7 @@ mod catalogs;
 mod connections;
 mod edit;
 mod filling;
+mod iceberg;
 mod live_securable;
 mod metalakes;
 mod model_versions;
@@ -20,6 +21,7 @@ mod source;
 mod validate;
 
 pub(crate) use edit::Edit;
+pub use iceberg::Warehouse;
 pub(crate) use permit::{
     asset_words, catalog_words, check_by_name, is_owner, may_alter, metalake_words, privilege_to_create,
     schema_words,

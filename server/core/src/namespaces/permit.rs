@@ -116,6 +116,12 @@ impl Source {
         self.rights.require_sight(&self.held.schema_place(&name.path), &schema_words(name))
     }
 
+    pub(super) fn require_to_create(&self, schema: &SchemaName, kind: AssetKind) -> Result<()> {
+        self.require_schema(schema)?;
+        let Some(privilege) = privilege_to_create(kind) else { return Ok(()) };
+        self.rights.require(privilege, &self.held.schema_place(&schema.path), &schema_words(schema))
+    }
+
     /// Gets an asset, and decides on what the source says that it is.
     pub(super) async fn permitted_asset(&self, name: &AssetName, check: Check) -> Result<Asset> {
         let at = self.asset(name);

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use tarn_connector::iceberg::Commit;
 use tarn_proto::{Alteration, Asset, AssetChange, AssetKind, Column, Detail, MASK};
 
 use crate::{Error, Result, record::check_name};
@@ -77,6 +78,14 @@ pub(crate) fn check_definition(asset: &Asset) -> Result<()> {
         )),
         None => Ok(()),
     }
+}
+
+/// Creating takes another privilege than changing.
+pub(super) fn commit_to_existing(commit: &Commit) -> Result<()> {
+    if commit.creates() {
+        return Err(Error::invalid("requirements", "assert-create is only for a commit to one new table"));
+    }
+    Ok(())
 }
 
 pub(crate) fn alterations(changes: Vec<AssetChange>) -> Result<Vec<Alteration>> {
