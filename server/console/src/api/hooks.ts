@@ -102,20 +102,39 @@ export interface List<Item> {
   loadMore: () => void;
 }
 
+type ListOptions = Omit<ReadOptions<never>, "poll"> & { poll?: number | false };
+
+export interface PagedList<Item, Page> extends List<Item> {
+  firstPage: Page | undefined;
+  /** The items answer an earlier request. */
+  isStale: boolean;
+}
+
 /** A list that is read page by page, as it is scrolled. */
 export function usePaged<I extends DescMessage, O extends DescMessage, Item>(
   method: DescMethodUnary<I, O>,
   request: Request<I>,
   itemsOf: (page: MessageShape<O>) => Item[],
-  options: Omit<ReadOptions<never>, "poll"> & { poll?: number | false } = {},
-): List<Item> & { firstPage: MessageShape<O> | undefined; isStale: boolean } {
+  options: ListOptions = {},
+): PagedList<Item, MessageShape<O>> {
+  const readPage = (previous: MessageShape<O> | null, signal: AbortSignal) =>
+    call(method, { ...(request as MessageInitShape<I>), pageToken: nextPageToken(previous ?? {}) }, signal);
+  return usePages(request ? [...keyOf(method, request), "paged"] : undefined, readPage, itemsOf, options);
+}
+
+/** As `usePaged`, for pages that take more than one plain call. */
+export function usePages<Page extends object, Item>(
+  key: QueryKey | undefined,
+  readPage: (previous: Page | null, signal: AbortSignal) => Promise<Page>,
+  itemsOf: (page: Page) => Item[],
+  options: ListOptions = {},
+): PagedList<Item, Page> {
   const query = useInfiniteQuery({
-    queryKey: [...keyOf(method, request), "paged"],
-    queryFn: ({ pageParam, signal }) =>
-      call(method, { ...(request as MessageInitShape<I>), pageToken: pageParam }, signal),
-    initialPageParam: "",
-    getNextPageParam: nextPageToken,
-    ...(settings(request, options) as object),
+    queryKey: key ?? [],
+    queryFn: ({ pageParam, signal }) => readPage(pageParam as Page | null, signal),
+    initialPageParam: null as Page | null,
+    getNextPageParam: (page: Page) => (nextPageToken(page) ? page : undefined),
+    ...(settings(key, options) as object),
   });
   const { data, hasNextPage, isFetching, error, fetchNextPage } = query;
   // eslint-disable-next-line react-hooks/exhaustive-deps -- `itemsOf` only picks a field
@@ -149,7 +168,7 @@ export function useAll<I extends DescMessage, O extends DescMessage, Item>(
   method: DescMethodUnary<I, O>,
   request: Request<I>,
   itemsOf: (page: MessageShape<O>) => Item[],
-  options: Omit<ReadOptions<never>, "poll"> & { poll?: number | false } = {},
+  options: ListOptions = {},
 ): List<Item> {
   const { data, isLoading, error, refetch } = useQuery({
     queryKey: [...keyOf(method, request), "all"],

@@ -24,7 +24,7 @@ export async function upload<I extends DescMessage, O extends DescMessage>(
   for (let start = 0; start === 0 || start < file.size; start += CHUNK_BYTES) {
     const data = new Uint8Array(await file.slice(start, start + CHUNK_BYTES).arrayBuffer());
     const message = { ...(start === 0 && settings), data, last: start + CHUNK_BYTES >= file.size };
-    const bytes = toBinary(method.input, create(method.input, message as MessageInitShape<I>));
+    const bytes = toBinary(method.input, create(method.input, message as unknown as MessageInitShape<I>));
     frames.push(new Blob([encodeEnvelope(0, bytes)]));
   }
   // The reply is that of a unary call, so only the request's body is replaced.

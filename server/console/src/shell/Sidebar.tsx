@@ -76,13 +76,22 @@ const THEMES: { theme: Theme; label: string; icon: LucideIcon }[] = [
   { theme: "system", label: "As the system", icon: Monitor },
 ];
 
-export function Sidebar() {
+export function Sidebar({ onSearch }: { onSearch: () => void }) {
   return (
     <nav className={styles.sidebar} aria-label="Main">
       <MetalakeMenu />
-      <button type="button" className={`${styles.entry} ${styles.search}`} title="Search">
+      <button
+        type="button"
+        className={`${styles.entry} ${styles.search}`}
+        title="Search"
+        aria-keyshortcuts="/ Control+K Meta+K"
+        onClick={onSearch}
+      >
         <Search />
         <span className={styles.label}>Search</span>
+        <kbd className={styles.wideOnly} aria-hidden>
+          /
+        </kbd>
       </button>
       {SECTIONS.map(({ title, destinations }) => (
         <div key={title ?? ""} className={styles.section}>

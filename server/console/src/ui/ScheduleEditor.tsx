@@ -43,8 +43,8 @@ export function draftOf(schedule?: Schedule): ScheduleDraft {
     tables: "",
     timeZone: schedule?.timeZone || "UTC",
   };
-  const cadence = schedule?.cadence;
-  switch (cadence?.case) {
+  const cadence = schedule?.cadence ?? { case: undefined };
+  switch (cadence.case) {
     case undefined:
       return blank;
     case "preset":
