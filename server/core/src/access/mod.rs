@@ -18,7 +18,7 @@ pub(crate) use cache::{Moment, RightsCache};
 pub use caller::Caller;
 pub(crate) use caller::Credential;
 pub(crate) use label_scope::LabelScope;
-pub use oidc::{Oidc, OidcOptions};
+pub use oidc::{Oidc, OidcClient, OidcOptions};
 pub(crate) use place::{NO_ROW, Place, Places};
 pub(crate) use principals::{SavedGrant, SavedGroup, SavedKey, SavedRole, SavedUser};
 pub(crate) use rights::{Decision, Rights, denied};

@@ -24,11 +24,20 @@ pub struct OidcOptions {
     pub audience: String,
     pub user_claim: String,
     pub groups_claim: String,
+    /// Unset means that the console takes only tokens.
+    pub client: Option<OidcClient>,
+}
+
+/// How the console is registered at the issuer. Not `Debug`, because it holds the secret.
+pub struct OidcClient {
+    pub id: String,
+    pub secret: Option<String>,
+    pub scope: String,
 }
 
 pub struct Oidc {
-    options: OidcOptions,
-    issuer: Arc<Issuer>,
+    pub(crate) options: OidcOptions,
+    pub(crate) issuer: Arc<Issuer>,
 }
 
 /// A claim by its whole name, which may be a URL, or else by a dotted path.
@@ -57,10 +66,13 @@ impl Oidc {
         if options.audience.is_empty() {
             return Err(Error::invalid("audience", "the OIDC audience cannot be empty"));
         }
+        if options.client.as_ref().is_some_and(|client| client.id.is_empty()) {
+            return Err(Error::invalid("client_id", "the OIDC client id cannot be empty"));
+        }
         Ok(Self { issuer: Arc::new(Issuer::new(&options.issuer)?), options })
     }
 
-    pub(super) async fn verify(&self, token: &str) -> Result<Caller> {
+    pub(crate) async fn verify(&self, token: &str) -> Result<Caller> {
         if token.len() > LONGEST_TOKEN {
             return Err(refused_token(format!("a token may be at most {} KiB long", LONGEST_TOKEN >> 10)));
         }

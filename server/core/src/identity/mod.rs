@@ -3,9 +3,11 @@
 mod escalation;
 mod groups;
 mod keys;
+mod sign_in;
 mod users;
 
 use prost_types::FieldMask;
+pub use sign_in::{AuthorizationCode, OidcSignIn};
 use tarn_connector::did_you_mean;
 use tarn_proto::{CredentialKind, Identity, Metalake, WhoAmIRequest, names, time};
 use tarn_store::{Id, MAX_KEYS, ObjectState};

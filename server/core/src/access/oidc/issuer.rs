@@ -1,10 +1,13 @@
-//! Fetching the keys that an issuer publishes, and keeping them.
+//! Fetching the keys and endpoints that an issuer publishes, and keeping them.
+
+mod code_flow;
 
 use std::{
     sync::Arc,
     time::{Duration, Instant},
 };
 
+use code_flow::Endpoints;
 use jsonwebtoken::{Algorithm, DecodingKey, Header, jwk::Jwk};
 use parking_lot::Mutex;
 use reqwest::redirect;
@@ -50,6 +53,7 @@ impl PublicKey {
 #[derive(Default)]
 struct Published {
     keys: Vec<PublicKey>,
+    endpoints: Option<Endpoints>,
     fetched_at: Option<Instant>,
     is_unreachable: bool,
 }
@@ -61,7 +65,7 @@ struct Candidates {
     is_unreachable: bool,
 }
 
-pub(super) struct Issuer {
+pub(crate) struct Issuer {
     name: String,
     is_local: bool,
     http: reqwest::Client,
@@ -143,9 +147,7 @@ impl Issuer {
         let fetched = self.fetch().await;
         *attempted_at = Some(Instant::now());
         match fetched {
-            Ok(keys) => {
-                *self.published.lock() = Published { keys, fetched_at: *attempted_at, is_unreachable: false };
-            }
+            Ok(published) => *self.published.lock() = Published { fetched_at: *attempted_at, ..published },
             Err(cause) => {
                 tracing::warn!(%cause, "cannot get the OIDC issuer's keys");
                 self.published.lock().is_unreachable = true;
@@ -153,35 +155,44 @@ impl Issuer {
         }
     }
 
-    async fn fetch(&self) -> Result<Vec<PublicKey>, String> {
+    /// A URL from the discovery document, unless what is sent to it could be overheard.
+    fn endpoint(&self, published: &Value) -> Option<Url> {
+        let url = Url::parse(published.as_str()?).ok()?;
+        (url.scheme() == "https" || (self.is_local && is_local(&url))).then_some(url)
+    }
+
+    async fn fetch(&self) -> Result<Published, String> {
         let discovery = format!("{}/.well-known/openid-configuration", self.name.trim_end_matches('/'));
         let discovery = self.document(&discovery).await?;
         if discovery["issuer"].as_str() != Some(self.name.as_str()) {
             return Err(format!("the issuer calls itself {}, and not {:?}", discovery["issuer"], self.name));
         }
-        let is_safe = |url: &Url| url.scheme() == "https" || (self.is_local && is_local(url));
-        let url = discovery["jwks_uri"].as_str().and_then(|text| Url::parse(text).ok()).filter(is_safe);
-        let url = url.ok_or("the discovery document has no https `jwks_uri`")?;
+        let url =
+            self.endpoint(&discovery["jwks_uri"]).ok_or("the discovery document has no https `jwks_uri`")?;
         let set = self.document(url.as_str()).await?;
         let keys = set["keys"].as_array().ok_or("the key set has no `keys`")?;
-        Ok(keys.iter().filter_map(PublicKey::parse).collect())
+        let keys = keys.iter().filter_map(PublicKey::parse).collect();
+        Ok(Published { keys, endpoints: self.endpoints_in(&discovery), ..Published::default() })
     }
 
     async fn document(&self, url: &str) -> Result<Value, String> {
-        let failed = |error: reqwest::Error| describe_causes(&error);
-        let mut response = self.http.get(url).send().await.map_err(failed)?;
+        let response = self.http.get(url).send().await.map_err(|error| describe_causes(&error))?;
         if !response.status().is_success() {
             return Err(format!("{url} answered HTTP {}", response.status().as_u16()));
         }
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(failed)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > LARGEST_DOCUMENT {
-                return Err(format!("{url} is larger than {} MiB", LARGEST_DOCUMENT >> 20));
-            }
-        }
-        serde_json::from_slice(&body).map_err(|error| format!("{url} is not JSON: {error}"))
+        json_of(response).await
     }
+}
+
+async fn json_of(mut response: reqwest::Response) -> Result<Value, String> {
+    let (url, mut body) = (response.url().clone(), Vec::new());
+    while let Some(chunk) = response.chunk().await.map_err(|error| describe_causes(&error))? {
+        body.extend_from_slice(&chunk);
+        if body.len() > LARGEST_DOCUMENT {
+            return Err(format!("{url} is larger than {} MiB", LARGEST_DOCUMENT >> 20));
+        }
+    }
+    serde_json::from_slice(&body).map_err(|error| format!("{url} is not JSON: {error}"))
 }
 
 #[cfg(test)]
