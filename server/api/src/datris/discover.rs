@@ -2,6 +2,7 @@
 
 use axum::extract::Request;
 use http::StatusCode;
+use rmcp::schemars::{self, JsonSchema};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use tarn_core::{Call, Discovered, OrderedTap, Result, TapOrder, Target};
@@ -14,17 +15,17 @@ use super::{
 
 const DEFAULT_PREFIX: &str = "discovery";
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Role {
+pub enum Role {
     User,
     Assistant,
 }
 
-#[derive(Deserialize)]
-struct Turn {
-    role: Role,
-    content: String,
+#[derive(Deserialize, JsonSchema)]
+pub struct Turn {
+    pub role: Role,
+    pub content: String,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -121,16 +122,16 @@ fn present_result(built: &OrderedTap) -> Value {
     shown
 }
 
-pub async fn discover(face: Face, request: Request) -> Reply {
-    let DiscoverJson { messages, mode, auth_context } = read(request).await?;
+/// With `is_chat` it only answers the last message, and lists no datasets.
+pub async fn discovered(face: Face, messages: Vec<Turn>, is_chat: bool, auth_notes: String) -> Result<Value> {
     let messages: Vec<ChatMessage> = messages.into_iter().map(message_of).collect();
-    let (is_chat, call) = (mode == Some(Mode::Chat), call_named(&face, "SuggestDatasets"));
+    let call = call_named(&face, "SuggestDatasets");
     let (core, caller, metalake) = (face.core.clone(), face.caller, face.metalake);
     let serve = async move {
         if is_chat {
             core.discover_source(caller, metalake, messages).await
         } else {
-            core.survey_source(caller, metalake, messages, auth_context.unwrap_or_default()).await
+            core.survey_source(caller, metalake, messages, auth_notes).await
         }
     };
     let Discovered { reply: text, has_source, datasets } = face.core.audited(call, Box::pin(serve)).await?;
@@ -138,7 +139,13 @@ pub async fn discover(face: Face, request: Request) -> Reply {
     if !is_chat {
         shown["datasets"] = Value::Array(datasets.iter().map(present_dataset).collect());
     }
-    reply(StatusCode::OK, shown)
+    Ok(shown)
+}
+
+pub async fn discover(face: Face, request: Request) -> Reply {
+    let DiscoverJson { messages, mode, auth_context } = read(request).await?;
+    let (is_chat, auth_notes) = (mode == Some(Mode::Chat), auth_context.unwrap_or_default());
+    reply(StatusCode::OK, discovered(face, messages, is_chat, auth_notes).await?)
 }
 
 pub async fn build(face: Face, request: Request) -> Reply {

@@ -111,16 +111,16 @@ async fn newest_job(face: &Face, label_name: String) -> Result<Option<Run>> {
     }
 }
 
-pub async fn order(Catalog { face, label, name }: Catalog) -> Reply {
-    let order = call!(face.get_enable_order(GetEnableOrderRequest { name }))?;
-    reply(StatusCode::OK, plan(&label, &order))
+pub async fn planned(Catalog { face, label, name }: &Catalog) -> Result<Value> {
+    let order = call!(face.get_enable_order(GetEnableOrderRequest { name: name.clone() }))?;
+    Ok(plan(label, &order))
 }
 
-pub async fn start(Catalog { face, label, name }: Catalog, uri: Uri) -> Reply {
-    let Settings { wait_ms, rerun } = query(&uri)?;
-    let landing_timeout =
-        wait_ms.map(|millis| prost_types::Duration::try_from(Duration::from_millis(millis)));
-    let landing_timeout = landing_timeout.transpose().map_err(|_| invalid("`waitMs` is too large"))?;
+pub async fn started(
+    Catalog { face, label, name }: Catalog,
+    landing_timeout: Option<prost_types::Duration>,
+    rerun: bool,
+) -> Result<Value, Refusal> {
     // Read before the job changes it. If it is refused, so is the start, and that is what gets recorded.
     let order =
         face.core.get_enable_order(face.caller.clone(), GetEnableOrderRequest { name: name.clone() }).await;
@@ -128,10 +128,7 @@ pub async fn start(Catalog { face, label, name }: Catalog, uri: Uri) -> Reply {
     match (started, order.ok()) {
         (Ok(run), order) => {
             let plan = order.map(|order| plan(&label, &order));
-            reply(
-                StatusCode::ACCEPTED,
-                json!({"jobId": last_part(&run.name), "catalog": label, "plan": plan}),
-            )
+            Ok(json!({"jobId": last_part(&run.name), "catalog": label, "plan": plan}))
         }
         (Err(error), Some(order)) if error.reason == "DEPENDENCY_CYCLE" => {
             Err(Refusal::from(error).with("cycles", cycles(&order)))
@@ -140,9 +137,25 @@ pub async fn start(Catalog { face, label, name }: Catalog, uri: Uri) -> Reply {
     }
 }
 
-pub async fn status(Catalog { face, label, name }: Catalog) -> Reply {
+pub async fn progress(Catalog { face, label, name }: Catalog) -> Result<Value> {
     let newest = newest_job(&face, name).await?;
-    reply(StatusCode::OK, newest.map_or_else(|| json!({"active": false}), |run| job(&label, &run)))
+    Ok(newest.map_or_else(|| json!({"active": false}), |run| job(&label, &run)))
+}
+
+pub async fn order(catalog: Catalog) -> Reply {
+    reply(StatusCode::OK, planned(&catalog).await?)
+}
+
+pub async fn start(catalog: Catalog, uri: Uri) -> Reply {
+    let Settings { wait_ms, rerun } = query(&uri)?;
+    let landing_timeout =
+        wait_ms.map(|millis| prost_types::Duration::try_from(Duration::from_millis(millis)));
+    let landing_timeout = landing_timeout.transpose().map_err(|_| invalid("`waitMs` is too large"))?;
+    reply(StatusCode::ACCEPTED, started(catalog, landing_timeout, rerun).await?)
+}
+
+pub async fn status(catalog: Catalog) -> Reply {
+    reply(StatusCode::OK, progress(catalog).await?)
 }
 
 pub async fn cancel(Catalog { face, label, name }: Catalog) -> Reply {

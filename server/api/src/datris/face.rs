@@ -37,6 +37,14 @@ impl Refusal {
         self.body[key] = value;
         self
     }
+
+    pub fn code(&self) -> tonic::Code {
+        self.code
+    }
+
+    pub fn into_body(self) -> Value {
+        *self.body
+    }
 }
 
 impl From<Error> for Refusal {
@@ -86,6 +94,12 @@ pub struct Catalog {
     pub name: String,
 }
 
+impl Catalog {
+    pub fn new(face: Face, label: String) -> Self {
+        Self { name: Collection::Labels.name(&face.metalake, &label), face, label }
+    }
+}
+
 impl FromRequestParts<Core> for Catalog {
     type Rejection = Refusal;
 
@@ -94,6 +108,6 @@ impl FromRequestParts<Core> for Catalog {
         let Path(label) = Path::<String>::from_request_parts(head, core)
             .await
             .map_err(|error| invalid(error.body_text()))?;
-        Ok(Self { name: Collection::Labels.name(&face.metalake, &label), face, label })
+        Ok(Self::new(face, label))
     }
 }

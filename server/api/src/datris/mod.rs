@@ -1,9 +1,9 @@
 //! Datris's REST routes for taps, pipelines, discovery and catalogs, which are Tarn's labels.
 
 mod body;
-mod catalogs;
-mod discover;
-mod enabling;
+pub mod catalogs;
+pub mod discover;
+pub mod enabling;
 mod face;
 mod pipeline_json;
 mod pipelines;
@@ -14,7 +14,7 @@ use axum::{
     Router,
     routing::{get, post, put},
 };
-pub use face::Refusal;
+pub use face::{Catalog, Refusal};
 use tarn_core::Core;
 
 use crate::json::no_such_route;
