@@ -7,18 +7,28 @@ use axum::{
     middleware::Next,
     response::{IntoResponse, Response},
 };
+use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{HeaderMap, Uri, header, uri::Authority};
 use tarn_core::{Caller, Code, Core, Error, Result};
 
-use crate::{datris, gravitino, iceberg, status, unity};
+use crate::{console, datris, gravitino, iceberg, sign_in, status, unity};
 
 fn is_public(path: &str) -> bool {
-    matches!(path, "/healthz" | "/readyz") || path.starts_with("/grpc.health.v1.Health/")
+    matches!(path, "/healthz" | "/readyz")
+        || path.starts_with("/grpc.health.v1.Health/")
+        || console::serves(path)
+        || sign_in::serves(path)
 }
 
-fn bearer_token(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+fn credentials<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
+    let (given, credentials) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    given.eq_ignore_ascii_case(scheme).then(|| credentials.trim())
+}
+
+/// Where Gravitino's clients can send a token. The user's name is not read, since the token decides who calls.
+fn basic_password(headers: &HeaderMap) -> Option<String> {
+    let pair = String::from_utf8(BASE64_STANDARD.decode(credentials(headers, "basic")?).ok()?).ok()?;
+    pair.split_once(':').map(|(_, password)| password.to_owned())
 }
 
 /// Where Datris's clients send theirs.
@@ -53,7 +63,9 @@ async fn identify(core: &Core, uri: &Uri, headers: &HeaderMap) -> Result<Caller>
     if !core.needs_token() {
         check_same_machine(uri, headers)?;
     }
-    let caller = core.authenticate(bearer_token(headers).or_else(|| api_key(headers))).await?;
+    let password = basic_password(headers).filter(|_| gravitino::serves(uri.path()));
+    let token = credentials(headers, "bearer").or_else(|| api_key(headers)).or(password.as_deref());
+    let caller = core.authenticate(token).await?;
     // Core gives it no rights, but some calls take none.
     if caller.metalake_of_tap().is_some() && !is_query(uri.path()) {
         return Err(Error::new(

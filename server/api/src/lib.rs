@@ -1,5 +1,6 @@
 //! The faces of a server. One port serves gRPC, gRPC-Web, JSON and plain HTTP, and none holds a rule.
 
+mod console;
 mod datris;
 mod face;
 mod gate;
@@ -11,6 +12,7 @@ mod mcp;
 mod observe;
 mod openlineage;
 mod probes;
+mod sign_in;
 mod status;
 mod unity;
 
@@ -19,15 +21,22 @@ use axum::{
     middleware::{from_fn, from_fn_with_state},
     routing::post,
 };
+pub use console::ConsoleFile;
 use metrics_exporter_prometheus::PrometheusHandle;
 pub use observe::install_metrics;
 pub use probes::metrics_router;
 use tarn_core::{Core, Result};
 
-pub async fn router(core: Core, metrics: PrometheusHandle) -> Result<Router> {
+pub async fn router(
+    core: Core,
+    metrics: PrometheusHandle,
+    console_files: Vec<ConsoleFile>,
+) -> Result<Router> {
     let grpc = grpc::router(core.clone()).await?;
     Ok(probes::router(core.clone())
         .merge(metrics_router(metrics))
+        .merge(console::router(console_files))
+        .merge(sign_in::router(core.clone()))
         .merge(datris::router(core.clone()))
         .merge(gravitino::router(core.clone()))
         .merge(unity::router(core.clone()))

@@ -7,7 +7,7 @@ use http::HeaderValue;
 use metrics_exporter_prometheus::{BuildError, PrometheusBuilder, PrometheusHandle};
 use tracing::Instrument;
 
-use crate::{json::method_at, status};
+use crate::{console, datris, gravitino, iceberg, json::method_at, mcp, sign_in, status, unity};
 
 const REQUEST_ID: &str = "x-request-id";
 const SECONDS: &[f64] = &[0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
@@ -37,6 +37,19 @@ fn request_id(request: &Request) -> String {
     given.filter(is_plain).map_or_else(|| format!("{:016x}", fastrand::u64(..)), String::from)
 }
 
+/// A word from a fixed list. A path holds names that callers choose, so it is never a label.
+fn face_at(path: &str) -> Option<&'static str> {
+    match path {
+        _ if console::serves(path) || sign_in::serves(path) => Some("console"),
+        _ if datris::serves(path) => Some("datris"),
+        _ if gravitino::serves(path) => Some("gravitino"),
+        _ if iceberg::serves(path) => Some("iceberg"),
+        _ if mcp::serves(path) => Some("mcp"),
+        _ if unity::serves(path) => Some("unity"),
+        _ => None,
+    }
+}
+
 pub async fn observe(request: Request, next: Next) -> Response {
     let (id, path, started) = (request_id(&request), request.uri().path().to_owned(), Instant::now());
     let span = tracing::info_span!("request", request_id = id);
@@ -64,7 +77,13 @@ pub async fn observe(request: Request, next: Next) -> Response {
             .increment(1);
         metrics::histogram!("tarn_call_seconds", "method" => method.name().to_owned()).record(seconds);
     } else {
-        span.in_scope(|| tracing::debug!(path, code, status = response.status().as_u16(), "request"));
+        let status = response.status().as_u16();
+        span.in_scope(|| tracing::debug!(path, code, status, "request"));
+        if let Some(face) = face_at(&path) {
+            metrics::counter!("tarn_http_requests_total", "face" => face, "status" => status.to_string())
+                .increment(1);
+            metrics::histogram!("tarn_http_request_seconds", "face" => face).record(seconds);
+        }
     }
     response
 }

@@ -43,6 +43,15 @@ pub struct ServeFlags {
     /// The claim that lists the user's groups. Dots lead into nested claims
     #[arg(long, default_value = "groups", value_name = "CLAIM")]
     pub oidc_groups_claim: String,
+    /// Let people sign in to the console at the issuer, where it is registered under this id
+    #[arg(long, value_name = "ID", requires = "oidc_issuer")]
+    pub oidc_client_id: Option<String>,
+    /// That client's secret, if it has one. It never reaches a browser
+    #[arg(long, value_name = "SECRET", requires = "oidc_client_id", hide_env_values = true)]
+    pub oidc_client_secret: Option<String>,
+    /// The scopes that the console asks for, separated by spaces
+    #[arg(long, default_value = "openid profile email", value_name = "SCOPES")]
+    pub oidc_scope: String,
     /// Serve TLS with this PEM certificate chain
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     pub tls_cert: Option<PathBuf>,

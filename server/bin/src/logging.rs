@@ -10,12 +10,22 @@ use tracing_subscriber::{
 
 use crate::{Misconfigured, flags::LogFormat};
 
+fn most_detailed(target: &str) -> LevelFilter {
+    if target.starts_with("tarn") {
+        LevelFilter::TRACE
+    } else if target.starts_with("rmcp") {
+        // At `info`, it announces a service's start and end for every request.
+        LevelFilter::WARN
+    } else {
+        // Below it, libraries log what they send, and that holds secrets.
+        LevelFilter::INFO
+    }
+}
+
 pub fn start(filter: &str, format: LogFormat) -> Result<(), Misconfigured> {
     let filter = EnvFilter::try_new(filter)
         .map_err(|error| Misconfigured(format!("--log is not a valid filter: {error}")))?;
-    // Below `info`, libraries log what they send, and that holds secrets.
-    let is_safe =
-        filter_fn(|event| event.target().starts_with("tarn") || *event.level() <= LevelFilter::INFO);
+    let is_safe = filter_fn(|event| *event.level() <= most_detailed(event.target()));
     let lines = fmt::layer().with_writer(std::io::stderr).log_internal_errors(false);
     let lines = match format {
         LogFormat::Text => lines.with_target(false).with_ansi(std::io::stderr().is_terminal()).boxed(),

@@ -15,8 +15,9 @@ use axum_server::{
     accept::NoDelayAcceptor,
     tls_rustls::{RustlsAcceptor, RustlsConfig},
 };
+use tarn_api::ConsoleFile;
 use tarn_connector::HostPolicy;
-use tarn_core::{Core, MasterKey, Oidc, OidcOptions, TapOptions};
+use tarn_core::{Core, MasterKey, Oidc, OidcClient, OidcOptions, TapOptions};
 use tarn_store::{Location, Store};
 use tokio::task::JoinHandle;
 
@@ -54,7 +55,20 @@ fn oidc(flags: &ServeFlags) -> Result<Option<Oidc>, Misconfigured> {
         return Err(misconfigured("--no-auth checks no token, so it cannot go with --oidc-issuer"));
     }
     let (user_claim, groups_claim) = (flags.oidc_user_claim.clone(), flags.oidc_groups_claim.clone());
-    Oidc::new(OidcOptions { issuer, audience, user_claim, groups_claim }).map(Some).map_err(misconfigured)
+    let client = flags.oidc_client_id.clone().map(|id| OidcClient {
+        id,
+        secret: flags.oidc_client_secret.clone().filter(|secret| !secret.is_empty()),
+        scope: flags.oidc_scope.clone(),
+    });
+    let options = OidcOptions { issuer, audience, user_claim, groups_claim, client };
+    Oidc::new(options).map(Some).map_err(misconfigured)
+}
+
+fn console_files() -> Vec<ConsoleFile> {
+    let files = tarn_console::files();
+    files
+        .map(|file| ConsoleFile { path: file.path, media_type: file.media_type, bytes: file.bytes })
+        .collect()
 }
 
 fn tap_options(flags: &ServeFlags, mut address: SocketAddr) -> TapOptions {
@@ -206,7 +220,8 @@ impl Server {
 
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
         let (handle, stop_signal) = (Handle::new(), stop_signal()?);
-        let serving = spawn(listener, tls, tarn_api::router(core.clone(), metrics.clone()).await?, &handle)?;
+        let router = tarn_api::router(core.clone(), metrics.clone(), console_files()).await?;
+        let serving = spawn(listener, tls, router, &handle)?;
         if let Some(listener) = metrics_listener {
             tracing::info!("metrics on http://{}/metrics", listener.local_addr()?);
             spawn(listener, None, tarn_api::metrics_router(metrics), &Handle::new())?;

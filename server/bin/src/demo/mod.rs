@@ -9,7 +9,7 @@ use clap::Command;
 use futures::TryStreamExt;
 use tarn_client::{
     Client, ClientOptions,
-    proto::{AssetKind, EdgeType, Ingestion, IngestionSource, RunState},
+    proto::{AssetKind, EdgeType, Ingestion, IngestionSource, RunState, names},
 };
 
 use crate::{Misconfigured, data_dir::DataDir, flags::ServeFlags, logging, server::Server};
@@ -112,6 +112,21 @@ async fn findings(client: &Client) -> anyhow::Result<String> {
     Ok(text)
 }
 
+/// A token from the environment is never printed, since it may outlive the demo.
+fn is_from_environment(token: &str) -> bool {
+    std::env::var("TARN_ADMIN_TOKEN").is_ok_and(|given| given.trim() == token)
+}
+
+fn console_link(server: &Server) -> String {
+    match &server.admin_token {
+        None => format!("{}/", server.url),
+        Some(token) if is_from_environment(token) => {
+            format!("{}/ (sign in with $TARN_ADMIN_TOKEN)", server.url)
+        }
+        Some(token) => format!("{}/#token={}", server.url, names::escape(token)),
+    }
+}
+
 fn next_steps(server: &Server) -> String {
     let program = std::env::args().next().unwrap_or_else(|| "tarn".into());
     let mut lines = Vec::new();
@@ -119,7 +134,7 @@ fn next_steps(server: &Server) -> String {
         lines.push(format!("export TARN_URL={}", server.url));
     }
     if let Some(token) = server.admin_token.as_ref().filter(|_| !server.has_published_token) {
-        let is_given = std::env::var("TARN_ADMIN_TOKEN").is_ok_and(|given| given.trim() == token);
+        let is_given = is_from_environment(token);
         lines.push(format!("export TARN_TOKEN={}", if is_given { "$TARN_ADMIN_TOKEN" } else { token }));
     }
     let commands = [
@@ -135,8 +150,10 @@ fn next_steps(server: &Server) -> String {
     let with_worker = flow::COMMANDS.into_iter().filter(|_| server.core.require_worker().is_ok());
     lines.extend(commands.into_iter().chain(with_worker).map(|command| format!("{program} {command}")));
     format!(
-        "Try these in another terminal:\n\n  {}\n\nServing on {}. Ctrl-C stops it.",
+        "Try these in another terminal:\n\n  {}\n\nOr open the console:\n\n  {}\n\n\
+         Serving on {}. Ctrl-C stops it.",
         lines.join("\n  "),
+        console_link(server),
         server.url
     )
 }
