@@ -101,10 +101,13 @@ impl Options {
         }
     }
 
+    pub(crate) fn token_for(&self, target: &Target) -> Option<String> {
+        let saved = target.context.as_ref().map(|(_, context)| context.token.as_str());
+        self.given_token().or(saved).map(str::to_owned).or_else(|| local::find_token(&target.url))
+    }
+
     pub(crate) fn connect(&self) -> Result<Client> {
         let target = self.target()?;
-        let saved = target.context.as_ref().map(|(_, context)| context.token.as_str());
-        let token = self.given_token().or(saved).map(str::to_owned);
-        target.connect(token.or_else(|| local::find_token(&target.url)))
+        target.connect(self.token_for(&target))
     }
 }

@@ -30,6 +30,7 @@ mod label_enable;
 mod lineage;
 mod llm;
 mod login;
+mod mcp;
 mod metalake;
 mod model_version;
 mod onboard;
@@ -123,6 +124,8 @@ pub enum Command {
     /// Send changes to other systems
     #[command(subcommand)]
     Webhook(webhook::Verb),
+    /// Serve an agent over MCP on standard input and output, with your own rights
+    Mcp,
     /// Sign in to a server with a token or through OIDC, and save it as a context
     Login(login::Login),
     /// Show who the server takes you for
@@ -220,6 +223,7 @@ impl Command {
             Self::Overview => overview::run(&connect()?, format).await,
             Self::Schedule(given) => schedule::run(given, &connect()?, format).await,
             Self::Webhook(given) => webhook::run(given, &connect()?, format).await,
+            Self::Mcp => mcp::run(options).await,
             Self::Login(given) => login::run(given, options).await,
             Self::Whoami => whoami::run(&connect()?, format).await,
             Self::Context(verb) => context::run(verb, format),
