@@ -34,11 +34,25 @@ const CHAT: &str = r#"{"messages": [{"role": "user", "content": "orders"}]}"#;
 const DATASETS: &str =
     r#"{"prefix": "hush", "datasets": [{"id": "rest", "tapInstruction": "Fetch orders"}]}"#;
 
+const LIST_TOOLS: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}"#;
+const CODE: &str = r#"{"code": "", "codeVerifier": "", "redirectUri": ""}"#;
+
+/// Each of these has such a test among its own.
+const FACES_TESTED_APART: [&str; 3] = ["gravitino", "iceberg", "unity"];
+
 /// Each method and route as the router spells it, who gets an answer, and the body if it has one.
 const ROUTES: &[(Method, &str, Access, Option<&str>)] = &[
     (Method::GET, "/healthz", Access::Public, None),
     (Method::GET, "/readyz", Access::Public, None),
+    (Method::GET, "/", Access::Public, None),
+    (Method::GET, "/ui", Access::Public, None),
+    (Method::GET, "/ui/", Access::Public, None),
+    (Method::GET, "/ui/{*path}", Access::Public, None),
+    (Method::GET, "/sign-in", Access::Public, None),
+    (Method::POST, "/sign-in/token", Access::Public, Some(CODE)),
     (Method::GET, "/metrics", Access::Anyone, None),
+    // mcp/access.rs has a case for each tool.
+    (Method::POST, "/mcp", Access::Anyone, Some(LIST_TOOLS)),
     (Method::POST, "/api/v1/lineage", Access::Denied, Some(EVENT)),
     (Method::POST, "/api/v1/query/sql", Access::Denied, Some(QUERY)),
     (Method::POST, "/api/v1/query/postgres", Access::Denied, Some(QUERY)),
@@ -71,6 +85,11 @@ impl Case {
     /// These act on the metalake of the caller's key, so a stranger is served from their own.
     fn follows_the_key(&self) -> bool {
         self.path.starts_with("/api/v1/") && self.path != "/api/v1/lineage"
+    }
+
+    /// What whoever gets past the token's check is told. This server has no issuer to redeem a code at.
+    fn answer(&self) -> &'static str {
+        if self.path == "/sign-in/token" { "FAILED_PRECONDITION" } else { "OK" }
     }
 }
 
@@ -106,6 +125,9 @@ fn every_rpc_has_a_case() {
 
 /// A router cannot list its routes, so they are read from its source.
 fn routes_under(path: &Path) -> Vec<String> {
+    if FACES_TESTED_APART.iter().any(|face| path.ends_with(face)) {
+        return Vec::new();
+    }
     if path.is_dir() {
         return fs::read_dir(path).unwrap().flat_map(|entry| routes_under(&entry.unwrap().path())).collect();
     }
@@ -124,7 +146,8 @@ fn every_route_has_a_case() {
 /// `OK` or the code's name, and all that was sent.
 async fn send(estate: &Estate, case: &Case, token: Option<&str>) -> (String, String) {
     let (http, url) = (&estate.tarn.http, format!("{}{}", estate.tarn.url, case.path));
-    let mut request = http.request(case.method.clone(), url);
+    let mut request =
+        http.request(case.method.clone(), url).header("accept", "application/json, text/event-stream");
     if let Some(body) = case.body {
         request = request.json(&estate.request(body));
     }
@@ -188,7 +211,7 @@ async fn nobody_without_a_privilege_changes_anything_or_learns_a_name() {
                 continue;
             }
             let (status, text) = send(&estate, case, token).await;
-            let expected = if is_answered { "OK" } else { refusal };
+            let expected = if is_answered { case.answer() } else { refusal };
             // A denial may repeat what the request said.
             let has_leaked = !hidden_names(&text).is_subset(&hidden_names(&asked))
                 || (who != "a member" && is_answered && text.contains("metalakes/default"));

@@ -10,7 +10,7 @@ use aws_lc_rs::{
 use axum::{
     Form, Json, Router,
     extract::State,
-    http::StatusCode,
+    http::{HeaderMap, StatusCode, header},
     routing::{get, post},
 };
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
@@ -87,6 +87,10 @@ pub struct Served {
     pub key_fetches: usize,
     /// What the token endpoint answers, in order.
     pub grants: Vec<Value>,
+    /// How it takes a client's secret, if it says.
+    pub auth_methods: Option<Vec<&'static str>>,
+    /// The form of each request to redeem a code, with its `authorization` header among the fields.
+    pub exchanges: Vec<HashMap<String, String>>,
 }
 
 type Shared = Arc<Mutex<Served>>;
@@ -98,9 +102,12 @@ pub struct Issuer {
 }
 
 async fn discovery(State(served): State<Shared>) -> Json<Value> {
-    let url = served.lock().url.clone();
+    let served = served.lock();
+    let url = &served.url;
     Json(json!({
         "issuer": url,
+        "authorization_endpoint": format!("{url}/authorize"),
+        "token_endpoint_auth_methods_supported": served.auth_methods,
         "jwks_uri": format!("{url}/keys"),
         "device_authorization_endpoint": format!("{url}/device"),
         "token_endpoint": format!("{url}/token"),
@@ -126,9 +133,23 @@ async fn device(State(served): State<Shared>, Form(form): Fields) -> Json<Value>
     }))
 }
 
-async fn token(State(served): State<Shared>, Form(form): Fields) -> (StatusCode, Json<Value>) {
-    assert_eq!(form["grant_type"], "urn:ietf:params:oauth:grant-type:device_code");
-    assert_eq!([&form["client_id"], &form["device_code"]], [CLIENT_ID, DEVICE_CODE]);
+async fn token(
+    State(served): State<Shared>,
+    headers: HeaderMap,
+    Form(mut form): Fields,
+) -> (StatusCode, Json<Value>) {
+    if form["grant_type"] == "authorization_code" {
+        if let Some(sent) = headers.get(header::AUTHORIZATION) {
+            form.insert("authorization".into(), sent.to_str().unwrap().into());
+        }
+        served.lock().exchanges.push(form);
+    } else {
+        assert_eq!(form["grant_type"], "urn:ietf:params:oauth:grant-type:device_code");
+        assert_eq!([&form["client_id"], &form["device_code"]], [CLIENT_ID, DEVICE_CODE]);
+    }
+    if served.lock().is_down {
+        return (StatusCode::SERVICE_UNAVAILABLE, Json(json!({"error": "temporarily_unavailable"})));
+    }
     let reply = served.lock().grants.remove(0);
     (if reply["error"].is_null() { StatusCode::OK } else { StatusCode::BAD_REQUEST }, Json(reply))
 }

@@ -1,7 +1,7 @@
 //! Who people are: users, groups, keys, OIDC and signing in.
 
 mod escalation;
-mod issuer;
+pub mod issuer;
 mod keys;
 mod login;
 mod oidc;

@@ -3,6 +3,7 @@
 mod auth;
 mod command_line;
 mod demo;
+mod faces;
 mod files;
 mod grpc;
 mod json;
