@@ -16,7 +16,7 @@ const UNITS = [
   { value: 60, label: "Minutes" },
   { value: 1, label: "Seconds" },
 ];
-const TIME_ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone").filter((zone) => zone !== "UTC")];
+export const TIME_ZONES = ["UTC", ...Intl.supportedValuesOf("timeZone").filter((zone) => zone !== "UTC")];
 
 type Kind = "none" | keyof typeof PRESETS | "interval" | "cron" | "onUpdate" | "onAll";
 
