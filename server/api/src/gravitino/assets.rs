@@ -43,8 +43,8 @@ pub async fn get(at: &At) -> Result<Asset> {
     get_named(at, at.asset().to_string()).await
 }
 
-/// The table or view that is about to be changed, which must be of the route's kind. Nothing for the other kinds,
-/// and for one that is hidden: then the change itself is denied, and is audited under its own name.
+/// The table or view that is about to be changed, which must be of the route's kind. Nothing for the other
+/// kinds, and for one that is hidden: then the change itself is denied, and is audited under its own name.
 pub async fn before_change(at: &At) -> Result<Option<Asset>> {
     if at.kind().family() != AssetKind::Table {
         return Ok(None);
@@ -88,8 +88,8 @@ pub async fn delete(at: &At) -> Reply {
     at.dropped(outcome).await
 }
 
-/// Gravitino's filesets have named locations, and its model versions named URIs. Tarn's have one, whose name is
-/// kept in the property that says which is the default.
+/// Gravitino's filesets have named locations, and its model versions named URIs. Tarn's have one, whose
+/// name is kept in the property that says which is the default.
 pub struct Sole {
     /// The field for one without a name.
     pub single: &'static str,

@@ -205,7 +205,7 @@ impl At {
         Ok(peek!(self.get_provider(GetProviderRequest { name }))?.nested_schemas)
     }
 
-    /// The outermost thing in the path that does not exist, of those that hold others. Core's errors do not say.
+    /// The outermost container in the path that does not exist. Core's errors do not say which it is.
     pub async fn missing_container(&self) -> Option<Subject> {
         let has = |placeholder: &str| self.path.contains_key(placeholder);
         if has("metalake") {

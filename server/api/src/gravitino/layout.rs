@@ -132,7 +132,7 @@ mod tests {
                 {"strategy": "truncate", "width": 3, "fieldName": ["code"]},
                 {"strategy": "range", "fieldName": ["at"], "assignments": []},
                 {"strategy": "list", "fieldNames": [["region"]], "assignments": []},
-                {"strategy": "function", "funcName": "hash", "funcArgs": [{"type": "field", "fieldName": ["id"]}]},
+                {"strategy": "function", "funcName": "hash", "funcArgs": [reference("id")]},
             ],
             "sortOrders": [],
             "distribution": {"strategy": "none", "number": 0, "funcArgs": []},

@@ -1,4 +1,4 @@
-//! Gravitino's metadata objects: a type and a dotted name, for whatever has tags, policies, an owner or grants.
+//! Gravitino's metadata objects: a type and a dotted name, for what has tags, policies, an owner or grants.
 
 use std::collections::BTreeSet;
 
@@ -127,8 +127,8 @@ pub struct Association {
 }
 
 impl Association {
-    /// `keys` are the body's two lists, and `held` is what is directly on the object. As in Gravitino, a name in
-    /// both lists is skipped, and so is the removal of what is not there.
+    /// `keys` are the body's two lists, and `held` is what is directly on the object. As in Gravitino,
+    /// a name in both lists is skipped, and so is the removal of what is not there.
     pub fn of(at: &At, keys: [&str; 2], held: &[String], noun: &str) -> Result<Self, Refusal> {
         let body = at.body()?;
         if keys.iter().all(|key| body.value(key).is_none()) {

@@ -37,14 +37,12 @@ fn show(table: &Asset, mut partition: Partition) -> Value {
 pub async fn list(at: &At) -> Reply {
     let partitions = listed(at).await?;
     if !at.flag("details")? {
-        return Ok(
-            json!({"names": partitions.into_iter().map(|partition| partition.name).collect::<Value>()}),
-        );
+        let names: Value = partitions.into_iter().map(|partition| partition.name).collect();
+        return Ok(json!({"names": names}));
     }
     let table = assets::get(at).await?;
-    Ok(
-        json!({"partitions": partitions.into_iter().map(|partition| show(&table, partition)).collect::<Value>()}),
-    )
+    let shown: Value = partitions.into_iter().map(|partition| show(&table, partition)).collect();
+    Ok(json!({"partitions": shown}))
 }
 
 pub async fn get(at: &At) -> Reply {

@@ -67,7 +67,8 @@ async fn held_roles(at: &At) -> Result<HeldRoles> {
 
 fn show(principal: &Principal, held: &HeldRoles) -> Value {
     let roles = held.get(&principal.name).map(Vec::as_slice).unwrap_or_default();
-    json!({"name": last_part(&principal.name), "roles": roles, "audit": shown::audit(principal.audit.as_ref())})
+    let audit = shown::audit(principal.audit.as_ref());
+    json!({"name": last_part(&principal.name), "roles": roles, "audit": audit})
 }
 
 fn reply(at: &At, principal: &Principal, held: &HeldRoles) -> Reply {

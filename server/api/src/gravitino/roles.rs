@@ -63,7 +63,7 @@ async fn read_securables(at: &At, key: &str) -> Result<Vec<Grant>, Refusal> {
     Ok(grants)
 }
 
-/// A role in Tarn has only a comment. That is the property `comment`, or else it holds the properties as JSON.
+/// A role in Tarn has only a comment, which is the property `comment`, or else all properties as JSON.
 fn comment_of(properties: &Properties) -> String {
     let plain = properties.get(COMMENT).cloned().unwrap_or_default();
     if properties_of(&plain) == *properties { plain } else { json!(properties).to_string() }

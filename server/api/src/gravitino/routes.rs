@@ -19,8 +19,8 @@ macro_rules! routes {
         pub fn all() -> Router<Core> {
             let mut router = Router::new();
             $($(
-                let path = [$start, $rest].concat();
-                router = add(router, MethodFilter::$method, &path, Subject::$subject, |at| Box::pin($handler(at)));
+                let (method, path) = (MethodFilter::$method, [$start, $rest].concat());
+                router = add(router, method, &path, Subject::$subject, |at| Box::pin($handler(at)));
             )+)+
             router
         }

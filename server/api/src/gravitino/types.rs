@@ -66,10 +66,8 @@ pub fn show(data_type: &DataType) -> Option<Value> {
             Some(json!({"type": "list", "containsNull": element.nullable, "elementType": element_type}))
         }
         (TypeKind::Map, [key, value]) => {
-            let (keys, values) = (inner(key)?, inner(value)?);
-            Some(
-                json!({"type": "map", "valueContainsNull": value.nullable, "keyType": keys, "valueType": values}),
-            )
+            let (keys, values, nullable) = (inner(key)?, inner(value)?, value.nullable);
+            Some(json!({"type": "map", "valueContainsNull": nullable, "keyType": keys, "valueType": values}))
         }
         (TypeKind::Struct, [_, ..]) => {
             let mut fields = Vec::new();
