@@ -17,7 +17,7 @@ export default defineConfig({
     locale: "en-GB",
     timezoneId: "UTC",
     contextOptions: { reducedMotion: "reduce" },
-    launchOptions: { executablePath: chromium },
+    launchOptions: { executablePath: chromium, args: ["--font-render-hinting=none"] },
     screenshot: "only-on-failure",
   },
 });

@@ -13,6 +13,7 @@ export default defineConfig({
     // The content security policy takes fonts from files only.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    chunkSizeWarningLimit: 1000,
   },
   server: { host: "127.0.0.1", proxy: { "/tarn.v1.": server, "/sign-in": server } },
 });

@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import { expect, parent, review, test } from "./support";
 
 test("descriptions and links are edited, and two versions compared", async ({ page, open, tarn }) => {
@@ -119,7 +120,8 @@ test("nested columns unfold, and awkward names and markup stay text", async ({ p
 });
 
 test("a fileset shows its files, and a model its versions", async ({ page, open, tarn }) => {
-  tarn.file("scan-0001.txt", "scanned");
+  mkdirSync(`${tarn.files}/inbox/2026`, { recursive: true });
+  tarn.file("inbox/2026/scan-0001.txt", "scanned");
   for (const [catalog, type] of [
     ["scans", "fileset"],
     ["forecasts", "model"],
@@ -132,7 +134,7 @@ test("a fileset shows its files, and a model its versions", async ({ page, open,
   await create("scans", {
     kind: "ASSET_KIND_FILESET",
     shortName: "inbox",
-    storageLocation: tarn.files,
+    storageLocation: `${tarn.files}/inbox`,
     fileset: { external: true },
   });
   const model = await create("forecasts", { kind: "ASSET_KIND_MODEL", shortName: "demand" });
@@ -142,8 +144,7 @@ test("a fileset shows its files, and a model its versions", async ({ page, open,
   });
 
   await open("/asset/filesets/scans.main.inbox");
-  await expect(page.getByRole("table", { name: "Files" }).getByRole("row")).not.toHaveCount(0);
-  await page.getByRole("group", { name: "Files" }).press("End");
+  await page.getByRole("link", { name: "2026" }).click();
   await expect(page.getByRole("row", { name: /scan-0001\.txt 7 B/ })).toBeVisible();
   await open("/asset/models/forecasts.main.demand");
   await expect(page.getByRole("row", { name: /champion s3:\/\/models\/demand\/1/ })).toBeVisible();

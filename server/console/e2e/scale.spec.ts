@@ -1,7 +1,14 @@
 import type { Page } from "@playwright/test";
 import { expect, test } from "./support";
+import { startVastSource } from "./support/vast-source";
 
 const MOST_ELEMENTS = 3000;
+
+let source: Awaited<ReturnType<typeof startVastSource>>;
+test.beforeAll(async () => {
+  source = await startVastSource(50_000);
+});
+test.afterAll(() => source.stop());
 
 async function expectFewElements(page: Page) {
   expect(await page.evaluate(() => document.querySelectorAll("*").length)).toBeLessThan(MOST_ELEMENTS);
@@ -12,17 +19,7 @@ test("a schema of 50,000 tables is read as it is scrolled, and only what is in v
   open,
   tarn,
 }) => {
-  // SQLite takes quadratic time to create tables one by one, so they are written straight into its schema.
-  const path = tarn.sqlite(
-    "vast",
-    `CREATE TABLE t00000 (id INTEGER);
-     PRAGMA writable_schema = ON;
-     WITH RECURSIVE numbers (n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM numbers WHERE n < 49999)
-     INSERT INTO sqlite_schema
-     SELECT 'table', name, name, 2, 'CREATE TABLE ' || name || ' (id INTEGER)'
-     FROM (SELECT printf('t%05d', n) AS name FROM numbers)`,
-  );
-  await tarn.cli("catalog", "create", "vast", "--provider", "sqlite", "-p", `path=${path}`);
+  await tarn.cli("catalog", "create", "vast", "--provider", "unitycatalog", "-p", `host=${source.url}`);
 
   await open("/explore/vast.main");
   const table = page.getByRole("table", { name: "Assets" });
@@ -43,7 +40,8 @@ test("a schema of 50,000 tables is read as it is scrolled, and only what is in v
   await expect(page.getByRole("button", { name: "Tag 50,000 selected" })).toBeVisible();
   await expectFewElements(page);
   await table.getByRole("link", { name: "t49999" }).click();
-  await expect(page.getByRole("row", { name: /^id INTEGER/i })).toBeVisible();
+  await expect(page.getByRole("row", { name: /^id int/ })).toBeVisible();
+  await tarn.cli("catalog", "delete", "vast", "--force");
 });
 
 test("a table of 2,000 columns is scrolled, filtered and edited", async ({ page, open, tarn }) => {

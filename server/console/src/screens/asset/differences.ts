@@ -40,5 +40,6 @@ export function describeDiff({ change, differences }: AssetDiff): string[] {
     .toSorted((a, b) => Number(b.breaking) - Number(a.breaking))
     .map(describeDifference);
   if (change?.previousFullName) phrases.unshift(`Renamed from ${change.previousFullName}`);
+  if (change?.type === ChangeType.ANNOTATED) phrases.push("Edited its descriptions, links, tags or policies");
   return phrases.length ? phrases : [enumLabel(ChangeType, change?.type ?? ChangeType.UNSPECIFIED)];
 }

@@ -8,7 +8,7 @@ import styles from "./governance.module.css";
 
 /** What people wrote about an object, or else its source's comment. */
 export function Description({ object, comment }: { object: string; comment?: string }) {
-  const { data: annotations, isLoading } = useAnnotations(object);
+  const { data: annotations, isFetched } = useAnnotations(object);
   const [isEditing, setEditing] = useState(false);
   const text = annotations?.description || comment;
   return (
@@ -18,7 +18,7 @@ export function Description({ object, comment }: { object: string; comment?: str
           {text}
         </p>
       ) : (
-        !isLoading && <span>No description</span>
+        isFetched && <span>No description</span>
       )}
       {annotations && (
         <IconButton size="small" icon={Pencil} label="Edit description" onClick={() => setEditing(true)} />

@@ -78,7 +78,7 @@ export function GrantsDialog({
     },
     {
       header: "Given on",
-      cell: ({ grant, inherited }) => <span className="muted">{inherited ? grant?.fullName : "This"}</span>,
+      cell: ({ grant }) => <span className="muted">{grant?.fullName}</span>,
     },
     {
       header: "Revoke",

@@ -39,7 +39,7 @@ export function HomePage() {
         void navigate(paths.search(query));
       }}
     >
-      <SearchField label="Search tables, columns and tags" value={query} onChange={setQuery} />
+      <SearchField label="Search the index" value={query} onChange={setQuery} />
     </form>
   );
   return (
