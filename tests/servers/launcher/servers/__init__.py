@@ -4,6 +4,7 @@ from .base import Server
 from .hive import Hive
 from .iceberg import Iceberg
 from .kafka import Kafka
+from .kubernetes import Kubernetes
 from .model import Model
 from .mongodb import MongoDb
 from .mysql import MariaDb, MySql
@@ -21,5 +22,6 @@ SERVERS: dict[str, Server] = {
     "iceberg": Iceberg(),
     "seaweedfs": SeaweedFs(),
     "kafka": Kafka(),
+    "kubernetes": Kubernetes(),
     "model": Model(),
 }
