@@ -82,6 +82,11 @@ impl Error {
         Self::new(Code::Internal, "INTERNAL", message)
     }
 
+    /// Whether the store's server or disk failed, which says nothing of what was asked.
+    pub fn is_of_store(&self) -> bool {
+        matches!(self.reason, "STORE_UNAVAILABLE" | "STORE_FULL")
+    }
+
     pub(crate) fn stopping() -> Self {
         Self::new(Code::Unavailable, "SERVER_STOPPING", "the server is shutting down; try again")
     }
@@ -96,7 +101,10 @@ impl From<NameError> for Error {
 impl From<tarn_store::Error> for Error {
     fn from(error: tarn_store::Error) -> Self {
         match error {
-            tarn_store::Error::Connect(_) => {
+            tarn_store::Error::Fault(tarn_store::Fault::Full(_)) => {
+                Self::new(Code::ResourceExhausted, "STORE_FULL", error.to_string())
+            }
+            tarn_store::Error::Connect(_) | tarn_store::Error::Fault(_) => {
                 Self::new(Code::Unavailable, "STORE_UNAVAILABLE", error.to_string())
             }
             tarn_store::Error::KeyChanged => {

@@ -14,6 +14,7 @@ mod explain;
 mod favorites;
 mod flows;
 mod git;
+mod health;
 mod history;
 mod identity;
 mod index;
