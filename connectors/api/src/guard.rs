@@ -18,8 +18,10 @@ use crate::{
     AssetRef, CatalogRef, Connector, Context, Error, ErrorKind, Listing, MAX_NESTING, Page, PageRequest,
     PropertyChanges, Provider, Result, SchemaRef, Settings, common,
     iceberg::{Commit, Creation, Metadata, Support},
+    observe::Attempt,
     secrets::Redactor,
     throttle::Throttle,
+    waiting::{Place, Waiting},
 };
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(200);
@@ -37,6 +39,7 @@ struct Shared {
     settings: Settings,
     connector: Arc<dyn Connector>,
     throttle: Throttle,
+    waiting: Waiting,
     redactor: Redactor,
     deadline: Duration,
     retries: u32,
@@ -64,6 +67,7 @@ impl Guarded {
                 settings.number(&common::CONCURRENCY),
                 settings.number(&common::REQUESTS_PER_SECOND),
             ),
+            waiting: Waiting::new(context.host.crowd.clone()),
             redactor,
             deadline: Duration::from_secs_f64(settings.number(&common::TIMEOUT_SECONDS)),
             retries: settings.number(&common::MAX_RETRIES),
@@ -88,7 +92,21 @@ impl Guarded {
         &*self.shared.connector
     }
 
-    async fn attempt<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
+    /// Held through a live call's retries. A run takes none, since it is not among the server's calls.
+    fn take_place(&self) -> Result<Option<Place<'_>>> {
+        if self.unanswered.is_some() {
+            return Ok(None);
+        }
+        self.shared.waiting.join().map(Some).ok_or_else(|| {
+            metrics::counter!("tarn_shed_total", "limit" => "source").increment(1);
+            Error::new(
+                ErrorKind::Throttled,
+                "too many calls are waiting on this source; try again in a moment",
+            )
+        })
+    }
+
+    async fn attempt<T>(&self, operation: &'static str, call: impl Future<Output = Result<T>>) -> Result<T> {
         let Shared { throttle, deadline, redactor, .. } = &*self.shared;
         let _turn = match &self.unanswered {
             Some(unanswered) => {
@@ -107,18 +125,22 @@ impl Guarded {
                 )
             })?,
         };
-        match timeout(*deadline, call).await {
+        let attempt = Attempt::start(self.provider(), operation);
+        let result = match attempt.cover(timeout(*deadline, call)).await {
             Ok(result) => result.map_err(|error| clean(redactor, error)),
             Err(_) => Err(Error::new(
                 ErrorKind::TimedOut,
                 format!("timed out: the source did not answer within {deadline:?} (timeout_seconds)"),
             )),
-        }
+        };
+        attempt.end(&result);
+        result
     }
 
     /// Writes are never repeated: a failed one may still have happened.
-    async fn write<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
-        self.attempt(call).await.map_err(|mut error| {
+    async fn write<T>(&self, operation: &'static str, call: impl Future<Output = Result<T>>) -> Result<T> {
+        let _place = self.take_place()?;
+        self.attempt(operation, call).await.map_err(|mut error| {
             if error.kind == ErrorKind::TimedOut {
                 error.message.push_str("; the change may or may not have been made");
             }
@@ -126,10 +148,15 @@ impl Guarded {
         })
     }
 
-    async fn read<T, F: Future<Output = Result<T>>>(&self, call: impl Fn() -> F) -> Result<T> {
+    async fn read<T, F: Future<Output = Result<T>>>(
+        &self,
+        operation: &'static str,
+        call: impl Fn() -> F,
+    ) -> Result<T> {
+        let _place = self.take_place()?;
         let mut retried = 0;
         loop {
-            let mut error = match self.attempt(call()).await {
+            let mut error = match self.attempt(operation, call()).await {
                 Ok(value) => {
                     self.unanswered.iter().for_each(|count| count.store(0, Ordering::Relaxed));
                     return Ok(value);
@@ -148,6 +175,7 @@ impl Guarded {
                 return Err(error);
             };
             tracing::debug!(provider = self.provider().name, %error, ?wait, "retrying");
+            metrics::counter!("tarn_source_retries_total", "provider" => self.provider().name).increment(1);
             sleep(wait).await;
             retried += 1;
         }
@@ -236,39 +264,40 @@ fn capability_for(change: &Alteration) -> Capability {
 #[async_trait]
 impl Connector for Guarded {
     async fn test(&self, catalog: Option<&CatalogRef>) -> Result<()> {
-        self.attempt(self.inner().test(catalog)).await
+        let _place = self.take_place()?;
+        self.attempt("test", self.inner().test(catalog)).await
     }
 
     async fn list_roots(&self, page: &PageRequest) -> Result<Page<Asset>> {
-        self.read(|| self.inner().list_roots(page)).await
+        self.read("list_roots", || self.inner().list_roots(page)).await
     }
 
     async fn get_root(&self, name: &str) -> Result<Asset> {
-        self.read(|| self.inner().get_root(name)).await
+        self.read("get_root", || self.inner().get_root(name)).await
     }
 
     async fn list_schemas(&self, catalog: &CatalogRef, page: &PageRequest) -> Result<Page<Schema>> {
-        self.read(|| self.inner().list_schemas(catalog, page)).await
+        self.read("list_schemas", || self.inner().list_schemas(catalog, page)).await
     }
 
     async fn get_schema(&self, schema: &SchemaRef) -> Result<Schema> {
         self.check_schema(schema, None)?;
-        self.read(|| self.inner().get_schema(schema)).await
+        self.read("get_schema", || self.inner().get_schema(schema)).await
     }
 
     async fn create_schema(&self, at: &SchemaRef, schema: &Schema) -> Result<Schema> {
         self.check_schema(at, Some(Capability::Create))?;
-        self.write(self.inner().create_schema(at, schema)).await
+        self.write("create_schema", self.inner().create_schema(at, schema)).await
     }
 
     async fn update_schema(&self, schema: &SchemaRef, changes: &PropertyChanges) -> Result<Schema> {
         self.check_schema(schema, Some(Capability::SetProperties))?;
-        self.write(self.inner().update_schema(schema, changes)).await
+        self.write("update_schema", self.inner().update_schema(schema, changes)).await
     }
 
     async fn drop_schema(&self, schema: &SchemaRef, cascade: bool) -> Result<()> {
         self.check_schema(schema, Some(Capability::Drop))?;
-        self.write(self.inner().drop_schema(schema, cascade)).await
+        self.write("drop_schema", self.inner().drop_schema(schema, cascade)).await
     }
 
     async fn list_assets(
@@ -278,32 +307,32 @@ impl Connector for Guarded {
         page: &PageRequest,
     ) -> Result<Page<Asset>> {
         self.check_schema(schema, None)?;
-        self.read(|| self.inner().list_assets(schema, listing, page)).await
+        self.read("list_assets", || self.inner().list_assets(schema, listing, page)).await
     }
 
     async fn get_asset(&self, asset: &AssetRef) -> Result<Asset> {
         self.check_asset(asset, None)?;
-        self.read(|| self.inner().get_asset(asset)).await
+        self.read("get_asset", || self.inner().get_asset(asset)).await
     }
 
     async fn create_asset(&self, at: &AssetRef, asset: &Asset) -> Result<Asset> {
         self.check_asset(at, Some(Capability::Create))?;
-        self.write(self.inner().create_asset(at, asset)).await
+        self.write("create_asset", self.inner().create_asset(at, asset)).await
     }
 
     async fn alter_asset(&self, asset: &AssetRef, changes: &[Alteration]) -> Result<Asset> {
         changes.iter().try_for_each(|change| self.check_asset(asset, Some(capability_for(change))))?;
-        self.write(self.inner().alter_asset(asset, changes)).await
+        self.write("alter_asset", self.inner().alter_asset(asset, changes)).await
     }
 
     async fn drop_asset(&self, asset: &AssetRef) -> Result<()> {
         self.check_asset(asset, Some(Capability::Drop))?;
-        self.write(self.inner().drop_asset(asset)).await
+        self.write("drop_asset", self.inner().drop_asset(asset)).await
     }
 
     async fn list_partitions(&self, table: &AssetRef, page: &PageRequest) -> Result<Page<Partition>> {
         self.check_asset(table, Some(Capability::ListPartitions))?;
-        self.read(|| self.inner().list_partitions(table, page)).await
+        self.read("list_partitions", || self.inner().list_partitions(table, page)).await
     }
 
     async fn list_files(
@@ -313,22 +342,22 @@ impl Connector for Guarded {
         page: &PageRequest,
     ) -> Result<Page<FileEntry>> {
         self.check_asset(fileset, Some(Capability::ListFiles))?;
-        self.read(|| self.inner().list_files(fileset, path, page)).await
+        self.read("list_files", || self.inner().list_files(fileset, path, page)).await
     }
 
     async fn list_model_versions(&self, model: &AssetRef, page: &PageRequest) -> Result<Page<ModelVersion>> {
         self.check_asset(model, Some(Capability::ReadVersions))?;
-        self.read(|| self.inner().list_model_versions(model, page)).await
+        self.read("list_model_versions", || self.inner().list_model_versions(model, page)).await
     }
 
     async fn get_model_version(&self, model: &AssetRef, version: &str) -> Result<ModelVersion> {
         self.check_asset(model, Some(Capability::ReadVersions))?;
-        self.read(|| self.inner().get_model_version(model, version)).await
+        self.read("get_model_version", || self.inner().get_model_version(model, version)).await
     }
 
     async fn create_model_version(&self, model: &AssetRef, version: &ModelVersion) -> Result<ModelVersion> {
         self.check_asset(model, Some(Capability::WriteVersions))?;
-        self.write(self.inner().create_model_version(model, version)).await
+        self.write("create_model_version", self.inner().create_model_version(model, version)).await
     }
 
     async fn alter_model_version(
@@ -338,16 +367,16 @@ impl Connector for Guarded {
         change: &ModelVersionChange,
     ) -> Result<ModelVersion> {
         self.check_asset(model, Some(Capability::WriteVersions))?;
-        self.write(self.inner().alter_model_version(model, version, change)).await
+        self.write("alter_model_version", self.inner().alter_model_version(model, version, change)).await
     }
 
     async fn drop_model_version(&self, model: &AssetRef, version: &str) -> Result<()> {
         self.check_asset(model, Some(Capability::WriteVersions))?;
-        self.write(self.inner().drop_model_version(model, version)).await
+        self.write("drop_model_version", self.inner().drop_model_version(model, version)).await
     }
 
     async fn delete_managed_data(&self, catalog: &CatalogRef) -> Result<()> {
-        self.write(self.inner().delete_managed_data(catalog)).await
+        self.write("delete_managed_data", self.inner().delete_managed_data(catalog)).await
     }
 
     fn iceberg_support(&self) -> Support {
@@ -356,28 +385,31 @@ impl Connector for Guarded {
 
     async fn load_iceberg(&self, asset: &AssetRef) -> Result<Metadata> {
         self.check_asset(asset, None)?;
-        self.read(|| self.inner().load_iceberg(asset)).await.map(Metadata::without_secrets)
+        self.read("load_iceberg", || self.inner().load_iceberg(asset)).await.map(Metadata::without_secrets)
     }
 
     async fn create_iceberg(&self, at: &AssetRef, creation: &Creation) -> Result<(Asset, Metadata)> {
         self.check_asset(at, Some(Capability::Create))?;
-        let (asset, metadata) = self.write(self.inner().create_iceberg(at, creation)).await?;
+        let (asset, metadata) =
+            self.write("create_iceberg", self.inner().create_iceberg(at, creation)).await?;
         Ok((asset, metadata.without_secrets()))
     }
 
     async fn commit_iceberg(&self, asset: &AssetRef, commit: &Commit) -> Result<Metadata> {
         self.check_asset(asset, None)?;
-        self.write(self.inner().commit_iceberg(asset, commit)).await.map(Metadata::without_secrets)
+        self.write("commit_iceberg", self.inner().commit_iceberg(asset, commit))
+            .await
+            .map(Metadata::without_secrets)
     }
 
     async fn commit_iceberg_tables(&self, commits: &[(AssetRef, Commit)]) -> Result<()> {
         commits.iter().try_for_each(|(table, _)| self.check_asset(table, None))?;
-        self.write(self.inner().commit_iceberg_tables(commits)).await
+        self.write("commit_iceberg_tables", self.inner().commit_iceberg_tables(commits)).await
     }
 
     async fn rename_iceberg(&self, from: &AssetRef, to: &AssetRef) -> Result<()> {
         self.check_asset(from, Some(Capability::Rename))?;
         self.check_asset(to, None)?;
-        self.write(self.inner().rename_iceberg(from, to)).await
+        self.write("rename_iceberg", self.inner().rename_iceberg(from, to)).await
     }
 }

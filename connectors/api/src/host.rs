@@ -4,9 +4,10 @@ use std::{
     io,
     net::{IpAddr, Ipv6Addr, SocketAddr},
     path::{Component, Path, PathBuf},
+    sync::Arc,
 };
 
-use crate::{Error, Result};
+use crate::{Error, Result, waiting::Crowd};
 
 /// The operator's limits on local files and ambient credentials.
 #[derive(Debug, Default)]
@@ -16,6 +17,7 @@ pub struct HostPolicy {
     allowed_roots: Vec<PathBuf>,
     /// Whether connectors may use the cloud credentials of the server's own environment.
     pub ambient_credentials: bool,
+    pub(crate) crowd: Arc<Crowd>,
 }
 
 impl HostPolicy {
@@ -33,7 +35,13 @@ impl HostPolicy {
             data_dir: data_dir.map(real).transpose()?,
             allowed_roots: allowed_roots.iter().map(|root| real(root)).collect::<io::Result<_>>()?,
             ambient_credentials,
+            crowd: Arc::default(),
         })
+    }
+
+    /// Lets the live calls that wait on one connection be only a share of the calls that the server takes.
+    pub fn with_capacity(self, calls: usize) -> Self {
+        Self { crowd: Arc::new(Crowd::new(calls)), ..self }
     }
 
     /// Where managed data goes when a catalog has no location. It may not exist yet.

@@ -7,6 +7,7 @@ mod guard;
 mod host;
 pub mod iceberg;
 mod near_miss;
+mod observe;
 mod page;
 mod protection;
 mod provider;
@@ -16,6 +17,7 @@ mod shelf;
 pub mod spark_json;
 pub mod spark_types;
 mod throttle;
+mod waiting;
 
 pub use async_trait::async_trait;
 pub use connector::{AssetRef, CatalogRef, Connector, Listing, PropertyChanges, SchemaRef};

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use futures::FutureExt;
 use prost::Message;
 use tarn_proto::{Run, Trigger};
+use tracing::Instrument;
 
-use super::{Execution, Lease, Report, lease::Claimed};
+use super::{Execution, Lease, Report, lease::Claimed, observe};
 use crate::{Caller, Core, Error, Result, items::Item};
 
 impl Core {
@@ -26,10 +27,11 @@ impl Core {
             db.take_up(started.kind, row, run, false)
         });
         let Claimed { kind, lease, run, .. } = claimed.await?;
+        let span = observe::span_of(lease, &run);
         let report = Arc::new(Report::new(run));
         let work = work(lease, report.clone()).boxed();
         let execution = Execution { work, take_progress: Box::new(move || report.progress()) };
-        self.background.spawn(self.clone().see_through(kind, lease, execution)).await??;
+        self.background.spawn(self.clone().see_through(kind, lease, execution).instrument(span)).await??;
         let caller = caller.clone();
         self.read(move |db| {
             let row =

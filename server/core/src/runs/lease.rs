@@ -33,30 +33,33 @@ impl Db<'_> {
         time::now_millis() + self.core.options.lease.as_millis() as i64
     }
 
-    /// Takes the oldest run that is queued, or whose holder has gone silent.
-    pub(super) fn claim_run(&mut self) -> Result<Option<Claimed>> {
+    /// Takes the oldest run that is queued, or whose holder has gone silent. Those that cannot be taken
+    /// up are ended, and added to `ended`.
+    pub(super) fn claim_run(&mut self, ended: &mut Vec<(ItemKind, Run)>) -> Result<Option<Claimed>> {
         while let Some(mut row) = self.claimable_run(time::now_millis())? {
             let Some(item) = self.item(row.item_id)? else {
                 self.forget_item(row.item_id)?;
                 continue;
             };
             let mut run = Run::decode(row.body.as_slice())?;
-            if row.cancel_requested {
-                self.end_run(&mut row, Run { state: RunState::Cancelled.into(), ..run })?;
+            let run = if row.cancel_requested {
+                Run { state: RunState::Cancelled.into(), ..run }
             } else if row.fence >= MOST_HOLDERS {
                 let message = format!("given up: the server that ran it stopped {MOST_HOLDERS} times");
-                self.end_run(&mut row, Run { state: RunState::Failed.into(), message, ..run })?;
+                Run { state: RunState::Failed.into(), message, ..run }
             } else {
                 match item.prepare(self, &mut run) {
                     Ok(keeps_scopes) => return self.take_up(item.kind, row, run, keeps_scopes).map(Some),
+                    Err(error) if error.is_of_store() => return Err(error),
                     // Left in the queue, it would hold up every later run.
                     Err(error) => {
                         tracing::warn!(%error, id = row.id, "cannot start a run");
-                        let message = cause_of(error);
-                        self.end_run(&mut row, Run { state: RunState::Failed.into(), message, ..run })?;
+                        Run { state: RunState::Failed.into(), message: cause_of(error), ..run }
                     }
                 }
-            }
+            };
+            self.end_run(&mut row, run.clone())?;
+            ended.push((item.kind, run));
         }
         Ok(None)
     }

@@ -3,6 +3,7 @@
 mod held;
 mod hiding;
 mod lease;
+mod observe;
 mod present;
 mod prune;
 mod report;
@@ -168,9 +169,12 @@ impl Core {
             } else {
                 db.update_run(&row)?;
             }
-            db.present_run(&caller, &item, &row)
+            Ok((item.kind, db.present_run(&caller, &item, &row)?))
         });
-        cancelled.await.inspect(|_| self.run_changes.send_replace(()))
+        let (kind, run) = cancelled.await?;
+        observe::count_end(kind, &run);
+        self.run_changes.send_replace(());
+        Ok(run)
     }
 
     pub async fn list_run_scopes(

@@ -7,7 +7,7 @@ use tarn_proto::{Run, RunState};
 use tarn_store::RunRow;
 use tracing::Instrument;
 
-use super::{Execution, Lease, POLL_EVERY, Progress, cause_of, lease::Claimed};
+use super::{Execution, Lease, POLL_EVERY, Progress, cause_of, lease::Claimed, observe};
 use crate::{Code, Core, Error, Result, db::Db, items::ItemKind};
 
 /// How often progress is saved, which also renews the lease and notices a cancel.
@@ -51,11 +51,12 @@ impl Db<'_> {
 
 impl Core {
     pub(crate) async fn claim_runs(self) {
+        observe::start_at_zero();
         let mut changes = self.run_changes.subscribe();
         while !self.stopping.is_cancelled() {
             match self.claim_one().await {
                 Ok(Some(claimed)) => {
-                    let span = tracing::info_span!("run", id = claimed.lease.run_id, item = claimed.run.item);
+                    let span = observe::span_of(claimed.lease, &claimed.run);
                     self.background.spawn(self.clone().hold(claimed).instrument(span));
                     continue;
                 }
@@ -69,7 +70,18 @@ impl Core {
     async fn claim_one(&self) -> Result<Option<Claimed>> {
         // A read first, so that an idle replica never takes the write lock.
         let is_any = self.read(|db| Ok(db.claimable_run(tarn_proto::time::now_millis())?.is_some())).await?;
-        if is_any { self.write(|db| db.claim_run()).await } else { Ok(None) }
+        if !is_any {
+            return Ok(None);
+        }
+        let claiming = self.write(|db| {
+            let mut ended = Vec::new();
+            Ok((db.claim_run(&mut ended)?, ended))
+        });
+        let (claimed, ended) = claiming.await?;
+        for (kind, run) in &ended {
+            observe::count_end(*kind, run);
+        }
+        Ok(claimed)
     }
 
     async fn hold(self, Claimed { kind, lease, run, completed }: Claimed) {
@@ -107,10 +119,16 @@ impl Core {
         let progress = take_progress();
         let cancelled = || Err(Error::new(Code::Aborted, "CANCELLED", "the run was cancelled"));
         let ending = outcome.clone().unwrap_or_else(cancelled);
-        match self.write(move |db| db.conclude(lease, progress, outcome)).await {
+        let concluded = match outcome {
+            // Nothing is wrong with the run. Its lease lapses, and it is resumed once the store is back.
+            Some(Err(error)) if error.reason == "STORE_UNAVAILABLE" && kind.can_resume() => Err(error),
+            outcome => self.write(move |db| db.conclude(lease, progress, outcome)).await,
+        };
+        match concluded {
             Ok(run) => {
                 tracing::info!(state = run.state().as_str_name(), why = run.message, "run ended");
-                metrics::counter!("tarn_runs_total", "state" => run.state().as_str_name()).increment(1);
+                observe::count_end(kind, &run);
+                observe::end_span(run.state());
             }
             Err(error) => tracing::warn!(%error, "cannot record the run's end"),
         }
