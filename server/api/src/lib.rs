@@ -1,5 +1,7 @@
 //! The faces of a server. One port serves gRPC, gRPC-Web, JSON and plain HTTP, and none holds a rule.
 
+mod body;
+mod capacity;
 mod console;
 mod datris;
 mod face;
@@ -12,30 +14,53 @@ mod mcp;
 mod observe;
 mod openlineage;
 mod probes;
+mod process;
+mod prometheus;
 mod sign_in;
 mod status;
+mod trace;
 mod unity;
 
-use axum::{
-    Router,
-    middleware::{from_fn, from_fn_with_state},
-    routing::post,
-};
+use std::sync::Arc;
+
+use axum::{Router, middleware::from_fn_with_state, routing::post};
+use capacity::Capacity;
 pub use console::ConsoleFile;
 use metrics_exporter_prometheus::PrometheusHandle;
-pub use observe::install_metrics;
-pub use probes::metrics_router;
+use probes::Readiness;
+pub use process::max_descriptors;
+use prometheus::Scraped;
+pub use prometheus::install_metrics;
 use tarn_core::{Core, Result};
 
-pub async fn router(
-    core: Core,
-    metrics: PrometheusHandle,
-    console_files: Vec<ConsoleFile>,
-) -> Result<Router> {
+pub struct Options {
+    pub metrics: PrometheusHandle,
+    pub console_files: Vec<ConsoleFile>,
+    /// The calls that are served at once, from which the other limits follow.
+    pub max_calls: usize,
+    /// Whether spans are sent anywhere.
+    pub is_traced: bool,
+}
+
+pub struct Routers {
+    pub main: Router,
+    /// Only `/metrics`, without a token.
+    pub metrics: Router,
+}
+
+pub async fn routers(core: Core, options: Options) -> Result<Routers> {
     let grpc = grpc::router(core.clone()).await?;
-    Ok(probes::router(core.clone())
-        .merge(metrics_router(metrics))
-        .merge(console::router(console_files))
+    let readiness = Readiness::new(core.clone());
+    let capacity = Arc::new(Capacity::new(core.clone(), options.max_calls));
+    let metrics = prometheus::router(Scraped {
+        core: core.clone(),
+        recorded: options.metrics,
+        readiness: readiness.clone(),
+        capacity: capacity.clone(),
+    });
+    let main = probes::router(readiness)
+        .merge(metrics.clone())
+        .merge(console::router(options.console_files))
         .merge(sign_in::router(core.clone()))
         .merge(datris::router(core.clone()))
         .merge(gravitino::router(core.clone()))
@@ -46,5 +71,7 @@ pub async fn router(
         .route("/{service}/{method}", post(json::grpc_or_json).fallback(json::no_such_route).with_state(grpc))
         .fallback(json::no_such_route)
         .layer(from_fn_with_state(core, gate::admit))
-        .layer(from_fn(observe::observe)))
+        .layer(from_fn_with_state(capacity, capacity::shed_excess))
+        .layer(from_fn_with_state(options.is_traced, observe::observe));
+    Ok(Routers { main, metrics })
 }

@@ -1,31 +1,31 @@
-//! Request ids, the request log and metrics.
+//! Request ids, and what the log, the metrics and the traces say of each request.
 
-use std::time::{Duration, Instant};
+use std::{
+    task::{Context, Poll},
+    time::{Duration, Instant},
+};
 
-use axum::{extract::Request, middleware::Next, response::Response};
-use http::HeaderValue;
-use metrics_exporter_prometheus::{BuildError, PrometheusBuilder, PrometheusHandle};
-use tracing::Instrument;
+use axum::{
+    body::{Body, HttpBody},
+    extract::{Request, State},
+    middleware::Next,
+    response::Response,
+};
+use http::{HeaderMap, HeaderValue, Uri};
+use prost_reflect::MethodDescriptor;
+use tonic::Code;
+use tracing::{Instrument, Span, field::Empty};
 
-use crate::{console, datris, gravitino, iceberg, json::method_at, mcp, sign_in, status, unity};
+use crate::{
+    body::{Polled, Watcher, poll_next, watched},
+    console, datris, gravitino, iceberg,
+    json::method_at,
+    mcp, probes, sign_in,
+    status::{self, Failure},
+    trace, unity,
+};
 
 const REQUEST_ID: &str = "x-request-id";
-const SECONDS: &[f64] = &[0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 10.0];
-
-/// Call it once, inside the runtime.
-pub fn install_metrics() -> Result<PrometheusHandle, BuildError> {
-    let handle = PrometheusBuilder::new().set_buckets(SECONDS)?.install_recorder()?;
-    metrics::gauge!("tarn_build_info", "version" => env!("CARGO_PKG_VERSION")).set(1);
-    let upkept = handle.clone();
-    // Samples pile up until they are folded into their buckets, even if nobody scrapes.
-    tokio::spawn(async move {
-        loop {
-            tokio::time::sleep(Duration::from_secs(5)).await;
-            upkept.run_upkeep();
-        }
-    });
-    Ok(handle)
-}
 
 /// The caller's own id, if it is one that a log line can hold.
 fn request_id(request: &Request) -> String {
@@ -41,49 +41,159 @@ fn request_id(request: &Request) -> String {
 fn face_at(path: &str) -> Option<&'static str> {
     match path {
         _ if console::serves(path) || sign_in::serves(path) => Some("console"),
-        _ if datris::serves(path) => Some("datris"),
+        _ if datris::serves(path) || path.starts_with("/api/v1/query/") => Some("datris"),
         _ if gravitino::serves(path) => Some("gravitino"),
         _ if iceberg::serves(path) => Some("iceberg"),
         _ if mcp::serves(path) => Some("mcp"),
         _ if unity::serves(path) => Some("unity"),
+        "/api/v1/lineage" => Some("openlineage"),
         _ => None,
     }
 }
 
-pub async fn observe(request: Request, next: Next) -> Response {
-    let (id, path, started) = (request_id(&request), request.uri().path().to_owned(), Instant::now());
-    let span = tracing::info_span!("request", request_id = id);
-    let mut response = next.run(request).instrument(span.clone()).await;
+fn face_of_rpc(headers: &HeaderMap) -> &'static str {
+    match status::grpc_content_type(headers) {
+        Some(content_type) if status::is_grpc_web(content_type) => "grpc-web",
+        Some(_) => "grpc",
+        None => "json",
+    }
+}
+
+fn grpc_status(headers: &HeaderMap) -> Option<Code> {
+    headers.get("grpc-status").map(|code| Code::from_bytes(code.as_bytes()))
+}
+
+/// One request. It is recorded when it ends, or else as cancelled when it is dropped.
+struct Observed {
+    span: Span,
+    is_traced: bool,
+    uri: Uri,
+    /// Only known methods become labels, or callers could grow the metrics without bound.
+    method: Option<MethodDescriptor>,
+    face: Option<&'static str>,
+    started: Instant,
+    /// How long the reply's headers took.
+    latency: Option<Duration>,
+    http_status: Option<u16>,
+    failure: Option<Failure>,
+    has_ended: bool,
+}
+
+impl Observed {
+    fn begin(request: &Request, id: &str, is_traced: bool) -> Self {
+        let span = tracing::info_span!(
+            "request",
+            request_id = id,
+            trace_id = Empty,
+            otel.name = Empty,
+            otel.kind = Empty
+        );
+        let (uri, path) = (request.uri().clone(), request.uri().path());
+        let method = method_at(path);
+        let face = if method.is_some() { Some(face_of_rpc(request.headers())) } else { face_at(path) };
+        if is_traced {
+            trace::begin(&span, request, method.as_ref(), face);
+        }
+        Self {
+            span,
+            is_traced,
+            uri,
+            method,
+            face,
+            started: Instant::now(),
+            latency: None,
+            http_status: None,
+            failure: None,
+            has_ended: false,
+        }
+    }
+
+    fn end(&mut self, code: Code) {
+        if std::mem::replace(&mut self.has_ended, true) {
+            return;
+        }
+        let _entered = self.span.enter();
+        if self.is_traced {
+            let reason = self.failure.filter(|failure| failure.code == code).map(|failure| failure.reason);
+            trace::end(&self.span, code, reason, self.http_status.filter(|_| self.method.is_none()));
+        }
+        let ((code, like_http_status), elapsed) = (status::describe(code), self.started.elapsed());
+        let latency = self.latency.unwrap_or(elapsed);
+        if let Some((method, face)) = self.method.as_ref().zip(self.face) {
+            let (method, milliseconds) = (method.name(), (elapsed.as_secs_f64() * 1e4).round() / 10.0);
+            tracing::info!(method, code, milliseconds, "call");
+            metrics::counter!("tarn_calls_total", "method" => method.to_owned(), "code" => code, "face" => face)
+                .increment(1);
+            metrics::histogram!("tarn_call_seconds", "method" => method.to_owned()).record(latency);
+            return;
+        }
+        let status = self.http_status.unwrap_or(like_http_status);
+        tracing::debug!(path = self.uri.path(), code, status, "request");
+        if let Some(face) = self.face {
+            metrics::counter!("tarn_http_requests_total", "face" => face, "status" => status.to_string())
+                .increment(1);
+            metrics::histogram!("tarn_http_request_seconds", "face" => face).record(latency);
+        }
+    }
+
+    fn end_as_noted(&mut self, otherwise: Code) {
+        self.end(self.failure.map_or(otherwise, |failure| failure.code));
+    }
+}
+
+impl Drop for Observed {
+    fn drop(&mut self) {
+        self.end_as_noted(Code::Cancelled);
+    }
+}
+
+/// Each face frames the end of a stream in its own way, so its error is noted where it is made.
+impl Watcher for Observed {
+    fn poll(&mut self, body: &mut Body, context: &mut Context<'_>) -> Polled {
+        let (polled, failure) = self.span.in_scope(|| status::note_failure_of(|| poll_next(body, context)));
+        self.failure = self.failure.or(failure);
+        match &polled {
+            Poll::Pending => {}
+            Poll::Ready(None) => self.end_as_noted(Code::Ok),
+            Poll::Ready(Some(Err(_))) => self.end_as_noted(Code::Internal),
+            Poll::Ready(Some(Ok(frame))) => match frame.trailers_ref().and_then(grpc_status) {
+                Some(code) => self.end(code),
+                None if body.is_end_stream() => self.end_as_noted(Code::Ok),
+                None => {}
+            },
+        }
+        polled
+    }
+}
+
+pub async fn observe(State(is_traced): State<bool>, request: Request, next: Next) -> Response {
+    let id = request_id(&request);
+    let mut response = if probes::serves(request.uri().path()) {
+        next.run(request).await
+    } else {
+        let observed = Observed::begin(&request, &id, is_traced);
+        follow(observed, request, next).await
+    };
     if let Ok(id) = HeaderValue::try_from(id) {
         response.headers_mut().insert(REQUEST_ID, id);
     }
+    response
+}
+
+async fn follow(mut observed: Observed, request: Request, next: Next) -> Response {
+    let serving = next.run(request).instrument(observed.span.clone());
+    let (mut response, failure) = status::note_failure(serving).await;
+    observed.latency = Some(observed.started.elapsed());
+    observed.http_status = Some(response.status().as_u16());
     // A call that fails before its first reply has its status in the headers.
-    let in_headers =
-        response.headers().get("grpc-status").map(|code| tonic::Code::from_bytes(code.as_bytes()));
-    let code =
-        status::describe(in_headers.or(response.extensions().get().copied()).unwrap_or(tonic::Code::Ok)).0;
-    let seconds = started.elapsed().as_secs_f64();
-    // Only known methods become labels, or callers could grow the metrics without bound.
-    if let Some(method) = method_at(&path) {
-        span.in_scope(|| {
-            tracing::info!(
-                method = method.name(),
-                code,
-                milliseconds = (seconds * 1e4).round() / 10.0,
-                "call"
-            )
-        });
-        metrics::counter!("tarn_calls_total", "method" => method.name().to_owned(), "code" => code)
-            .increment(1);
-        metrics::histogram!("tarn_call_seconds", "method" => method.name().to_owned()).record(seconds);
-    } else {
-        let status = response.status().as_u16();
-        span.in_scope(|| tracing::debug!(path, code, status, "request"));
-        if let Some(face) = face_at(&path) {
-            metrics::counter!("tarn_http_requests_total", "face" => face, "status" => status.to_string())
-                .increment(1);
-            metrics::histogram!("tarn_http_request_seconds", "face" => face).record(seconds);
-        }
+    let code = grpc_status(response.headers()).or(response.extensions().get::<Code>().copied());
+    if code.is_none() && observed.method.as_ref().is_some_and(MethodDescriptor::is_server_streaming) {
+        return response.map(|body| watched(body, observed));
     }
+    observed.failure = failure.filter(|failure| Some(failure.code) == code);
+    if let Some(wait) = observed.failure.and_then(Failure::retry_after) {
+        response.headers_mut().insert(http::header::RETRY_AFTER, HeaderValue::from(wait.as_secs()));
+    }
+    observed.end(code.unwrap_or(Code::Ok));
     response
 }

@@ -1,6 +1,6 @@
 //! Errors as callers get them: a gRPC status, or the same as JSON.
 
-use std::collections::HashMap;
+use std::{cell::Cell, collections::HashMap, time::Duration};
 
 use axum::{
     Json,
@@ -13,9 +13,42 @@ use tarn_grpc::{ERROR_DOMAIN, MAX_REQUEST_BYTES};
 use tonic::Status;
 use tonic_types::{ErrorDetails, StatusExt};
 
+use crate::{datris, gravitino, iceberg, unity};
+
 /// A status travels in headers, which clients limit.
 const MOST_VIOLATIONS: usize = 20;
 const LONGEST_TEXT: usize = 2000;
+
+/// An error that a caller was given, whatever shape its face gave it.
+#[derive(Clone, Copy)]
+pub struct Failure {
+    pub code: tonic::Code,
+    pub reason: &'static str,
+}
+
+impl Failure {
+    /// Set if the call was turned away only because there were too many.
+    pub fn retry_after(self) -> Option<Duration> {
+        matches!(self.reason, "SERVER_BUSY" | "SOURCE_THROTTLED").then_some(Duration::from_secs(1))
+    }
+}
+
+tokio::task_local! {
+    static LAST_FAILURE: Cell<Option<Failure>>;
+}
+
+/// Also gives the last error that the work turned into a status.
+pub async fn note_failure<T>(work: impl Future<Output = T>) -> (T, Option<Failure>) {
+    let noted = async {
+        let value = work.await;
+        (value, LAST_FAILURE.with(Cell::get))
+    };
+    LAST_FAILURE.scope(Cell::new(None), noted).await
+}
+
+pub fn note_failure_of<T>(work: impl FnOnce() -> T) -> (T, Option<Failure>) {
+    LAST_FAILURE.sync_scope(Cell::new(None), || (work(), LAST_FAILURE.with(Cell::get)))
+}
 
 fn shortened(mut text: String) -> String {
     text.truncate(text.floor_char_boundary(LONGEST_TEXT));
@@ -37,12 +70,17 @@ pub fn of_error(error: Error) -> Status {
         Code::DeadlineExceeded => tonic::Code::DeadlineExceeded,
         Code::Internal => tonic::Code::Internal,
     };
+    let failure = Failure { code, reason: error.reason };
+    _ = LAST_FAILURE.try_with(|last| last.set(Some(failure)));
     let mut message = error.message;
     if error.code == Code::Internal {
         tracing::error!(cause = message, "a call failed");
         message = "the server failed; its log has the cause, under this call's x-request-id".into();
     }
     let mut details = ErrorDetails::with_error_info(error.reason, ERROR_DOMAIN, HashMap::new());
+    if let Some(wait) = failure.retry_after() {
+        details.set_retry_info(Some(wait));
+    }
     for violation in error.violations.into_iter().take(MOST_VIOLATIONS) {
         details.add_bad_request_violation(shortened(violation.field), shortened(violation.description));
     }
@@ -115,11 +153,30 @@ pub fn grpc_content_type(headers: &HeaderMap) -> Option<&HeaderValue> {
     headers.get(header::CONTENT_TYPE).filter(|value| value.as_bytes().starts_with(b"application/grpc"))
 }
 
-/// An error in the form that the request's sender understands.
-pub fn response(request_headers: &HeaderMap, error: Error) -> Response {
+pub fn is_grpc_web(content_type: &HeaderValue) -> bool {
+    content_type.as_bytes().starts_with(b"application/grpc-web")
+}
+
+fn own_response(grpc_content_type: Option<&HeaderValue>, error: Error) -> Response {
     let status = of_error(error);
-    let Some(content_type) = grpc_content_type(request_headers) else { return json_response(&status) };
+    let Some(content_type) = grpc_content_type else { return json_response(&status) };
     let mut response: Response = status.into_http();
     response.headers_mut().insert(header::CONTENT_TYPE, content_type.clone());
     response
+}
+
+/// An error in the form that the request's sender understands.
+pub fn response(request_headers: &HeaderMap, error: Error) -> Response {
+    own_response(grpc_content_type(request_headers), error)
+}
+
+/// For a request that is not let through to its face. Each product's clients expect errors in its own shape.
+pub fn refusal(path: &str, grpc_content_type: Option<&HeaderValue>, error: Error) -> Response {
+    match path {
+        _ if datris::serves(path) => datris::Refusal::from(error).into_response(),
+        _ if gravitino::serves(path) => gravitino::Refusal::from(error).into_response(),
+        _ if iceberg::serves(path) => iceberg::Refusal::from(error).into_response(),
+        _ if unity::serves(path) => unity::Refusal::from(error).into_response(),
+        _ => own_response(grpc_content_type, error),
+    }
 }

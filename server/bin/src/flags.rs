@@ -61,6 +61,12 @@ pub struct ServeFlags {
     /// Also serve /metrics here, without a token
     #[arg(long, value_name = "HOST:PORT", value_parser = address)]
     pub metrics_listen: Option<SocketAddr>,
+    /// Send traces to this OpenTelemetry collector, over OTLP/gRPC [default: OTEL_EXPORTER_OTLP_ENDPOINT, or none]
+    #[arg(long, value_name = "URL", value_parser = base_url)]
+    pub otlp_endpoint: Option<String>,
+    /// How many calls are served at once; more are refused. Limits on streams, bodies and connections follow it
+    #[arg(long, default_value_t = 1024, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    pub max_calls: u32,
     /// Let connectors use the cloud credentials of the server's own environment
     #[arg(long)]
     pub allow_ambient_credentials: bool,

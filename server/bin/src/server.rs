@@ -9,22 +9,26 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use axum::Router;
-use axum_server::{
-    Handle,
-    accept::NoDelayAcceptor,
-    tls_rustls::{RustlsAcceptor, RustlsConfig},
-};
+use axum_server::{Handle, tls_rustls::RustlsConfig};
 use tarn_api::ConsoleFile;
 use tarn_connector::HostPolicy;
 use tarn_core::{Core, MasterKey, Oidc, OidcClient, OidcOptions, TapOptions};
 use tarn_store::{Location, Store};
 use tokio::task::JoinHandle;
 
-use crate::{Misconfigured, data_dir::DataDir, flags::ServeFlags, logging, providers, worker};
+use crate::{
+    Misconfigured,
+    connections::Connections,
+    data_dir::DataDir,
+    flags::ServeFlags,
+    logging, providers,
+    traces::{self, Traces},
+    worker,
+};
 
 /// How long calls in flight get to finish.
 const DRAIN: Duration = Duration::from_secs(10);
+const MOST_SCRAPERS: usize = 64;
 
 pub struct Server {
     pub url: String,
@@ -43,8 +47,22 @@ fn misconfigured(error: impl ToString) -> Misconfigured {
 }
 
 pub async fn serve(flags: ServeFlags) -> anyhow::Result<()> {
-    logging::start(flags.log.as_deref().unwrap_or("info"), flags.log_format)?;
-    Server::start(flags).await?.run().await
+    let endpoint =
+        flags.otlp_endpoint.clone().map_or_else(traces::endpoint_in_variables, |url| Ok(Some(url)));
+    let traces = match &endpoint {
+        Ok(Some(endpoint)) => Some(Traces::start(endpoint)?),
+        _ => None,
+    };
+    let tracer = traces.as_ref().map(Traces::tracer);
+    logging::start_with(flags.log.as_deref().unwrap_or("info"), flags.log_format, tracer)?;
+    if let Err(warning) = endpoint {
+        tracing::warn!("{warning}");
+    }
+    let served = Server::start_with(flags, traces.is_some()).await?.run().await;
+    if let Some(traces) = traces {
+        traces.flush().await;
+    }
+    served
 }
 
 fn oidc(flags: &ServeFlags) -> Result<Option<Oidc>, Misconfigured> {
@@ -134,9 +152,10 @@ async fn open_core(
         &flags.allow_path,
         flags.allow_ambient_credentials,
     );
+    let host = host.map_err(|error| misconfigured(format!("--allow-path {error}")))?;
     let options = tarn_core::Options {
         providers: providers::ALL.to_vec(),
-        host: Arc::new(host.map_err(|error| misconfigured(format!("--allow-path {error}")))?),
+        host: Arc::new(host.with_capacity(flags.max_calls as usize)),
         master_key: Arc::new(master_key),
         previous_master_key,
         admin_token: admin_token.clone(),
@@ -160,22 +179,6 @@ fn bind(address: SocketAddr, flag: &str) -> anyhow::Result<TcpListener> {
         .with_context(|| format!("cannot listen on {address}; choose another address with {flag}"))
 }
 
-fn spawn(
-    listener: TcpListener,
-    tls: Option<RustlsConfig>,
-    router: Router,
-    handle: &Handle<SocketAddr>,
-) -> std::io::Result<JoinHandle<std::io::Result<()>>> {
-    let (server, service) =
-        (axum_server::from_tcp(listener)?.handle(handle.clone()), router.into_make_service());
-    Ok(match tls {
-        Some(tls) => tokio::spawn(
-            server.acceptor(RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor::new())).serve(service),
-        ),
-        None => tokio::spawn(server.acceptor(NoDelayAcceptor::new()).serve(service)),
-    })
-}
-
 /// Listens from the moment that it is called.
 #[cfg(unix)]
 fn stop_signal() -> std::io::Result<JoinHandle<()>> {
@@ -196,6 +199,10 @@ fn stop_signal() -> std::io::Result<JoinHandle<()>> {
 
 impl Server {
     pub async fn start(flags: ServeFlags) -> anyhow::Result<Self> {
+        Self::start_with(flags, false).await
+    }
+
+    async fn start_with(flags: ServeFlags, is_traced: bool) -> anyhow::Result<Self> {
         if flags.no_auth && !flags.listen.ip().is_loopback() {
             bail!(misconfigured(format!(
                 "--no-auth is accepted only on a loopback address, which {} is not",
@@ -219,12 +226,15 @@ impl Server {
         let (core, admin_token, token_file) = open_core(&flags, address).await?;
 
         let url = format!("{}://{address}", if tls.is_some() { "https" } else { "http" });
-        let (handle, stop_signal) = (Handle::new(), stop_signal()?);
-        let router = tarn_api::router(core.clone(), metrics.clone(), console_files()).await?;
-        let serving = spawn(listener, tls, router, &handle)?;
+        let max_calls = flags.max_calls as usize;
+        let (connections, stop_signal) = (Connections::for_calls(max_calls), stop_signal()?);
+        let options = tarn_api::Options { metrics, console_files: console_files(), max_calls, is_traced };
+        let routers = tarn_api::routers(core.clone(), options).await?;
+        tokio::spawn(connections.clone().keep_measuring());
+        let serving = connections.serve(listener, tls, routers.main)?;
         if let Some(listener) = metrics_listener {
             tracing::info!("metrics on http://{}/metrics", listener.local_addr()?);
-            spawn(listener, None, tarn_api::metrics_router(metrics), &Handle::new())?;
+            Connections::at_most(MOST_SCRAPERS).serve(listener, None, routers.metrics)?;
         }
         tarn_client::local::withdraw(address.port());
         let has_published_token = token_file.is_some_and(|file| {
@@ -240,7 +250,7 @@ impl Server {
             has_published_token,
             port: address.port(),
             core,
-            handle,
+            handle: connections.handle,
             serving,
             stop_signal,
         })
