@@ -12,11 +12,22 @@ use crate::Misconfigured;
 
 pub struct DataDir(PathBuf);
 
+fn read_secret(file: &Path) -> anyhow::Result<Option<String>> {
+    match fs::read_to_string(file) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => Ok(Some(read.with_context(|| format!("cannot read {}", file.display()))?.trim().into())),
+    }
+}
+
 impl DataDir {
-    pub fn create(given: Option<&Path>) -> anyhow::Result<Self> {
+    /// It may not exist.
+    pub fn find(given: Option<&Path>) -> Result<Self, Misconfigured> {
         let path = given.map(PathBuf::from).or_else(|| Some(dirs::data_local_dir()?.join("tarn")));
-        let path =
-            path.ok_or_else(|| Misconfigured("this user has no data folder; give --data-dir".into()))?;
+        path.map(Self).ok_or_else(|| Misconfigured("this user has no data folder; give --data-dir".into()))
+    }
+
+    pub fn create(given: Option<&Path>) -> anyhow::Result<Self> {
+        let Self(path) = Self::find(given)?;
         let mut builder = fs::DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
@@ -31,7 +42,7 @@ impl DataDir {
         &self.0
     }
 
-    fn database(&self) -> PathBuf {
+    pub fn database(&self) -> PathBuf {
         self.0.join("tarn.db")
     }
 
@@ -56,8 +67,17 @@ impl DataDir {
         self.secret(&self.token_file(), || Ok(tarn_core::generate_token()?))
     }
 
+    pub fn key_file(&self) -> PathBuf {
+        self.0.join("master.key")
+    }
+
+    /// Never generates one.
+    pub fn saved_master_key(&self) -> anyhow::Result<Option<String>> {
+        read_secret(&self.key_file())
+    }
+
     pub fn master_key(&self) -> anyhow::Result<String> {
-        let file = self.0.join("master.key");
+        let file = self.key_file();
         self.secret(&file, || {
             if self.database().exists() {
                 let message = format!(
@@ -75,11 +95,8 @@ impl DataDir {
         file: &Path,
         generate: impl FnOnce() -> anyhow::Result<String>,
     ) -> anyhow::Result<String> {
-        match fs::read_to_string(file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            read => {
-                return Ok(read.with_context(|| format!("cannot read {}", file.display()))?.trim().into());
-            }
+        if let Some(secret) = read_secret(file)? {
+            return Ok(secret);
         }
         let secret = generate()?;
         let write = || {

@@ -1,11 +1,14 @@
 //! The `tarn` binary: configuration and wiring.
 
+mod backup;
+mod connections;
 mod data_dir;
 mod demo;
 mod flags;
 mod logging;
 mod providers;
 mod server;
+mod traces;
 mod worker;
 
 use std::{io::Write, process::ExitCode};
@@ -32,6 +35,10 @@ enum Command {
     Serve(flags::ServeFlags),
     /// Run a server with a sample shop in it, in a temporary folder
     Demo(flags::ServeFlags),
+    /// Copy the store and the managed files into one file, also while servers run
+    Backup(backup::BackupFlags),
+    /// Load a backup into an empty store, on SQLite or PostgreSQL
+    Restore(backup::RestoreFlags),
     #[command(flatten)]
     Client(tarn_cli::Command),
     /// Print a script that completes commands in your shell
@@ -57,6 +64,8 @@ async fn main() -> ExitCode {
     match cli.command {
         Command::Serve(flags) => exit(server::serve(flags).await),
         Command::Demo(flags) => exit(demo::run(flags).await),
+        Command::Backup(flags) => backup::back_up(flags).await.unwrap_or_else(|error| exit(Err(error))),
+        Command::Restore(flags) => exit(backup::restore(flags).await),
         Command::Client(command) => tarn_cli::run(cli.options, command).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -6,6 +6,7 @@ mod archives;
 mod artifacts;
 mod attachments;
 mod audit;
+pub mod backup;
 mod db;
 mod discovery;
 mod enabling;

@@ -27,6 +27,7 @@ pub mod annotations;
 pub mod artifacts;
 pub mod attachments;
 pub mod audit;
+pub mod backup;
 mod changes;
 mod claims;
 mod db;
