@@ -7,6 +7,7 @@ mod annotations;
 mod archives;
 mod artifacts;
 mod audit;
+mod backup;
 mod console;
 mod contract;
 mod datris;
