@@ -2,7 +2,7 @@
 
 use tarn_test_support::TOKEN;
 
-use super::{LIST_METALAKES, get, post, verdict};
+use super::{LIST_METALAKES, get, metrics, post, verdict};
 use crate::start;
 
 #[tokio::test]
@@ -35,7 +35,7 @@ async fn requests_are_counted_by_face_and_never_by_path() {
             verdict(get(&tarn, &format!("{prefix}/{name}"))).await;
         }
     }
-    let metrics = get(&tarn, "/metrics").bearer_auth(TOKEN).send().await.unwrap().text().await.unwrap();
+    let metrics = metrics(&tarn).await;
     let mut counted: Vec<&str> =
         metrics.lines().filter_map(|line| line.strip_prefix("tarn_http_requests_total")).collect();
     counted.sort_unstable();

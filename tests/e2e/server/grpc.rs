@@ -55,6 +55,19 @@ async fn grpc_health_knows_every_service_and_needs_no_token() {
 }
 
 #[tokio::test]
+async fn a_watcher_of_health_is_told_of_the_shutdown() {
+    let mut tarn = start().await;
+    let channel = Endpoint::from_shared(tarn.url.clone()).unwrap().connect().await.unwrap();
+    let mut watch =
+        HealthClient::new(channel).watch(HealthCheckRequest::default()).await.unwrap().into_inner();
+    assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::Serving);
+    tarn.signal("TERM");
+    assert_eq!(watch.message().await.unwrap().unwrap().status(), ServingStatus::NotServing);
+    assert_eq!(watch.message().await.unwrap(), None);
+    assert_eq!(tarn.stop().await, Some(0));
+}
+
+#[tokio::test]
 async fn a_grpc_request_over_16_mib_is_refused() {
     let tarn = start().await;
     let request = CreateMetalakeRequest { metalake_id: "x".repeat(16 << 20), metalake: None };

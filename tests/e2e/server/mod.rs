@@ -1,6 +1,7 @@
 //! The server as an operator sees it: starting, stopping, its faces, and what it keeps safe.
 
 mod auth;
+mod capacity;
 mod command_line;
 mod demo;
 mod faces;
@@ -8,8 +9,10 @@ mod files;
 mod grpc;
 mod json;
 mod lifecycle;
+mod monitoring;
 mod observing;
 mod tls;
+mod traces;
 
 use std::{
     io::{BufRead, BufReader},
@@ -18,7 +21,7 @@ use std::{
 
 use reqwest::{RequestBuilder, Response};
 use serde_json::Value;
-use tarn_test_support::{Output, Tarn};
+use tarn_test_support::{Output, TOKEN, Tarn};
 use tokio::net::TcpSocket;
 
 const LIST_METALAKES: &str = "MetalakeService/ListMetalakes";
@@ -40,6 +43,17 @@ async fn verdict(request: RequestBuilder) -> String {
     let body: Value = response.json().await.unwrap_or_default();
     let reason = body["error"]["details"][0]["reason"].as_str().unwrap_or_default();
     format!("{status} {reason}").trim_end().to_owned()
+}
+
+async fn metrics(tarn: &Tarn) -> String {
+    get(tarn, "/metrics").bearer_auth(TOKEN).send().await.unwrap().text().await.unwrap()
+}
+
+/// The value of a series, spelled as it is served. One that is not served yet is 0.
+async fn metric(tarn: &Tarn, series: &str) -> f64 {
+    let all = metrics(tarn).await;
+    let value = all.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' '));
+    value.map_or(0.0, |value| value.parse().unwrap())
 }
 
 #[track_caller]

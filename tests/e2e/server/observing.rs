@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tarn_test_support::{TOKEN, Tarn};
 
-use super::{LIST_METALAKES, get, header, post, verdict};
+use super::{LIST_METALAKES, get, header, metrics, post, verdict};
 use crate::{eventually, setup, start};
 
 /// The whole lines so far, each of which must be JSON.
@@ -30,11 +30,12 @@ async fn metrics_count_the_calls_of_every_face_by_method_and_code() {
     verdict(post(&tarn, "MetalakeService/GetMetalake")).await;
     verdict(post(&tarn, "MetalakeService/MadeUp").bearer_auth(TOKEN)).await;
 
-    let metrics = get(&tarn, "/metrics").bearer_auth(TOKEN).send().await.unwrap().text().await.unwrap();
+    let metrics = metrics(&tarn).await;
     for expected in [
-        r#"tarn_calls_total{method="GetMetalake",code="OK"} 2"#,
-        r#"tarn_calls_total{method="GetMetalake",code="NOT_FOUND"} 1"#,
-        r#"tarn_calls_total{method="GetMetalake",code="UNAUTHENTICATED"} 1"#,
+        r#"tarn_calls_total{method="GetMetalake",code="OK",face="grpc"} 1"#,
+        r#"tarn_calls_total{method="GetMetalake",code="OK",face="json"} 1"#,
+        r#"tarn_calls_total{method="GetMetalake",code="NOT_FOUND",face="grpc"} 1"#,
+        r#"tarn_calls_total{method="GetMetalake",code="UNAUTHENTICATED",face="json"} 1"#,
         r#"tarn_call_seconds_count{method="GetMetalake"} 4"#,
     ] {
         assert!(metrics.lines().any(|line| line == expected), "{expected} is not in {metrics}");

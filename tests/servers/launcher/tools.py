@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from .install import conda, pypi
+from .install import conda, debian, pypi
 from .servers import SERVERS
 
 TOOLS: dict[str, Callable[[], Path]] = {
     "buf": lambda: conda.install("buf", "buf=1.66.0") / "bin/buf",
     "grpcurl": lambda: conda.install("grpcurl", "grpcurl=1.9.3") / "bin/grpcurl",
     "shellcheck": lambda: conda.install("shellcheck", "shellcheck=0.11.0") / "bin/shellcheck",
+    "promtool": lambda: debian.install("promtool", "prometheus") / "usr/bin/promtool",
     "psql": lambda: SERVERS["postgres"].install() / "bin/psql",
     "ruff": lambda: pypi.install("lint") / "bin/ruff",
     "mypy": lambda: pypi.install("lint") / "bin/mypy",
@@ -18,6 +19,7 @@ TOOLS: dict[str, Callable[[], Path]] = {
     "gravitino": lambda: pypi.install("gravitino") / "bin/python",
     "spark": lambda: pypi.install("spark") / "bin/python",
     "mcp": lambda: pypi.install("mcp") / "bin/python",
+    "otlp": lambda: pypi.install("otlp") / "bin/python",
     "tofu": lambda: conda.install("opentofu", "opentofu=1.11.5") / "bin/tofu",
     "datahub": lambda: pypi.install("datahub", "krb5=1.22.2") / "bin/datahub",
 }
