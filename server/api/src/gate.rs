@@ -5,13 +5,13 @@ use std::net::IpAddr;
 use axum::{
     extract::{Request, State},
     middleware::Next,
-    response::{IntoResponse, Response},
+    response::Response,
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{HeaderMap, Uri, header, uri::Authority};
 use tarn_core::{Caller, Code, Core, Error, Result};
 
-use crate::{console, datris, gravitino, iceberg, sign_in, status, unity};
+use crate::{console, gravitino, sign_in, status};
 
 fn is_public(path: &str) -> bool {
     matches!(path, "/healthz" | "/readyz")
@@ -92,14 +92,7 @@ pub async fn admit(State(core): State<Core>, request: Request, next: Next) -> Re
             if matches!(error.code, Code::Unauthenticated | Code::PermissionDenied) {
                 core.record_failed_authentication(&error).await;
             }
-            // Each product's clients expect errors in its own shape.
-            match head.uri.path() {
-                path if datris::serves(path) => datris::Refusal::from(error).into_response(),
-                path if gravitino::serves(path) => gravitino::Refusal::from(error).into_response(),
-                path if iceberg::serves(path) => iceberg::Refusal::from(error).into_response(),
-                path if unity::serves(path) => unity::Refusal::from(error).into_response(),
-                _ => status::response(&head.headers, error),
-            }
+            status::refusal(head.uri.path(), status::grpc_content_type(&head.headers), error)
         }
     }
 }

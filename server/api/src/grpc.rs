@@ -5,10 +5,9 @@ pub(crate) mod audit;
 use axum::Router;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use tarn_core::{Caller, Code, Core, Error, Replies, Result};
-use tarn_grpc::{DESCRIPTOR_POOL, MAX_REQUEST_BYTES, *};
+use tarn_grpc::{MAX_REQUEST_BYTES, *};
 use tarn_proto::*;
 use tonic::{Request, Response, Status, Streaming, service::Routes};
-use tonic_health::ServingStatus;
 use tonic_web::GrpcWebLayer;
 
 use crate::status::{of_broken_upload, of_error};
@@ -394,10 +393,6 @@ services! {
 }
 
 pub async fn router(core: Core) -> Result<Router> {
-    let (reporter, health) = tonic_health::server::health_reporter();
-    for service in DESCRIPTOR_POOL.services() {
-        reporter.set_service_status(service.full_name(), ServingStatus::Serving).await;
-    }
     let reflection = || {
         tonic_reflection::server::Builder::configure()
             .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -407,7 +402,6 @@ pub async fn router(core: Core) -> Result<Router> {
     let failed =
         |error: tonic_reflection::server::Error| Error::new(Code::Internal, "INTERNAL", error.to_string());
     let routes = routes(&core)
-        .add_service(health)
         .add_service(reflection().build_v1().map_err(failed)?)
         .add_service(reflection().build_v1alpha().map_err(failed)?);
     Ok(routes.prepare().into_axum_router().layer(GrpcWebLayer::new()))

@@ -111,9 +111,8 @@ impl Deref for Core {
 }
 
 impl Core {
-    /// Checks the key against the store, and starts the background work.
-    pub async fn start(store: Store, options: Options) -> Result<Self> {
-        let core = Self(Arc::new(Shared {
+    fn new(store: Store, options: Options) -> Self {
+        Self(Arc::new(Shared {
             shelf: Arc::new(shelf::StoreShelf { store: store.clone(), key: options.master_key.clone() }),
             options,
             store,
@@ -125,7 +124,12 @@ impl Core {
             run_changes: watch::Sender::new(()),
             stopping: CancellationToken::new(),
             background: TaskTracker::new(),
-        }));
+        }))
+    }
+
+    /// Checks the key against the store, and starts the background work.
+    pub async fn start(store: Store, options: Options) -> Result<Self> {
+        let core = Self::new(store, options);
         core.write(|db| if db.adopt_master_key()? { db.create_default_metalake() } else { Ok(()) }).await?;
         core.background.spawn(core.clone().claim_runs());
         core.background.spawn(core.clone().prune_changes());
@@ -135,14 +139,6 @@ impl Core {
         core.background.spawn(core.clone().deliver_webhooks());
         core.background.spawn(core.clone().settle_tables());
         Ok(core)
-    }
-
-    /// Succeeds if the server can take calls.
-    pub async fn check_ready(&self) -> Result<()> {
-        if self.stopping.is_cancelled() {
-            return Err(Error::stopping());
-        }
-        self.read(|db| db.check_master_key()).await
     }
 
     /// Ends the streams that wait on runs, and puts this replica's runs back in the queue.

@@ -117,8 +117,12 @@ async fn connect_postgres(config: &tokio_postgres::Config, tls: &MakeRustlsConne
     let connected = connected.map_err(|_| Error::Connect(format!("no answer within {CONNECT_TIMEOUT:?}")))?;
     let (client, socket) = connected.map_err(|error| Error::Connect(with_cause(&error)))?;
     let socket = tokio::spawn(async move { _ = socket.await });
-    let connection =
-        AsyncPgConnection::try_from(client).await.map_err(|error| Error::Connect(error.to_string()))?;
+    let Ok(connection) = tokio::time::timeout(CONNECT_TIMEOUT, AsyncPgConnection::try_from(client)).await
+    else {
+        socket.abort();
+        return Err(Error::Connect(format!("no answer within {CONNECT_TIMEOUT:?}")));
+    };
+    let connection = connection.map_err(|error| Error::Connect(error.to_string()))?;
     Ok(Db::Postgres { connection: connection.into(), socket })
 }
 

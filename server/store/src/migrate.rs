@@ -48,13 +48,17 @@ fn for_sqlite(sql: &str) -> String {
 
 impl Tx {
     pub(crate) fn migrate(&mut self) -> Result<()> {
+        self.migrate_to(FORMAT)
+    }
+
+    pub(crate) fn migrate_to(&mut self, format: usize) -> Result<()> {
         self.execute("CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)")?;
         let needed = self.format_number("oldest_usable_by")?;
         if needed > FORMAT {
             return Err(Error::TooNew { needed, known: FORMAT });
         }
         let applied = self.format_number("format")?;
-        for (index, migration) in MIGRATIONS.iter().enumerate().skip(applied) {
+        for (index, migration) in MIGRATIONS.iter().enumerate().take(format).skip(applied) {
             let shared = migration.shared.concat();
             self.execute(&if self.is_sqlite() {
                 for_sqlite(&shared) + migration.sqlite_only

@@ -21,7 +21,7 @@ const DATABASES: [(&str, &str); 2] =
 pub fn with_own_help(root: Command) -> Command {
     root.mut_subcommand("demo", |demo| {
         demo.mut_args(|flag| match flag.get_long() {
-            Some("database-url" | "tls-cert" | "tls-key") => flag.hide(true),
+            Some("database-url" | "tls-cert" | "tls-key" | "otlp-endpoint") => flag.hide(true),
             Some("data-dir") => flag.help(
                 "Keep the store and the samples here [default: a temporary folder, removed at the end]",
             ),

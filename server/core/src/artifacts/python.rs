@@ -60,7 +60,9 @@ impl Core {
                             loaded.push(id);
                             found
                         }
-                        Err(error) if error.code == Code::Internal => return Err(error),
+                        Err(error) if error.code == Code::Internal || error.is_of_store() => {
+                            return Err(error);
+                        }
                         Err(error) => ArtifactFound {
                             missing: error.code == Code::NotFound,
                             error: error.message,

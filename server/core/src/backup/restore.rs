@@ -8,8 +8,7 @@ use std::{
 };
 
 use tarn_store::{Id, Location, MAX_KEYS, Store, Tx, backup::copied_tables};
-use tokio::{sync::watch, task::spawn_blocking};
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio::task::spawn_blocking;
 
 use super::{
     Contents, cannot, files, if_there, managed_dir,
@@ -18,7 +17,7 @@ use super::{
     relocate::Relocation,
     rows, sync,
 };
-use crate::{Core, Error, MasterKey, Options, Result, Shared, SqlLimits, Workers, db::Db, shelf::StoreShelf};
+use crate::{Core, Error, MasterKey, Options, Result, SqlLimits, Workers, db::Db};
 
 /// Beside the managed folder, whose name it takes once it is whole.
 const UNPACKING: &str = "managed.restoring";
@@ -56,19 +55,7 @@ fn idle_core(store: Store, master_key: MasterKey) -> Core {
         workers: Workers::default(),
         sql: SqlLimits::default(),
     };
-    Core(Arc::new(Shared {
-        shelf: Arc::new(StoreShelf { store: store.clone(), key: options.master_key.clone() }),
-        options,
-        store,
-        connectors: Default::default(),
-        rights: Default::default(),
-        known_keys: Default::default(),
-        tap_passes: Default::default(),
-        strangers: Default::default(),
-        run_changes: watch::Sender::new(()),
-        stopping: CancellationToken::new(),
-        background: TaskTracker::new(),
-    }))
+    Core::new(store, options)
 }
 
 fn rebuild_search(db: &mut Db<'_>) -> Result<()> {

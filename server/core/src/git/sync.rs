@@ -129,7 +129,9 @@ impl Core {
         };
         match taken {
             Ok(()) => Ok((Outcome::Taken, String::new())),
-            Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) => Err(error),
+            Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) || error.is_of_store() => {
+                Err(error)
+            }
             Err(error) => Ok((Outcome::Refused, error.message)),
         }
     }

@@ -157,7 +157,11 @@ impl Core {
             let dataset = link.dataset.clone();
             match Box::pin(self.create_linked_pipeline(caller.clone(), name.clone(), link)).await {
                 Ok(()) => {}
-                Err(error) if error.code == Code::Internal || self.stopping.is_cancelled() => {
+                Err(error)
+                    if error.code == Code::Internal
+                        || error.is_of_store()
+                        || self.stopping.is_cancelled() =>
+                {
                     return Err(error);
                 }
                 Err(error) => problems.push((dataset, shortened(&error.message))),

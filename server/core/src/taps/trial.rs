@@ -18,7 +18,9 @@ impl Core {
                 Ok(TapTest { message: redactor.redact(&test.message), ..test })
             }
             // These say nothing of the tap.
-            Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) => Err(error),
+            Err(error) if matches!(error.code, Code::Internal | Code::Unavailable) || error.is_of_store() => {
+                Err(error)
+            }
             Err(error) => {
                 Ok(TapTest { message: error.message, time: Some(time::now()), ..TapTest::default() })
             }

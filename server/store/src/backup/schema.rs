@@ -80,13 +80,7 @@ pub fn copied_tables(format: usize) -> Result<Vec<Table>> {
     declared.chunk_by(|one, next| one.table_name == next.table_name).map(table).collect()
 }
 
-const _: () = assert!(FORMAT == 1, "`migrate_to` must stop at the format that it is given");
-
 impl Tx {
-    fn migrate_to(&mut self, _format: usize) -> Result<()> {
-        self.migrate()
-    }
-
     /// Replaces the tables of a store that was just opened with those of a format, without any row.
     pub fn start_over_at(&mut self, format: usize) -> Result<()> {
         let mut present = declared_in(FORMAT)?;

@@ -90,7 +90,8 @@ fn merged_packages(declared: &[String], written: Vec<String>) -> Vec<String> {
 /// It says nothing of the tap, so the whole build is to stop or be resumed.
 pub(super) fn is_servers_own(error: &Error) -> bool {
     error.code == Code::Internal
-        || matches!(error.reason, "SERVER_STOPPING" | "STORE_UNAVAILABLE" | "WRONG_MASTER_KEY")
+        || error.is_of_store()
+        || matches!(error.reason, "SERVER_STOPPING" | "WRONG_MASTER_KEY")
 }
 
 impl Builder<'_> {
