@@ -1,6 +1,6 @@
-//! A generated Unity Catalog estate, served from ready-made bytes in the open-source server's shape.
+//! A generated Unity Catalog estate, in the open-source server's shape.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, fmt::Write, sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -10,8 +10,8 @@ use axum::{
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-pub const SCHEMAS: usize = 200;
 pub const PAGE_SIZE: usize = 100;
+const SCHEMAS: usize = 200;
 const COLUMNS: usize = 20;
 const TYPES: [(&str, &str); 5] = [
     ("bigint", "LONG"),
@@ -21,8 +21,13 @@ const TYPES: [(&str, &str); 5] = [
     ("double", "DOUBLE"),
 ];
 
-/// Pages by collection, schema and token.
-pub struct Estate(HashMap<[String; 3], Bytes>);
+pub struct Estate {
+    tables_a_schema: usize,
+    /// What all tables have in common, as members of a JSON object. It is most of a page.
+    common: String,
+    /// Pages of tables, by schema and page.
+    ready: HashMap<(usize, usize), Bytes>,
+}
 
 fn column(position: usize) -> Value {
     let (name, (type_text, type_name)) = (format!("column_{position:02}"), TYPES[position % TYPES.len()]);
@@ -34,69 +39,100 @@ fn column(position: usize) -> Value {
     })
 }
 
-fn table(schema: usize, number: usize, columns: &Value) -> Value {
-    let is_view = number % 10 == 9;
-    let sql = || {
+fn common_members() -> String {
+    let columns: Vec<Value> = (0..COLUMNS).map(column).collect();
+    let object = json!({
+        "catalog_name": "estate", "columns": columns, "comment": "A generated table",
+        "properties": {"team": "data", "tier": "silver"}, "owner": "data-platform",
+        "created_at": 1_700_000_000_000_i64, "created_by": "loader", "updated_at": 1_700_000_000_000_i64, "updated_by": "loader",
+    })
+    .to_string();
+    object[1..object.len() - 1].to_owned()
+}
+
+/// One in ten is a view of the two tables before it.
+fn own_members(schema: usize, number: usize) -> String {
+    let details = if number % 10 == 9 {
+        let (first, second) = (number - 1, number - 2);
+        let sql = format!(
+            "SELECT a.* FROM t{first:05} a JOIN s{schema:03}.t{second:05} b ON a.column_00 = b.column_00 WHERE b.column_02 > 0"
+        );
+        format!(r#""VIEW","data_source_format":null,"storage_location":null,"view_definition":"{sql}""#)
+    } else {
+        let place = format!("s3://lake/s{schema:03}/t{number:05}");
         format!(
-            "SELECT a.* FROM t{:05} a JOIN s{schema:03}.t{:05} b ON a.column_00 = b.column_00 WHERE b.column_02 > 0",
-            number - 1,
-            number - 2
+            r#""EXTERNAL","data_source_format":"DELTA","storage_location":"{place}","view_definition":null"#
         )
     };
-    json!({
-        "name": format!("t{number:05}"), "catalog_name": "estate", "schema_name": format!("s{schema:03}"),
-        "table_type": if is_view { "VIEW" } else { "EXTERNAL" }, "data_source_format": (!is_view).then_some("DELTA"), "columns": columns,
-        "storage_location": (!is_view).then(|| format!("s3://lake/s{schema:03}/t{number:05}")), "view_definition": is_view.then(sql),
-        "comment": "A generated table", "properties": {"team": "data", "tier": "silver"}, "owner": "data-platform",
-        "created_at": 1_700_000_000_000_i64, "created_by": "loader", "updated_at": 1_700_000_000_000_i64, "updated_by": "loader",
-        "table_id": format!("{schema:08x}-0000-4000-8000-{number:012x}"),
-    })
+    let id = format!("{schema:08x}-0000-4000-8000-{number:012x}");
+    format!(r#""name":"t{number:05}","schema_name":"s{schema:03}","table_id":"{id}","table_type":{details}"#)
+}
+
+/// The page of that number, of a collection with `count` items. `item` writes the members of one.
+fn page(collection: &str, count: usize, number: usize, item: impl Fn(&mut String, usize)) -> Bytes {
+    let (start, end) = (number * PAGE_SIZE, count.min((number + 1) * PAGE_SIZE));
+    let mut body = format!(r#"{{"{collection}":["#);
+    for place in start..end {
+        body.push_str(if place == start { "{" } else { ",{" });
+        item(&mut body, place);
+        body.push('}');
+        if place == start {
+            body.reserve(body.len() * (end - start));
+        }
+    }
+    let token = json!((end < count).then(|| (number + 1).to_string()));
+    write!(body, r#"],"next_page_token":{token}}}"#).unwrap();
+    body.into()
 }
 
 impl Estate {
-    pub fn generate(tables: usize) -> Arc<Self> {
-        let (mut estate, columns) = (Self(HashMap::new()), (0..COLUMNS).map(column).collect());
-        estate.add("catalogs", "", vec![json!({"name": "estate"})]);
-        estate.add(
-            "schemas",
-            "",
-            (0..SCHEMAS)
-                .map(|schema| json!({"name": format!("s{schema:03}"), "catalog_name": "estate"}))
-                .collect(),
-        );
+    /// Each page is put together when it is asked for, so an estate of any size takes next to no memory.
+    pub fn on_demand(tables: usize) -> Self {
+        Self { tables_a_schema: tables / SCHEMAS, common: common_members(), ready: HashMap::new() }
+    }
+
+    /// Holds every page's bytes, so that serving adds nothing to a floor.
+    pub fn ready_made(tables: usize) -> Self {
+        let mut estate = Self::on_demand(tables);
         for schema in 0..SCHEMAS {
-            estate.add(
-                "tables",
-                &format!("s{schema:03}"),
-                (0..tables / SCHEMAS).map(|number| table(schema, number, &columns)).collect(),
-            );
+            for number in 0..estate.tables_a_schema.div_ceil(PAGE_SIZE) {
+                let bytes = estate.tables(schema, number);
+                estate.ready.insert((schema, number), bytes);
+            }
         }
-        Arc::new(estate)
+        estate
     }
 
-    fn add(&mut self, collection: &str, schema: &str, items: Vec<Value>) {
-        let count = items.len().div_ceil(PAGE_SIZE);
-        for (index, page) in items.chunks(PAGE_SIZE).enumerate() {
-            let body = json!({collection: page, "next_page_token": (index + 1 < count).then(|| (index + 1).to_string())});
-            let token = if index == 0 { String::new() } else { index.to_string() };
-            self.0.insert([collection.into(), schema.into(), token], body.to_string().into());
+    fn tables(&self, schema: usize, number: usize) -> Bytes {
+        self.ready.get(&(schema, number)).cloned().unwrap_or_else(|| {
+            page("tables", self.tables_a_schema, number, |body, table| {
+                write!(body, "{},{}", own_members(schema, table), self.common).unwrap();
+            })
+        })
+    }
+
+    /// Collections that the estate lacks are empty.
+    fn list(&self, collection: &str, query: &HashMap<String, String>) -> Bytes {
+        let number = query.get("page_token").map_or(0, |token| token.parse::<usize>().unwrap());
+        match collection {
+            "catalogs" => Bytes::from_static(br#"{"catalogs":[{"name":"estate"}]}"#),
+            "schemas" => page("schemas", SCHEMAS, number, |body, schema| {
+                write!(body, r#""name":"s{schema:03}","catalog_name":"estate""#).unwrap();
+            }),
+            "tables" => self.tables(query["schema_name"][1..].parse().unwrap(), number),
+            _ => Bytes::from_static(b"{}"),
         }
     }
 
-    /// Returns the server's URL. Collections that the estate lacks are empty.
+    /// Returns the server's URL. The server does not keep the estate, whose pages go when the caller is done.
     pub async fn serve(self: &Arc<Self>, latency: Duration) -> String {
-        let estate = self.clone();
+        let estate = Arc::downgrade(self);
         let list = async move |Path(collection): Path<String>,
-                               Query(mut query): Query<HashMap<String, String>>| {
+                               Query(query): Query<HashMap<String, String>>| {
             if !latency.is_zero() {
                 tokio::time::sleep(latency).await;
             }
-            let key = [
-                collection,
-                query.remove("schema_name").unwrap_or_default(),
-                query.remove("page_token").unwrap_or_default(),
-            ];
-            estate.0.get(&key).cloned().unwrap_or(Bytes::from_static(b"{}"))
+            estate.upgrade().unwrap().list(&collection, &query)
         };
         tarn_test_support::serve(Router::new().route("/api/2.1/unity-catalog/{collection}", get(list))).await
     }

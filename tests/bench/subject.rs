@@ -7,8 +7,33 @@ use tarn_proto::{
     AssetCounts, Ingestion, IngestionSource, RunState, StartRunRequest, UpdateIngestionRequest,
 };
 use tarn_test_support::{Setup, Tarn};
+use tonic::transport::{Channel, Endpoint};
+use tonic_health::pb::{
+    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
+};
 
 const INGESTION: &str = "bench";
+
+/// A new store, for the binary that `TARN_TEST_BINARY` names or else the one that cargo has built.
+pub async fn new_setup() -> Setup {
+    let given = std::env::var("TARN_TEST_BINARY");
+    Setup::new(given.as_deref().unwrap_or(env!("CARGO_BIN_EXE_tarn"))).await
+}
+
+/// The gRPC health check, which is the least that a call can cost. Clones share one connection.
+#[derive(Clone)]
+pub struct Health(Channel);
+
+impl Health {
+    pub async fn of(tarn: &Tarn) -> Self {
+        Self(Endpoint::from_shared(tarn.url.clone()).unwrap().tcp_nodelay(true).connect().await.unwrap())
+    }
+
+    pub async fn check(self) {
+        let reply = HealthClient::new(self.0).check(HealthCheckRequest::default()).await.unwrap();
+        assert_eq!(reply.into_inner().status(), ServingStatus::Serving);
+    }
+}
 
 /// A server on a new store.
 pub struct Subject(pub Tarn);
@@ -16,7 +41,7 @@ pub struct Subject(pub Tarn);
 impl Subject {
     /// With one saved ingestion, which [`Self::discover`] runs.
     pub async fn new(source: IngestionSource) -> Self {
-        let subject = Self(Setup::new(env!("CARGO_BIN_EXE_tarn")).await.start(&[]).await);
+        let subject = Self(new_setup().await.start(&[]).await);
         subject.save(INGESTION, source).await;
         subject
     }

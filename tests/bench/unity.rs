@@ -1,6 +1,6 @@
 //! Discovery of a Unity estate, beside the fetch floor.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use tarn_proto::IngestionSource;
@@ -9,12 +9,12 @@ use tarn_unitycatalog::TablePage;
 use crate::{
     estate::{Estate, PAGE_SIZE},
     measure::{at_least, at_most, medians, seconds, show},
+    method::turns,
     subject::Subject,
 };
 
 const TABLES: usize = 100_000;
-const CONCURRENCY: usize = 16;
-const TURNS: usize = 5;
+pub const CONCURRENCY: usize = 16;
 const LATENCY: Duration = Duration::from_millis(20);
 
 /// Follows one listing to its end, parsing each page as the connector does. Returns the names.
@@ -52,8 +52,8 @@ async fn floor(host: &str) {
     assert_eq!(listings.try_fold(0, async |count, names| Ok(count + names.len())).await.unwrap(), TABLES);
 }
 
-/// The seconds of a first run and of an unchanged one, and the server's peak memory.
-async fn discover_twice(host: &str, concurrency: usize, tables: usize) -> [f64; 3] {
+/// A new server after its first run of an estate, and that run's seconds.
+pub async fn first_run(host: &str, concurrency: usize, tables: usize) -> (Subject, f64) {
     let properties = [("host".into(), host.into()), ("concurrency".into(), concurrency.to_string())].into();
     let subject = Subject::new(IngestionSource {
         provider: "unitycatalog".into(),
@@ -61,26 +61,34 @@ async fn discover_twice(host: &str, concurrency: usize, tables: usize) -> [f64; 
         ..IngestionSource::default()
     })
     .await;
-    let ((first, added), (again, unchanged)) = (subject.discover().await, subject.discover().await);
-    assert_eq!((added.added, unchanged.unchanged), (tables as u64 + 1, tables as u64 + 1));
+    let (seconds, counts) = subject.discover().await;
+    assert_eq!(counts.added, tables as u64 + 1);
+    (subject, seconds)
+}
+
+/// The seconds of a first run and of an unchanged one, and the server's peak memory.
+async fn discover_twice(host: &str, tables: usize) -> [f64; 3] {
+    let (subject, first) = first_run(host, CONCURRENCY, tables).await;
+    let (again, counts) = subject.discover().await;
+    assert_eq!(counts.unchanged, tables as u64 + 1);
     [first, again, subject.peak_megabytes()]
 }
 
 pub async fn run() {
-    let (large, small) = (Estate::generate(TABLES), Estate::generate(TABLES / 10));
+    let [large, small] = [TABLES, TABLES / 10].map(|tables| Arc::new(Estate::ready_made(tables)));
     let (host, small_host, slow_host) =
         (large.serve(Duration::ZERO).await, small.serve(Duration::ZERO).await, large.serve(LATENCY).await);
-    let [floor, first, again, memory, small_memory, slow_first] = medians(TURNS, async || {
+    let [floor, first, again, memory, small_memory, slow_first] = medians(turns(), async || {
         let floor = seconds(floor(&host)).await;
-        let [first, again, memory] = discover_twice(&host, CONCURRENCY, TABLES).await;
-        let [.., small_memory] = discover_twice(&small_host, CONCURRENCY, TABLES / 10).await;
-        let [slow_first, ..] = discover_twice(&slow_host, CONCURRENCY, TABLES).await;
+        let [first, again, memory] = discover_twice(&host, TABLES).await;
+        let [.., small_memory] = discover_twice(&small_host, TABLES / 10).await;
+        let slow_first = first_run(&slow_host, CONCURRENCY, TABLES).await.1;
         [floor, first, again, memory, small_memory, slow_first]
     })
     .await;
-    let [serial_first, ..] = discover_twice(&slow_host, 1, TABLES).await;
+    let serial_first = first_run(&slow_host, 1, TABLES).await.1;
 
-    println!("Unity Catalog: {TABLES} tables, medians of {TURNS} turns");
+    println!("\nUnity Catalog: {TABLES} tables, medians of {} turns", turns());
     show("fetch floor", floor, "s");
     show("first run", first, "s");
     show("unchanged run", again, "s");

@@ -1,6 +1,6 @@
 //! Users who may see a tenth of the index, beside the administrator.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use fastrand::Rng;
 use tarn_client::Client;
@@ -13,10 +13,11 @@ use super::{
     searches::{RESULTS_A_PAGE, Search},
     warehouse::{ASSETS_A_CATALOG, ASSETS_A_SCHEMA, Relation, catalog_name},
 };
+use crate::method::time_for_calls;
 
 const ASSETS: usize = LARGE * ASSETS_A_CATALOG;
 const MOST_ROUNDS: usize = 1800;
-const MOST_TIME: Duration = Duration::from_secs(30);
+const SECONDS_A_TURN: usize = 5;
 const READING: &str = "USE_SCHEMA,SELECT_TABLE,SELECT_VIEW";
 
 #[derive(Clone, Copy)]
@@ -94,7 +95,8 @@ fn check(query: &str, limited: &SearchAssetsResponse, whole: &SearchAssetsRespon
 async fn rounds(clients: [&Client; 2], tenth: Tenth, seed: u64, count: usize) -> [Timings; 2] {
     let (mut timings, schemas) = (<[Timings; 2]>::default(), tenth.schemas());
     let (mut random, started) = (Rng::with_seed(seed), Instant::now());
-    for round in (0..count).take_while(|_| started.elapsed() < MOST_TIME) {
+    let most_time = time_for_calls(SECONDS_A_TURN);
+    for round in (0..count).take_while(|_| started.elapsed() < most_time) {
         let (search, mut replies) = (Search::at(round), <[SearchAssetsResponse; 2]>::default());
         let order = [round % 2, 1 - round % 2];
         for who in order {

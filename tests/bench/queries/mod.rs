@@ -1,11 +1,12 @@
 //! Reads of a large index, beside those of a small one, the health check, the same reads during a run,
-//! and those of users who may see a tenth of it.
+//! and those of users who may see a tenth of it. The same index serves to time a server's start.
 
 mod limited;
 mod rates;
 mod reads;
 mod searches;
 mod source;
+mod start;
 mod warehouse;
 mod words;
 
@@ -24,7 +25,8 @@ use warehouse::ASSETS_A_CATALOG;
 
 use crate::{
     measure::{at_least, at_most, show},
-    subject::Subject,
+    method::{percentile, show_percentile_heading, show_percentiles},
+    subject::{Subject, new_setup},
 };
 
 /// Sizes, in catalogs.
@@ -55,18 +57,23 @@ async fn discover(subject: &Subject, source: &Source, host: String) -> f64 {
     seconds
 }
 
-/// Adds the catalogs, and then reads with nothing else going on. Also returns the run's seconds.
-async fn grow_and_read(subject: &Subject, catalogs: Range<usize>) -> (f64, Timings) {
+/// Adds the catalogs, and returns the run's seconds.
+async fn grow(subject: &Subject, catalogs: Range<usize>) -> f64 {
     let (source, host) = Source::serve(catalogs).await;
     let seconds = discover(subject, &source, host).await;
     // Autovacuum would do this within a minute, and so change plans in the middle of a measurement.
     if let Some(url) = &subject.0.setup.database_url {
         run_sql(url, "ANALYZE").await;
     }
+    seconds
+}
+
+/// Reads an index of so many catalogs, with nothing else going on.
+async fn read_idle(subject: &Subject, catalogs: usize) -> Timings {
     let client = subject.0.client();
-    let reader = Reader { client: &client, whole: source.catalogs.end, growing: 0 };
+    let reader = Reader { client: &client, whole: catalogs, growing: 0 };
     reader.rounds(Seed::WarmUp as u64, |done| done < WARM_UP_ROUNDS).await;
-    (seconds, reader.rounds(Seed::Idle as u64, |_| true).await)
+    reader.rounds(Seed::Idle as u64, |_| true).await
 }
 
 /// A run fetches only as fast as it writes, so it is writing from its first page to its last.
@@ -88,14 +95,6 @@ async fn read_during_run(subject: &Subject) -> (f64, Timings) {
     read
 }
 
-/// By nearest rank.
-fn percentile(timings: &[f64], percent: usize) -> f64 {
-    assert!(!timings.is_empty(), "no call was timed");
-    let mut sorted = timings.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    sorted[(sorted.len() * percent).div_ceil(100) - 1]
-}
-
 /// Each read's name and timings, and how many times slower it may be in the large index.
 fn by_read(timings: &Timings) -> [(&'static str, &[f64], f64); 4] {
     [
@@ -106,14 +105,8 @@ fn by_read(timings: &Timings) -> [(&'static str, &[f64], f64); 4] {
     ]
 }
 
-fn show_percentiles(what: &str, timings: &[f64]) {
-    let [p50, p95, p99] = [50, 95, 99].map(|percent| percentile(timings, percent));
-    println!("  {what:<56}{p50:>9.2}{p95:>9.2}{p99:>9.2} ms");
-}
-
 fn show_timings(when: &str, timings: &Timings) {
-    let heading = format!("{when}, {} calls of each", timings.get.len());
-    println!("{heading:<58}{:>9}{:>9}{:>9}", "p50", "p95", "p99");
+    show_percentile_heading(&format!("{when}, {} calls of each", timings.get.len()));
     for (read, taken, _) in by_read(timings) {
         show_percentiles(read, taken);
     }
@@ -124,8 +117,7 @@ fn show_timings(when: &str, timings: &Timings) {
 }
 
 fn show_limited(user: &str, [whole, limited]: &[Timings; 2]) {
-    let heading = format!("{user} and the administrator, {} calls of each", whole.get.len());
-    println!("{heading:<58}{:>9}{:>9}{:>9}", "p50", "p95", "p99");
+    show_percentile_heading(&format!("{user} and the administrator, {} calls of each", whole.get.len()));
     let reads = [("get", &whole.get, &limited.get, 1.3), ("search", &whole.search, &limited.search, 2.0)];
     for (read, whole, limited, _) in reads {
         show_percentiles(&format!("{read}, administrator"), whole);
@@ -137,15 +129,30 @@ fn show_limited(user: &str, [whole, limited]: &[Timings; 2]) {
     }
 }
 
-async fn run(store: &str, database_url: Option<String>) {
-    let is_sqlite = database_url.is_none();
-    let mut setup = Setup::new(env!("CARGO_BIN_EXE_tarn")).await;
-    setup.database_url = database_url;
-    let subject = Subject(setup.start(&[]).await);
+async fn new_store(postgres: Option<&RealServer>) -> Setup {
+    let mut setup = new_setup().await;
+    setup.database_url = match postgres {
+        Some(server) => Some(server.new_database().await),
+        None => None,
+    };
+    setup
+}
+
+async fn run(store: &str, postgres: Option<&RealServer>, [wants_start, wants_reads]: [bool; 2]) {
+    let setup = new_store(postgres).await;
+    let mut subject = Subject(setup.start(&[]).await);
     let [few, many, written] = [SMALL, LARGE, WRITTEN].map(|catalogs| catalogs * ASSETS_A_CATALOG);
 
-    let (first_run, small) = grow_and_read(&subject, 0..SMALL).await;
-    let (second_run, large) = grow_and_read(&subject, SMALL..LARGE).await;
+    let first_run = grow(&subject, 0..SMALL).await;
+    let small = if wants_reads { Some(read_idle(&subject, SMALL).await) } else { None };
+    let second_run = grow(&subject, SMALL..LARGE).await;
+    if wants_start {
+        assert_eq!(subject.0.stop().await, Some(0));
+        start::compare(store, &new_store(postgres).await, &setup).await;
+        subject = Subject(setup.start(&[]).await);
+    }
+    let Some(small) = small else { return };
+    let large = read_idle(&subject, LARGE).await;
     let [health_rate, get_rate] = rates::health_and_get(&subject.0, many, Seed::Rates as u64).await;
     let mut by_user = Vec::new();
     for tenth in [Tenth::Catalog, Tenth::Schemas] {
@@ -156,7 +163,7 @@ async fn run(store: &str, database_url: Option<String>) {
     }
     let (write_rate, busy) = read_during_run(&subject).await;
 
-    println!("Queries on {store}: {few} and {many} assets");
+    println!("\nQueries on {store}: {few} and {many} assets");
     show(&format!("discovery of the first {few}"), first_run, "s");
     show(&format!("discovery of the other {}", many - few), second_run, "s");
     show_timings(&format!("at {few}"), &small);
@@ -170,7 +177,7 @@ async fn run(store: &str, database_url: Option<String>) {
         let ratio = percentile(after, 95) / percentile(before, 95);
         at_most(&format!("{read} p95: at {many} / at {few}"), ratio, "x", target);
     }
-    if is_sqlite {
+    if postgres.is_none() {
         at_least("rate of gets / rate of health checks", get_rate / health_rate, "x", 0.5);
     } else {
         show("rate of gets / rate of health checks", get_rate / health_rate, "x");
@@ -184,11 +191,12 @@ async fn run(store: &str, database_url: Option<String>) {
     }
 }
 
-pub async fn on_sqlite() {
-    run("SQLite", None).await;
+/// `wanted` says whether to time the start, and whether the reads.
+pub async fn on_sqlite(wanted: [bool; 2]) {
+    run("SQLite", None, wanted).await;
 }
 
-pub async fn on_postgres() {
+pub async fn on_postgres(wanted: [bool; 2]) {
     let server = RealServer::start("postgres", &[]);
-    run(&format!("PostgreSQL {}", server.get("version")), Some(server.new_database().await)).await;
+    run(&format!("PostgreSQL {}", server.get("version")), Some(&server), wanted).await;
 }

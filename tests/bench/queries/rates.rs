@@ -9,16 +9,11 @@ use fastrand::Rng;
 use futures::future::try_join_all;
 use tarn_proto::GetAssetRequest;
 use tarn_test_support::Tarn;
-use tonic::transport::Endpoint;
-use tonic_health::pb::{
-    HealthCheckRequest, health_check_response::ServingStatus, health_client::HealthClient,
-};
 
 use super::{reads::indexed_get, warehouse::Relation};
-use crate::measure::medians;
+use crate::{measure::medians, method::turns, subject::Health};
 
 pub const CONCURRENCY: usize = 16;
-const TURNS: usize = 3;
 const TURN_TIME: Duration = Duration::from_secs(1);
 /// Made beforehand, so that the client spends no more on a get than it must.
 const NAMES: usize = 50_000;
@@ -46,14 +41,8 @@ where
 
 /// The rates of the health check and of the get, each over one connection.
 pub async fn health_and_get(tarn: &Tarn, assets: usize, seed: u64) -> [f64; 2] {
-    let channel = Endpoint::from_shared(tarn.url.clone()).unwrap().tcp_nodelay(true).connect().await.unwrap();
-    let check = move |_: usize| {
-        let mut health = HealthClient::new(channel.clone());
-        async move {
-            let reply = health.check(HealthCheckRequest::default()).await.unwrap();
-            assert_eq!(reply.into_inner().status(), ServingStatus::Serving);
-        }
-    };
+    let health = Health::of(tarn).await;
+    let check = move |_: usize| health.clone().check();
 
     let (client, mut random) = (tarn.client(), Rng::with_seed(seed));
     let requests: Arc<[GetAssetRequest]> =
@@ -67,5 +56,5 @@ pub async fn health_and_get(tarn: &Tarn, assets: usize, seed: u64) -> [f64; 2] {
         }
     };
 
-    medians(TURNS, async || [calls_a_second(check.clone()).await, calls_a_second(get.clone()).await]).await
+    medians(turns(), async || [calls_a_second(check.clone()).await, calls_a_second(get.clone()).await]).await
 }

@@ -1,6 +1,6 @@
 //! The timed reads. Every answer is checked, once the clock has stopped.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use fastrand::Rng;
 use tarn_client::{Client, Response, Status};
@@ -12,11 +12,12 @@ use super::{
     searches::{RESULTS_A_PAGE, Search},
     warehouse::{ASSETS_A_CATALOG, COLUMNS, Relation},
 };
+use crate::method::time_for_calls;
 
 const ASSETS_A_PAGE: usize = 100;
 const DEPTH: usize = 3;
 const MOST_ROUNDS: usize = 1800;
-const MOST_TIME: Duration = Duration::from_secs(15);
+const SECONDS_A_TURN: usize = 3;
 
 /// The milliseconds of each call, in the order that they were made.
 #[derive(Default)]
@@ -80,7 +81,8 @@ impl Reader<'_> {
     pub async fn rounds(&self, seed: u64, goes_on: impl Fn(usize) -> bool) -> Timings {
         let (mut timings, mut random, started) = (Timings::default(), Rng::with_seed(seed), Instant::now());
         let mut any = || Relation(random.usize(..self.whole * ASSETS_A_CATALOG));
-        for round in (0..MOST_ROUNDS).take_while(|round| goes_on(*round) && started.elapsed() < MOST_TIME) {
+        let most_time = time_for_calls(SECONDS_A_TURN);
+        for round in (0..MOST_ROUNDS).take_while(|round| goes_on(*round) && started.elapsed() < most_time) {
             self.get(any(), &mut timings.get).await;
             self.list(any(), &mut timings.list).await;
             self.search(Search::at(round), &mut timings.search).await;
