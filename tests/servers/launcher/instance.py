@@ -56,6 +56,17 @@ class Instance:
         self._owner: pwd.struct_passwd | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._stop_signal = signal.SIGKILL
+        self._launch: tuple[Command, Mapping[str, str] | None] | None = None
+        self._ready_text = ""
+        self._held = ExitStack()
+
+    def reserve_port(self) -> int:
+        """A port that no other process is given, even while the server is paused."""
+        holder = self._held.enter_context(socket.socket())
+        holder.bind((HOST, 0))
+        # The holder never listens, so a server that sets this too can bind beside it.
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        return int(holder.getsockname()[1])
 
     def write(self, name: str, text: str) -> Path:
         path = self.folder / name
@@ -79,6 +90,27 @@ class Instance:
         """Starts the server. Its data is thrown away, so by default it gets no clean shutdown."""
         self._process = self._spawn(command, env)
         self._stop_signal = stop_signal
+        self._launch = (command, env)
+
+    def pause(self, stop_signal: signal.Signals) -> None:
+        """Ends the server's process, and keeps its folder."""
+        if self._process is None:
+            return
+        self._process.send_signal(stop_signal)
+        try:
+            self._process.wait(STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+        self._process = None
+
+    def resume(self) -> None:
+        """Starts it as before, and waits until its log says again that it is ready."""
+        if self._process is not None or self._launch is None or not self._ready_text:
+            raise LaunchError("only a paused server whose log says when it is ready can be resumed")
+        earlier = self.log().count(self._ready_text)
+        self._process = self._spawn(*self._launch)
+        self.wait_until(lambda: self.log().count(self._ready_text) > earlier)
 
     def run(self, command: Command, env: Mapping[str, str] | None = None, stdin: str = "") -> None:
         """Runs a set-up step to its end."""
@@ -104,6 +136,7 @@ class Instance:
             time.sleep(0.05)
 
     def wait_for_log(self, text: str) -> None:
+        self._ready_text = text
         self.wait_until(lambda: text in self.log())
 
     def check_alive(self) -> None:
@@ -117,13 +150,8 @@ class Instance:
         return LaunchError(f"{what}; its log ends:\n{tail(self.log())}")
 
     def close(self) -> None:
-        if self._process is not None:
-            self._process.send_signal(self._stop_signal)
-            try:
-                self._process.wait(STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                os.killpg(self._process.pid, signal.SIGKILL)
-                self._process.wait()
+        self.pause(self._stop_signal)
+        self._held.close()
         for stray in self.strays:
             with suppress(OSError):
                 stray.unlink()

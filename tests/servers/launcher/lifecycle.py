@@ -51,13 +51,34 @@ def serve(name: str) -> None:
 
 
 def _announce_and_wait(line: str, instance: Instance) -> None:
-    stdin = sys.stdin.fileno()
+    stdin, unread = sys.stdin.fileno(), b""
     try:
         print(line, flush=True)
-        while not select.select([stdin], [], [], 1)[0] or os.read(stdin, 4096):
+        while True:
+            if select.select([stdin], [], [], 1)[0]:
+                if not (more := os.read(stdin, 4096)):
+                    return
+                *orders, unread = (unread + more).split(b"\n")
+                for order in orders:
+                    _obey(order.decode(errors="replace"), instance)
             instance.check_alive()
     except (Stopped, BrokenPipeError):
         pass
+
+
+def _obey(order: str, instance: Instance) -> None:
+    match order.split():
+        case []:
+            return
+        case ["pause", name] if f"SIG{name}" in signal.Signals.__members__:
+            instance.pause(signal.Signals[f"SIG{name}"])
+        case ["resume"]:
+            instance.resume()
+        case _:
+            print(f"{order!r} is neither `pause SIGNAL` nor `resume`", file=sys.stderr)
+            print("ignored", flush=True)
+            return
+    print("done", flush=True)
 
 
 def _close(instance: Instance) -> None:

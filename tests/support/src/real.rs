@@ -2,14 +2,15 @@
 
 use std::{
     collections::BTreeMap,
-    io::{BufRead, BufReader},
+    io::{BufRead, BufReader, Write},
     path::{Path, PathBuf},
-    process::{Child, Command, Stdio},
+    process::{Child, ChildStdout, Command, Stdio},
     sync::OnceLock,
 };
 
 use parking_lot::Mutex;
 use serde_json::Value;
+use tokio::task::spawn_blocking;
 
 fn in_tests(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
@@ -31,23 +32,55 @@ fn stdout_of(command: &mut Command) -> String {
 pub struct RealServer {
     facts: Value,
     launcher: Child,
+    /// Taken while an answer is awaited.
+    answers: Option<BufReader<ChildStdout>>,
 }
 
 impl RealServer {
     /// Blocks. A server that cannot start fails the test.
     pub fn start(name: &str, variables: &[(&str, &str)]) -> Self {
-        let mut launcher = launcher()
-            .arg(name)
-            .envs(variables.iter().copied())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let mut line = String::new();
-        BufReader::new(launcher.stdout.take().unwrap()).read_line(&mut line).unwrap();
+        Self::start_through(name, |mut command| {
+            command.envs(variables.iter().copied());
+            command
+        })
+    }
+
+    /// As [`Self::start`], with what `adapt` makes of the launcher's command.
+    pub fn start_through(name: &str, adapt: impl FnOnce(Command) -> Command) -> Self {
+        let mut launcher =
+            adapt(launcher()).arg(name).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut answers, mut line) = (BufReader::new(launcher.stdout.take().unwrap()), String::new());
+        answers.read_line(&mut line).unwrap();
         let facts = serde_json::from_str(&line)
             .unwrap_or_else(|_| panic!("{name} did not start; its log is on standard error"));
-        Self { facts, launcher }
+        Self { facts, launcher, answers: Some(answers) }
+    }
+
+    pub fn launcher_pid(&self) -> u32 {
+        self.launcher.id()
+    }
+
+    /// Ends the server with a signal such as `INT`, and keeps its data and its port.
+    pub async fn pause(&mut self, signal: &str) {
+        self.order(&format!("pause {signal}")).await;
+    }
+
+    /// Returns once a paused server is ready again.
+    pub async fn resume(&mut self) {
+        self.order("resume").await;
+    }
+
+    async fn order(&mut self, order: &str) {
+        writeln!(self.launcher.stdin.as_mut().unwrap(), "{order}").unwrap();
+        let mut answers = self.answers.take().unwrap();
+        let read = move || {
+            let mut line = String::new();
+            answers.read_line(&mut line).unwrap();
+            (answers, line)
+        };
+        let (answers, line) = spawn_blocking(read).await.unwrap();
+        self.answers = Some(answers);
+        assert_eq!(line, "done\n", "the launcher could not {order}");
     }
 
     /// Starts each server once for all the tests of a binary.

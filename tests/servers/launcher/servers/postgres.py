@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .. import certs
 from ..install import conda
-from ..instance import HOST, PASSWORD, USER, Details, Instance, free_ports
+from ..instance import HOST, PASSWORD, USER, Details, Instance
 from .base import Server
 
 VERSION = "18.6"
@@ -27,7 +27,7 @@ class Postgres(Server):
         locale = ["--encoding=UTF8", "--locale=C.UTF-8"]
         instance.run([home / "bin/initdb", "--pgdata=data", "--no-sync", *account, *locale])
 
-        [port] = free_ports(1)
+        port = instance.reserve_port()
         settings = {
             "listen_addresses": HOST,
             "port": port,
