@@ -1,23 +1,11 @@
 //! Many kinds of source in one run, and the cases that catalogs get wrong, on real servers.
 
-use std::{
-    io,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
-
 use futures::TryStreamExt;
 use serde_json::{Value, json};
 use tarn_proto::{Change, Properties};
 use tarn_test_support::{
-    Export, RealServer, Tarn, run_sql,
+    Export, Harm, Moment, RealServer, Relay, Tarn, run_sql,
     unity::{FakeUnity, Flavor},
-};
-use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
-    net::{TcpListener, TcpStream},
 };
 
 use crate::{
@@ -59,7 +47,7 @@ fn columns(export: &Export, full_name: &str) -> String {
 }
 
 /// Registers a catalog and makes a schema with these assets. Kafka's `default` is always there.
-async fn fill(
+pub(crate) async fn fill(
     tarn: &Tarn,
     name: &str,
     provider: &str,
@@ -81,7 +69,7 @@ async fn fill(
     }
 }
 
-fn asset(kind: &str, name: &str, columns: &[(&str, &str)]) -> Value {
+pub(crate) fn asset(kind: &str, name: &str, columns: &[(&str, &str)]) -> Value {
     let columns: Vec<Value> = columns
         .iter()
         .map(|(name, text)| json!({"name": name, "data_type": text, "nullable": true}))
@@ -290,42 +278,14 @@ async fn a_foreign_key_pairs_its_columns_across_schemas_and_goes_when_dropped() 
     assert_eq!(discover(&tarn, &runs).await.edges_of("FOREIGN_KEY"), Vec::<String>::new());
 }
 
-/// Carries one connection to PostgreSQL. While `is_cutting`, it ends at the query for columns.
-async fn relay(client: TcpStream, address: String, is_cutting: Arc<AtomicBool>) -> io::Result<()> {
-    let (mut from_server, mut to_server) = TcpStream::connect(address).await?.into_split();
-    let (mut from_client, mut to_client) = client.into_split();
-    let requests = async {
-        let mut buffer = vec![0_u8; 1 << 16];
-        loop {
-            let length = from_client.read(&mut buffer).await?;
-            let asks_for_columns = String::from_utf8_lossy(&buffer[..length]).contains("pg_attrdef");
-            if length == 0 || (asks_for_columns && is_cutting.load(Ordering::SeqCst)) {
-                return Ok::<(), io::Error>(());
-            }
-            to_server.write_all(&buffer[..length]).await?;
-        }
-    };
-    tokio::select! {
-        ended = requests => ended,
-        ended = tokio::io::copy(&mut from_server, &mut to_client) => ended.map(drop),
-    }
-}
-
 #[tokio::test]
 #[ignore = "needs a real server"]
 async fn a_failed_column_read_keeps_the_columns() {
     let (url, server) =
         (database("CREATE TABLE t (a int, b int, c int)").await, RealServer::shared("postgres"));
     let address = format!("{}:{}", server.get("host"), server.get("port"));
-    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let relayed = url.replace(&address, &listener.local_addr().unwrap().to_string());
-    let is_cutting = Arc::new(AtomicBool::new(false));
-    let shared = is_cutting.clone();
-    tokio::spawn(async move {
-        while let Ok((client, _)) = listener.accept().await {
-            tokio::spawn(relay(client, address.clone(), shared.clone()));
-        }
-    });
+    let relay = Relay::start(&address).await;
+    let relayed = url.replace(&address, &relay.address);
     let settings = properties(&[("url", relayed.as_str()), ("sslmode", "disable"), ("max_retries", "0")]);
     let runs = [source("postgres", &settings, json!({"catalog": "db", "tags": ["gold"]}))];
     let tarn = start().await;
@@ -337,7 +297,8 @@ async fn a_failed_column_read_keeps_the_columns() {
     tarn.json("tag attach pii db.public.t --column b").await;
     let before = tarn.export().await;
 
-    is_cutting.store(true, Ordering::SeqCst);
+    let asks_for_columns = |request: &[u8]| String::from_utf8_lossy(request).contains("pg_attrdef");
+    relay.harm_from(Moment::Request(asks_for_columns), Harm::Truncate);
     let run = tarn.ingest(&ingestion(&runs), 3).await;
     let request = json!({"parent": run["name"], "problems_only": true});
     let problems = tarn.call("RunService/ListRunScopes", request).await.unwrap();

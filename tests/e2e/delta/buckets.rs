@@ -3,13 +3,9 @@
 use std::fs;
 
 use serde_json::{Value, json};
-use tarn_test_support::{RealServer, Tarn, python, signal};
+use tarn_test_support::{Harm, Moment, RealServer, Relay, Tarn, python, signal};
 
-use super::{
-    csv, deltalake,
-    relay::{Relay, Stall},
-    standing, url_of, write, write_in_every_mode,
-};
+use super::{csv, deltalake, standing, url_of, write, write_in_every_mode};
 use crate::{eventually, setup, start_with_worker};
 
 /// The endpoint, a key's id and its secret.
@@ -80,18 +76,28 @@ async fn a_bucket_without_credentials_is_refused() {
     assert_eq!(tarn.json("table list bare.s").await, json!([]));
 }
 
+fn is_commit(request: &[u8]) -> bool {
+    let line = String::from_utf8_lossy(request.split(|byte| *byte == b'\n').next().unwrap_or_default());
+    line.starts_with("PUT ") && line.contains("/_delta_log/")
+}
+
+/// The server never hears of the commit.
+const UNHEARD: Moment = Moment::Request(is_commit);
+/// The server commits, and the worker never hears of it.
+const UNANSWERED: Moment = Moment::ReplyTo(is_commit);
+
 /// Kills a process of the test's while a write's commit is stalled. The write must fail.
 async fn interrupt(
     tarn: &Tarn,
     relay: &Relay,
-    stall: Stall,
+    stall: Moment,
     table: &str,
     rows: &str,
     victim: fn(&Tarn) -> u32,
 ) {
-    relay.stall_next_commit(stall);
+    relay.harm_once(stall, Harm::Stall);
     let kill = async {
-        relay.until_stalled().await;
+        eventually("a commit is stalled", async || relay.strikes() > 0).await;
         signal(victim(tarn), "KILL");
     };
     let (output, ()) = tokio::join!(write(tarn, table, rows, "append"), kill);
@@ -107,18 +113,19 @@ async fn interrupt(
 #[ignore = "needs the worker and a real server"]
 async fn the_catalog_follows_the_log_whichever_process_is_killed() {
     let (setup, [endpoint, ..]) = (setup().await.with_worker(), facts());
-    let (tarn, relay) = (setup.start(&["--lease-seconds", "4"]).await, Relay::start(&endpoint).await);
+    let tarn = setup.start(&["--lease-seconds", "4"]).await;
+    let relay = Relay::start(endpoint.trim_start_matches("http://")).await;
     let worker: fn(&Tarn) -> u32 = |tarn| tarn.worker_pid().unwrap();
     assert!(keys_in("delta-crashes").is_empty());
-    create_catalog(&tarn, "lake", "s3://delta-crashes", &relay.url).await;
+    create_catalog(&tarn, "lake", "s3://delta-crashes", &relay.url()).await;
 
     // A table that nobody was told of does not come to be, even though it was committed.
-    interrupt(&tarn, &relay, Stall::Reply, "lake.s.t", "id\n0\n", worker).await;
+    interrupt(&tarn, &relay, UNANSWERED, "lake.s.t", "id\n0\n", worker).await;
     tarn.run("table get lake.s.t").await.exits(1);
     eventually("its files are gone", async || keys_in("delta-crashes").is_empty()).await;
 
     write(&tarn, "lake.s.t", "id\n1\n", "error").await.exits(0);
-    interrupt(&tarn, &relay, Stall::Request, "lake.s.t", "id\n2\n", worker).await;
+    interrupt(&tarn, &relay, UNHEARD, "lake.s.t", "id\n2\n", worker).await;
     assert_eq!(csv(&tarn, "SELECT id FROM lake.s.t").await, "id\n1\n");
     assert_eq!(standing(&tarn, "lake.s.t").await, [0, 1]);
 
@@ -131,11 +138,11 @@ async fn the_catalog_follows_the_log_whichever_process_is_killed() {
         copy.status == 0 && copy.json()["row_count"] == rows
     };
 
-    interrupt(&tarn, &relay, Stall::Reply, "lake.s.t", "id\n3\n", worker).await;
+    interrupt(&tarn, &relay, UNANSWERED, "lake.s.t", "id\n3\n", worker).await;
     eventually("the write has fired its trigger", async || has_copied(&tarn, "2").await).await;
     assert_eq!(standing(&tarn, "lake.s.t").await, [1, 2]);
 
-    interrupt(&tarn, &relay, Stall::Reply, "lake.s.t", "id\n4\n", Tarn::pid).await;
+    interrupt(&tarn, &relay, UNANSWERED, "lake.s.t", "id\n4\n", Tarn::pid).await;
     drop(tarn);
     let tarn = setup.start(&["--lease-seconds", "4"]).await;
     eventually("the next server has fired it", async || has_copied(&tarn, "3").await).await;

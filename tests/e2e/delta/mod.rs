@@ -2,7 +2,6 @@
 
 mod buckets;
 mod foreign;
-mod relay;
 mod writes;
 
 use std::{fs, path::PathBuf};
