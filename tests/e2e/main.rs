@@ -17,6 +17,8 @@ mod discovery;
 mod enabling;
 mod estate;
 mod explain;
+#[cfg(target_os = "linux")]
+mod faults;
 mod favorites;
 mod fetching;
 mod flows;
@@ -54,8 +56,10 @@ use std::time::Duration;
 
 use tarn_test_support::{Setup, Tarn};
 
+/// For the binary that `TARN_TEST_BINARY` names, or else the one that cargo has built.
 async fn setup() -> Setup {
-    Setup::new(env!("CARGO_BIN_EXE_tarn")).await
+    let given = std::env::var("TARN_TEST_BINARY");
+    Setup::new(given.as_deref().unwrap_or(env!("CARGO_BIN_EXE_tarn"))).await
 }
 
 async fn start() -> Tarn {

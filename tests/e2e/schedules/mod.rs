@@ -75,7 +75,7 @@ fn millis(time: Option<prost_types::Timestamp>) -> i64 {
 /// For a slot every second. However slow the machine, each run is for the first slot after the run
 /// before it was queued, and starts after that one has ended.
 #[track_caller]
-fn assert_one_run_per_slot(runs: &[Run]) {
+pub(crate) fn assert_one_run_per_slot(runs: &[Run]) {
     for run in runs {
         assert_eq!((run.trigger(), millis(run.slot_time) % 1000), (Trigger::Schedule, 0), "{run:#?}");
         assert!(millis(run.slot_time) <= millis(run.create_time), "fired early: {run:#?}");
