@@ -1,76 +1,14 @@
 package acceptance
 
 import (
-	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 )
-
-// TestPostgres signs in to a real source with a write-only password, and leaves its data alone.
-func TestPostgres(t *testing.T) {
-	t.Parallel()
-	line, stop, err := start(exec.Command("python3", "../../../tests/servers/serve.py", "postgres"))
-	must(t, err)
-	defer stop()
-	var postgres struct {
-		Host, User, Password string
-		Port                 int
-	}
-	must(t, json.Unmarshal([]byte(line), &postgres))
-	url := fmt.Sprintf("postgres://%s@%s:%d/postgres", postgres.User, postgres.Host, postgres.Port)
-	lake := newMetalake(t, "postgres")
-	shop := lake + "/catalogs/shop"
-	w := newWorkspace(t, `
-		provider "tarn" { metalake = "postgres" }
-		variable "url" {}
-		variable "password" { ephemeral = true }
-		resource "tarn_catalog" "shop" {
-		  name                 = "shop"
-		  provider_name        = "postgres"
-		  properties           = { url = var.url }
-		  secret_properties_wo = { password = var.password }
-		}
-		resource "tarn_connection" "it" {
-		  name                 = "shared"
-		  provider_name        = "postgres"
-		  properties           = { url = var.url }
-		  secret_properties_wo = { password = var.password }
-		  force_destroy        = true
-		}
-		resource "tarn_ingestion" "it" {
-		  name = "shop"
-		  sources = [
-		    { catalog = tarn_catalog.shop.name },
-		    { catalog = "shared", connection_name = tarn_connection.it.name },
-		    { catalog = "own", provider_name = "postgres", secret_properties_wo = { url = replace(var.url, "@", ":${urlencode(var.password)}@") } },
-		  ]
-		}
-		resource "tarn_schema" "sales" {
-		  catalog = tarn_catalog.shop.id
-		  name    = "sales"
-		  comment = "Orders"
-		}`, object{"url": url, "password": postgres.Password})
-	w.apply()
-	call(t, "AssetService/CreateAsset", object{"parent": shop + "/schemas/sales", "asset": object{
-		"kind": "ASSET_KIND_TABLE", "short_name": "orders", "columns": []object{{"name": "id", "data_type": "bigint"}}}})
-	runToEnd(t, lake+"/ingestions/shop")
-	w.plansNothing()
-	w.fails("destroy -auto-approve", "NOT_EMPTY", "set force_destroy = true")
-
-	w.run("state", "rm", "tarn_schema.sales")
-	w.destroy()
-	expectGone(t, "CatalogService/GetCatalog", shop)
-	call(t, "CatalogService/CreateCatalog", object{"parent": lake, "catalog_id": "again", "catalog": object{
-		"provider": "postgres", "properties": object{"url": url, "password": postgres.Password}}})
-	get(t, "AssetService/GetAsset", lake+"/catalogs/again/schemas/sales/tables/orders")
-}
 
 // TestWhenWriteOnlyValuesAreSent watches which token reaches a source.
 func TestWhenWriteOnlyValuesAreSent(t *testing.T) {

@@ -91,6 +91,16 @@ func startServer(dataDir string, flags ...string) (url string, stop func(), err 
 	return strings.TrimPrefix(line, "listening on "), stop, err
 }
 
+// realSource starts one of the project's test servers, and gives what it says of itself.
+func realSource(t *testing.T, name string) (facts object) {
+	t.Helper()
+	line, stop, err := start(exec.Command("python3", "../../../tests/servers/serve.py", name))
+	must(t, err)
+	t.Cleanup(stop)
+	must(t, json.Unmarshal([]byte(line), &facts))
+	return facts
+}
+
 // object is JSON. The tests use the JSON API, so that they share no code with the provider.
 type object = map[string]any
 

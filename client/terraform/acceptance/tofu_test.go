@@ -203,7 +203,7 @@ func (w *workspace) ids() map[string]string {
 func (w *workspace) importing(config string) *workspace {
 	w.t.Helper()
 	for address, id := range w.ids() {
-		config += fmt.Sprintf("import {\n  to = %s\n  id = %q\n}\n", address, id)
+		config += fmt.Sprintf("\nimport {\n  to = %s\n  id = %q\n}\n", address, id)
 	}
 	other := newWorkspace(w.t, config, nil)
 	other.env = maps.Clone(w.env)

@@ -164,10 +164,12 @@ func sameLocation(a, b string) bool {
 }
 
 // keepManagedPart leaves out others' properties, and a source's own spelling of the location, which
-// would have the schema replaced. An import takes everything.
+// would have the schema replaced. An import takes all the properties.
 func keepManagedPart(t *task, schema *pb.Schema) {
 	if declared, isManaged := t.values["properties"].(attr.Object); isManaged {
 		maps.DeleteFunc(schema.Properties, func(key, _ string) bool { return declared[key] == nil })
+	} else if schema.Properties["location"] == schema.StorageLocation {
+		delete(schema.Properties, "location") // Iceberg's copy, which the plan would remove.
 	}
 	if location := t.values.Text("storage_location"); location != "" {
 		schema.StorageLocation = location
