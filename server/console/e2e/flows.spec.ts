@@ -51,6 +51,7 @@ test("imports a flow, edits and runs it, and restores a run's snapshot", async (
   await replaceCode(editor, YAML.replace("whole = sum", "whole = total"));
   await page.getByRole("button", { name: "Save and run" }).click();
   await expect(page.getByText("Success rate 50%")).toBeVisible();
+  await expect(page.getByRole("alert")).toContainText("Node shares failed");
   await page.getByRole("tab", { name: "Runs" }).click();
   await expect(page.getByRole("alert")).toContainText("NameError");
   await expect(page.getByRole("row", { name: /save Skipped/ })).toBeVisible();

@@ -1,5 +1,6 @@
 import { expect, review, test } from "./support";
 import { downloaded, newMetalake, pick, replaceCode, setModel, textFile } from "./support/data";
+import { submitDialog } from "./support/menus";
 import { gate, serveJson, serveModel } from "./support/outside";
 
 test("renames, enables in order, downloads, deletes, imports and moves", async ({ page, open, tarn }) => {
@@ -88,7 +89,7 @@ test("renames, enables in order, downloads, deletes, imports and moves", async (
   await dialog.getByLabel("Archive").setInputFiles(archive);
   await expect(dialog.getByRole("alert")).toContainText("tap prices exists");
   await expect(dialog.getByRole("button", { name: "Import" })).toBeDisabled();
-  await review(page, "labels-import");
+
   await dialog.getByRole("button", { name: "Cancel" }).click();
 
   await pick(page, "Actions for Market_data", "Delete");
@@ -96,9 +97,9 @@ test("renames, enables in order, downloads, deletes, imports and moves", async (
   await dialog.getByLabel("Delete its items and their data").check();
   await expect(dialog.getByRole("button", { name: "Delete everything" })).toBeDisabled();
   await dialog.getByLabel("Type Market_data to confirm").fill("Market_data");
-  await dialog.getByRole("button", { name: "Delete everything" }).click();
+  await submitDialog(page, "Delete everything");
   await expect(card("Market_data")).toBeHidden();
-  expect((await tarn.api("TableService/ListTables", { parent })).tables ?? []).toEqual([]);
+  expect((await tarn.api("TableService/ListTables", { parent })).tables).toEqual([]);
 
   await page.getByRole("button", { name: "Import" }).click();
   await dialog.getByLabel("Archive").setInputFiles(archive);
@@ -161,6 +162,21 @@ test("edits a pipeline and a tap, and lands records through them", async ({ page
   await page.getByRole("button", { name: "Save", exact: true }).click();
   await expect(page.getByText("Unsaved changes")).toBeHidden();
 
+  // Someone else's change is not overwritten, even after the page has read it.
+  await page.getByLabel("Description").fill("Mine");
+  await tarn.api("PipelineService/UpdatePipeline", {
+    pipeline: { name: `${parent}/pipelines/orders`, description: "Theirs" },
+  });
+  await page.getByRole("button", { name: "Save", exact: true }).click();
+  await expect(page.getByText("Theirs")).toBeVisible();
+  await Promise.all([
+    page.waitForResponse(/UpdatePipeline/),
+    page.getByRole("button", { name: "Save", exact: true }).click(),
+  ]);
+  await expect(page.getByRole("alert")).toContainText("changed");
+  await page.getByRole("button", { name: "Discard" }).click();
+  await expect(page.getByLabel("Description")).toHaveValue("Theirs");
+
   await page.getByRole("button", { name: "Load a file" }).click();
   await dialog
     .getByLabel("File", { exact: true })
@@ -178,7 +194,9 @@ test("edits a pipeline and a tap, and lands records through them", async ({ page
   await page.getByRole("button", { name: "Write with a model" }).click();
   await dialog.getByLabel("What to fetch").fill("Each shop's orders");
   await dialog.getByRole("button", { name: "Write" }).click();
-  await expect(page.getByRole("textbox", { name: "Script" })).toContainText("TARN_TAP_PARAM_shops");
+  await expect(page.getByRole("textbox", { name: "Script", exact: true })).toContainText(
+    "TARN_TAP_PARAM_shops",
+  );
   await page.getByRole("button", { name: "Create tap" }).click();
   await expect(page.getByRole("button", { name: "Run once" })).toBeDisabled();
   await page.getByRole("button", { name: "Test", exact: true }).click();

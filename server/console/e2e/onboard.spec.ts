@@ -120,7 +120,7 @@ test("onboards a source by chat, through a repair, to landed tables", async ({ p
   await dialog.getByLabel("WEATHER_KEY").fill(KEY);
   await dialog.getByRole("button", { name: "Create" }).click();
   await expect(page.getByLabel("Secret", { exact: true })).toHaveValue("weather");
-  await review(page, "onboard-parameters");
+
   await button("Build all").click();
   await expect(page.getByRole("row", { name: /Storm alerts .* Repairing/ })).toBeVisible({ timeout: 60_000 });
   await expect(page.getByRole("row", { name: /Daily forecast .* Built/ })).toContainText("2 records");
@@ -134,7 +134,7 @@ test("onboards a source by chat, through a repair, to landed tables", async ({ p
   await alerts.getByLabel("Truncate").uncheck();
   await button("Edit pipeline weather_stations").click();
   await dialog.getByLabel("Table", { exact: true }).fill("stations");
-  await review(page, "onboard-proposal");
+
   await dialog.getByRole("button", { name: "Keep" }).click();
   await expect(page.getByText("General.default.stations")).toBeVisible();
   await review(page, "onboard-pipelines");
@@ -211,12 +211,14 @@ test("onboards from an OpenAPI document with no model, past a tap that fails", a
       ? { items: [{ id: 3 }] }
       : { items: [{ id: 1 }, { id: 2 }], next_cursor: "more" };
   });
+  await page.setViewportSize({ width: 820, height: 1100 });
   await open("/onboard", "modelless");
   const button = (name: string) => page.getByRole("button", { name, exact: true });
   await begin(page, "shop");
 
   await expect(page.getByText("No chat model is set")).toBeVisible();
   await expect(page.getByRole("link", { name: "Set a model" })).toBeVisible();
+  await review(page, "onboard-no-model");
   await button("Use an OpenAPI document").click();
   await page.getByLabel("Document", { exact: true }).setInputFiles(textFile("shop.yaml", OPENAPI));
   await page.getByLabel("Base URL").fill(source);
@@ -238,6 +240,7 @@ test("onboards from an OpenAPI document with no model, past a tap that fails", a
   await expect(page.getByRole("row", { name: /^Salaries .* Failed/ })).toContainText("403", {
     timeout: 60_000,
   });
+  await review(page, "onboard-tablet");
   await button("Read the script of shop_orders").click();
   await expect(page.getByRole("textbox", { name: "Script of shop_orders" })).toContainText(source);
   await page.keyboard.press("Escape");

@@ -23,9 +23,9 @@ test("uploads a table, queries it with completion, and saves the query", async (
   await dialog.getByLabel("Name").fill("sales");
   await dialog.getByRole("button", { name: "Upload" }).click();
   await expect(dialog.getByRole("alert")).toContainText("decimal-comma");
-  await dialog.getByText("How to read the file").click();
+
   await dialog.getByLabel("Decimal comma").check();
-  await review(page, "sql-upload");
+
   await dialog.getByRole("button", { name: "Upload" }).click();
   await expect(page.getByText("30,000 rows added")).toBeVisible();
   await expect(page.getByText("Cut at the limit")).toBeVisible();

@@ -1,19 +1,16 @@
-import { once } from "node:events";
-import { createServer, type IncomingMessage } from "node:http";
-import type { AddressInfo } from "node:net";
+import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
+import { standIn } from "./stand-in";
 
 type Answer = (asked: { url: URL; request: IncomingMessage; body: string }) => unknown;
 
 /** A stand-in for a source or a model. It answers with JSON, or with 403 where `answer` gives nothing. */
 export async function serveJson(answer: Answer) {
-  const server = createServer(async (request, response) => {
+  const { url }: { url: string } = await standIn(async (response, request) => {
     const reply = await answer({ url: new URL(request.url!, url), request, body: await text(request) });
-    response.writeHead(reply === undefined ? 403 : 200, { "content-type": "application/json" });
+    response.writeHead(reply === undefined ? 403 : 200);
     response.end(JSON.stringify(reply ?? {}));
   });
-  await once(server.listen(0, "127.0.0.1").unref(), "listening");
-  const url: string = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return url;
 }
 

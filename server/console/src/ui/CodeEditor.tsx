@@ -1,4 +1,4 @@
-import { autocompletion, closeBrackets, completionKeymap } from "@codemirror/autocomplete";
+import { autocompletion, closeBrackets, closeCompletion, completionKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
 import { PostgreSQL, sql, type SQLConfig } from "@codemirror/lang-sql";
@@ -103,6 +103,8 @@ export function CodeEditor({
         extensions ?? [],
       ]),
     });
+    // New names to complete would open the list in an editor that nobody is typing in.
+    if (view.current && !view.current.hasFocus) closeCompletion(view.current);
   }, [label, language, isReadOnly, placeholder, sqlConfig, extensions]);
 
   useEffect(() => {

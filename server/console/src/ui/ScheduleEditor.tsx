@@ -1,6 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import { SchedulePreset, type Schedule, type ScheduleSchema } from "@proto/schedule_pb";
-import { assetName, fullNameOf, splitFullName } from "@/api/names";
+import { managedName } from "@/api/managed-names";
+import { fullNameOf } from "@/api/names";
 import { SelectField, TextField, type Option } from "./fields";
 import { formatDuration } from "./format";
 
@@ -61,11 +62,6 @@ export function draftOf(schedule?: Schedule): ScheduleDraft {
   }
 }
 
-function tableName(typed: string): string {
-  const parts = splitFullName(typed.trim());
-  return assetName("tables", [...["General", "default"].slice(0, Math.max(3 - parts.length, 0)), ...parts]);
-}
-
 type ScheduleFields = Pick<
   Exclude<MessageInitShape<typeof ScheduleSchema>, Schedule>,
   "cadence" | "timeZone"
@@ -98,7 +94,7 @@ export function scheduleOf({
             tables: tables
               .split(",")
               .filter((it) => it.trim())
-              .map(tableName),
+              .map((typed) => managedName("tables", typed)),
           },
         },
       };

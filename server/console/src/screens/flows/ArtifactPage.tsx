@@ -1,9 +1,9 @@
 import { Download, FileBox, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { useNavigate, useParams } from "react-router";
+import { Link, useNavigate, useParams } from "react-router";
 import { ArtifactService, type ArtifactVersion } from "@proto/artifact_pb";
 import { call, download, lastPart, parentOf, stream, useAction, usePaged } from "@/api";
-import { assetInPath } from "@/app/paths";
+import { assetInPath, paths } from "@/app/paths";
 import {
   Badge,
   Button,
@@ -18,6 +18,7 @@ import {
   ResourceLink,
   type TableColumn,
 } from "@/ui";
+import { FavoriteButton } from "../governance/FavoriteButton";
 
 const LIST = "/flows?tab=artifacts";
 const EXTENSIONS: Record<string, string> = { text: "txt", json: "json", pickle: "pkl", parquet: "parquet" };
@@ -38,7 +39,7 @@ const COLUMNS: TableColumn<ArtifactVersion>[] = [
     cell: ({ sourceFlow, sourceRun }) => (
       <span className="row">
         <ResourceLink name={sourceFlow}>{lastPart(sourceFlow)}</ResourceLink>
-        {sourceRun && <ResourceLink name={sourceRun}>#{lastPart(sourceRun)}</ResourceLink>}
+        {sourceRun && <Link to={paths.run(sourceRun)}>#{lastPart(sourceRun)}</Link>}
       </span>
     ),
   },
@@ -117,6 +118,7 @@ export function ArtifactPage() {
       title={fullName}
       icon={FileBox}
       crumbs={[{ label: "Artifacts", to: LIST }]}
+      badges={list.items.length > 0 && <FavoriteButton name={name} />}
       fill
       actions={
         list.items.length > 0 && (

@@ -7,6 +7,7 @@ import { ErrorNotice, useDebounced } from "@/ui";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { FlowGraph } from "./FlowGraph";
 import styles from "./flows.module.css";
+import { NodeErrors } from "./NodeResults";
 
 interface FlowEditorProps {
   yaml: string;
@@ -40,6 +41,8 @@ export function FlowEditor({ yaml, onChange, onRun, run }: FlowEditorProps) {
   const marks = useMemo(() => marksOf(problems), [problems]);
   const [lastSound, setLastSound] = useState<CheckFlowResponse>();
   if (check.data && problems.length === 0 && check.data !== lastSound) setLastSound(check.data);
+
+  const results = run?.yaml === yaml ? run.nodes : undefined;
 
   function goTo(line: number) {
     const view = editor.current?.view();
@@ -78,12 +81,15 @@ export function FlowEditor({ yaml, onChange, onRun, run }: FlowEditorProps) {
           </ul>
         )}
       </div>
-      <FlowGraph
-        graph={lastSound ?? NO_GRAPH}
-        results={run?.yaml === yaml ? run.nodes : undefined}
-        isStale={problems.length > 0}
-        onPick={goTo}
-      />
+      <div className="stack tight">
+        <FlowGraph
+          graph={lastSound ?? NO_GRAPH}
+          results={results}
+          isStale={problems.length > 0}
+          onPick={goTo}
+        />
+        <NodeErrors nodes={results ?? []} />
+      </div>
     </div>
   );
 }

@@ -45,16 +45,17 @@ function Node({
   onPick,
 }: { node: FlowNode; result?: NodeRun } & Pick<FlowGraphProps, "onPick">) {
   const { label, icon: Icon } = nodeKind(node.kind);
+  const subject = node.code ? "" : node.path || node.tables.join(", ");
   const facts = [
-    label,
+    subject || label,
     result?.rowCount !== undefined && plural(result.rowCount, "row"),
-    result?.duration ? formatDuration(result.duration) : node.path || node.tables.join(", "),
+    result?.duration && formatDuration(result.duration),
   ];
   return (
     <button
       type="button"
       className={styles.node}
-      title={`Go to line ${node.line}`}
+      title={`${label} node, at line ${node.line}`}
       onClick={() => onPick(node.line)}
     >
       <span className="row">

@@ -1,4 +1,4 @@
-import { Download, Pencil, Play, Square, Trash2, Waypoints, Workflow } from "lucide-react";
+import { Download, Info, Pencil, Play, CircleStop, Trash2, Waypoints, Workflow } from "lucide-react";
 import { useState } from "react";
 import { useNavigate, useParams } from "react-router";
 import { FlowSchema, FlowService, type Flow } from "@proto/flow_pb";
@@ -6,6 +6,7 @@ import { RunService } from "@proto/run_pb";
 import { call, download, lastPart, resourceName, useAction, useRpc } from "@/api";
 import { assetInPath, paths } from "@/app/paths";
 import { Button, isActive, Loaded, Menu, Notice, Page, RunStatus, Tabs, useParam, useSetParams } from "@/ui";
+import { FavoriteButton } from "../governance/FavoriteButton";
 import { useDraft } from "../items/draft";
 import { useFollowedRun } from "../items/follow-run";
 import { ItemSchedule } from "../items/ItemSchedule";
@@ -75,7 +76,7 @@ function LoadedFlow({ flow }: { flow: Flow }) {
         </>
       )}
       {isRunning ? (
-        <Button icon={Square} busy={cancel.isPending} onClick={() => cancel.mutate(lastRun.name)}>
+        <Button icon={CircleStop} busy={cancel.isPending} onClick={() => cancel.mutate(lastRun.name)}>
           Cancel run
         </Button>
       ) : (
@@ -91,6 +92,11 @@ function LoadedFlow({ flow }: { flow: Flow }) {
             icon: Pencil,
             disabled: draft.isChanged,
             onSelect: () => setDialog("details"),
+          },
+          {
+            label: "Owner, tags and history",
+            icon: Info,
+            onSelect: () => void navigate(paths.asset(flow.name)),
           },
           { label: "Lineage", icon: Waypoints, onSelect: () => void navigate(paths.lineage(flow.name)) },
           {
@@ -140,6 +146,7 @@ function LoadedFlow({ flow }: { flow: Flow }) {
         <>
           {lastRun && <RunStatus state={lastRun.state} />}
           <LabelBadge label={flow.label} />
+          <FavoriteButton name={flow.name} />
         </>
       }
       actions={actions}

@@ -33,10 +33,10 @@ const RUN_COLUMNS: TableColumn<Run>[] = [
       </Link>
     ),
   },
-  { header: "Status", width: 120, cell: ({ state }) => <RunStatus state={state} /> },
+  { header: "State", width: 120, cell: ({ state }) => <RunStatus state={state} /> },
   { header: "Trigger", width: 110, cell: ({ trigger }) => TRIGGERS[trigger] },
-  { header: "Started", cell: ({ createTime }) => <RelativeTime time={createTime} /> },
-  { header: "Took", width: 85, align: "end", cell: ({ duration }) => formatDuration(duration) },
+  { header: "Queued", cell: ({ createTime }) => <RelativeTime time={createTime} /> },
+  { header: "Duration", width: 85, align: "end", cell: ({ duration }) => formatDuration(duration) },
 ];
 
 /** A flow's runs, beside the node results of the chosen one. */
@@ -69,7 +69,7 @@ function ChosenRun({ name }: { name: string }) {
   const { latest: run, error, retry } = useWatch(RunService.method.watchRun, { name });
   const detail = flowRunOf(run);
   if (!run) return error ? <ErrorNotice error={error} onRetry={retry} /> : <Loading />;
-  const progress = detail ? `: ${detail.completedNodes} of ${detail.totalNodes} nodes` : "";
+  const progress = detail ? ` · ${detail.completedNodes} of ${detail.totalNodes} nodes` : "";
   const actions = (
     <>
       <LinkButton size="small" icon={FileClock} to={withQuery("", { snapshot: lastPart(name) })}>

@@ -56,7 +56,6 @@ export function FlowsPage() {
   return (
     <Page
       title="Flows"
-      icon={Workflow}
       fill
       description="Graphs of SQL and Python that read and write tables."
       actions={

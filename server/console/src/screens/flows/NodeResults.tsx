@@ -15,14 +15,14 @@ import { nodeKind, NodeStatus } from "./nodes";
 
 const NODE_COLUMNS: TableColumn<NodeRun>[] = [
   { header: "Node", cell: (node) => <NodeName {...node} /> },
-  { header: "Status", width: 120, cell: ({ state }) => <NodeStatus state={state} /> },
+  { header: "State", width: 120, cell: ({ state }) => <NodeStatus state={state} /> },
   {
     header: "Rows",
     width: 100,
     align: "end",
     cell: ({ rowCount }) => (rowCount === undefined ? "—" : formatCount(rowCount)),
   },
-  { header: "Took", width: 85, align: "end", cell: ({ duration }) => formatDuration(duration) },
+  { header: "Duration", width: 85, align: "end", cell: ({ duration }) => formatDuration(duration) },
 ];
 
 /** What each node did in one run, with its error and its log. */
@@ -46,14 +46,7 @@ export function NodeResults({
           empty={<EmptyState title="No node has started" />}
         />
       </Card>
-      {nodes.map(
-        ({ id, error }) =>
-          error && (
-            <Notice key={id} tone="danger" title={`Node ${id} failed`}>
-              <span className="prose">{error}</span>
-            </Notice>
-          ),
-      )}
+      <NodeErrors nodes={nodes} />
       {nodes.map(
         ({ id, log }) =>
           log && (
@@ -63,6 +56,17 @@ export function NodeResults({
           ),
       )}
     </>
+  );
+}
+
+export function NodeErrors({ nodes }: { nodes: readonly NodeRun[] }) {
+  return nodes.map(
+    ({ id, error }) =>
+      error && (
+        <Notice key={id} tone="danger" title={`Node ${id} failed`}>
+          <span className="prose">{error}</span>
+        </Notice>
+      ),
   );
 }
 

@@ -4,7 +4,7 @@ import { FlowService } from "@proto/flow_pb";
 import { call, fullNameOf, lastPart, parent, parentOf, useAction } from "@/api";
 import { paths } from "@/app/paths";
 import { ErrorNotice, FileField, FormDialog, Notice, plural, TextField } from "@/ui";
-import { managedName, nameFromFile } from "../items/managed-names";
+import { managedName, nameFromFile } from "@/api/managed-names";
 import { LabelField, ManagedNameField } from "../items/name-fields";
 
 const STARTER = `nodes:

@@ -1,12 +1,12 @@
 import { create, type MessageInitShape } from "@bufbuild/protobuf";
-import { useState, type ReactNode } from "react";
+import { useState } from "react";
 import { TableService } from "@proto/table_pb";
 import { TapParameterSchema, type TapParameter } from "@proto/tap_pb";
 import { fullNameOf, parent, useAction, useAll } from "@/api";
 import { Button, ErrorNotice, FileField, plural, SelectField, TextField, type Option } from "@/ui";
 import { readCsvColumns } from "./csv-columns";
 import styles from "./items.module.css";
-import { managedName } from "./managed-names";
+import { managedName } from "@/api/managed-names";
 import { LinesField } from "./typed-fields";
 
 type Origin = "text" | "list" | "column" | "csv" | "generated";
@@ -14,8 +14,7 @@ type Value = MessageInitShape<typeof TapParameterSchema>["value"];
 
 interface ParameterFieldProps {
   name: string;
-  /** Beside the name. */
-  marks?: ReactNode;
+
   description?: string;
   placeholder?: string;
   value: TapParameter | undefined;
@@ -35,7 +34,6 @@ const ORIGINS: Option<Origin>[] = [
 /** One parameter of a tap, and where its value comes from. */
 export function ParameterField({
   name,
-  marks,
   description,
   placeholder,
   value: parameter,
@@ -59,8 +57,8 @@ export function ParameterField({
   return (
     <div role="group" aria-label={name} className={styles.parameter}>
       <div className="row">
-        <strong className="mono truncate">{name}</strong>
-        {marks}
+        <strong className="mono prose">{name}</strong>
+
         <SelectField
           label="Taken from"
           hideLabel

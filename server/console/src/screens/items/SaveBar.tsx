@@ -9,7 +9,7 @@ interface SaveBarProps {
   onDiscard: () => void;
 }
 
-/** The buttons of a long form, which stay in view. */
+/** The buttons of a long form, which stay in view, and clear of the notifications on the right. */
 export function SaveBar({ note, submitLabel, saving, onDiscard }: SaveBarProps) {
   function discard() {
     saving.reset();
@@ -19,11 +19,11 @@ export function SaveBar({ note, submitLabel, saving, onDiscard }: SaveBarProps) 
     <div className={styles.saveBar}>
       <ErrorNotice error={saving.error} />
       <div className="row">
-        <span className="grow muted">{note}</span>
-        <Button onClick={discard}>Discard</Button>
         <Button type="submit" variant="primary" busy={saving.isPending}>
           {submitLabel}
         </Button>
+        <Button onClick={discard}>Discard</Button>
+        <span className="muted">{note}</span>
       </div>
     </div>
   );

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import { LabelService } from "@proto/label_pb";
 import { fullNameOf, lastPart, parent, useAll } from "@/api";
 import { TextField } from "@/ui";
-import { managedName } from "./managed-names";
+import { managedName } from "@/api/managed-names";
 
 interface NameProps {
   value: string;

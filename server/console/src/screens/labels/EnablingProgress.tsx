@@ -1,4 +1,4 @@
-import { Square, X } from "lucide-react";
+import { CircleStop, X } from "lucide-react";
 import { EnablingPhase } from "@proto/enabling_pb";
 import { RunService } from "@proto/run_pb";
 import { call, useAction } from "@/api";
@@ -29,7 +29,7 @@ export function EnablingProgress({ name, onDismiss }: { name: string; onDismiss:
             {isRunning ? (
               <Button
                 size="small"
-                icon={Square}
+                icon={CircleStop}
                 disabled={cancelRequested}
                 busy={cancel.isPending}
                 onClick={() => cancel.mutate()}

@@ -67,12 +67,7 @@ export function LabelsPage() {
     </LinkButton>
   );
   return (
-    <Page
-      title="Labels"
-      icon={FolderKanban}
-      description="Groups of taps, pipelines, ingestions and flows."
-      actions={actions}
-    >
+    <Page title="Labels" description="Groups of taps, pipelines, ingestions and flows." actions={actions}>
       <ReportList />
       <ErrorNotice error={list.error} onRetry={list.refetch} />
       {list.isLoading && <Loading />}

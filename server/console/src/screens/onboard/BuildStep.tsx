@@ -1,4 +1,4 @@
-import { ArrowRight, Code, Hammer, RefreshCw, Square } from "lucide-react";
+import { ArrowRight, Code, Hammer, RefreshCw, CircleStop } from "lucide-react";
 import { useRef, useState } from "react";
 import { OnboardingService, type OnboardedTap, type Onboarding } from "@proto/onboarding_pb";
 import { BuildStatus } from "@proto/onboarding_run_pb";
@@ -33,12 +33,13 @@ export function BuildStep({ onboarding, onNext }: StepProps) {
   const building = isBuilding(onboarding);
   const working = taps.filter((tap) => tap.working).length;
 
+  const record = () =>
+    choose(onboarding, { ...choices, parameters: filledIn(choices.parameters) }, ["secret", "parameters"]);
+  // Kept for whoever comes back later. What is half typed is refused, and only a build says so.
+  const keep = useAction(record, { inlineError: true, readOnly: true });
   const build = useAction(
     async (datasets: string[]) => {
-      await choose(onboarding, { ...choices, parameters: filledIn(choices.parameters) }, [
-        "secret",
-        "parameters",
-      ]);
+      await record();
       if (datasets.length === 0) setChanged(false);
       await call(OnboardingService.method.buildOnboarding, { name, datasets });
       await refreshAll();
@@ -52,23 +53,20 @@ export function BuildStep({ onboarding, onNext }: StepProps) {
     setChanged(true);
   }
 
-  const hasWork = isChanged || working < taps.length;
   const buttons = building ? (
-    <Button icon={Square} busy={cancel.isPending} onClick={() => cancel.mutate()}>
+    <Button icon={CircleStop} busy={cancel.isPending} onClick={() => cancel.mutate()}>
       Cancel the build
     </Button>
   ) : (
     <>
-      {hasWork && (
-        <Button
-          variant={working > 0 && !isChanged ? "secondary" : "primary"}
-          icon={Hammer}
-          busy={build.isPending}
-          onClick={() => build.mutate([])}
-        >
-          {lastBuild ? "Build again" : "Build all"}
-        </Button>
-      )}
+      <Button
+        variant={working > 0 && !isChanged ? "secondary" : "primary"}
+        icon={Hammer}
+        busy={build.isPending}
+        onClick={() => build.mutate([])}
+      >
+        {lastBuild ? "Build again" : "Build all"}
+      </Button>
       {working > 0 && (
         <Button variant={isChanged ? "secondary" : "primary"} onClick={onNext}>
           Continue <ArrowRight />
@@ -89,7 +87,12 @@ export function BuildStep({ onboarding, onNext }: StepProps) {
           {warning}
         </Notice>
       ))}
-      <fieldset className={styles.inputs} aria-label="Parameters and credentials" disabled={building}>
+      <fieldset
+        className={styles.inputs}
+        aria-label="Parameters and credentials"
+        disabled={building}
+        onBlur={() => isChanged && keep.mutate()}
+      >
         <SharedParameters
           onboarding={onboarding}
           value={choices.parameters}

@@ -2,7 +2,7 @@ import { ArrowRight, KeyRound } from "lucide-react";
 import { useState } from "react";
 import { DatasetAuthKind, type Dataset } from "@proto/onboarding_pb";
 import { useAction } from "@/api";
-import { Badge, Button, Card, Checkbox, Notice, toggled } from "@/ui";
+import { Badge, Button, Card, Checkbox, toggled } from "@/ui";
 import { useNameFilter } from "@/ui/NameFilter";
 import styles from "./onboard.module.css";
 import { choose, isBuilding, type StepProps } from "./onboarding";
@@ -48,6 +48,7 @@ export function DatasetsStep({ onboarding, onNext }: StepProps) {
       hint="Each becomes a tap, a pipeline and a table."
       tools={filter.field}
       note={`${selected.size} of ${datasets.length} selected`}
+      warnings={warnings}
       error={save.error}
       buttons={
         <Button
@@ -89,11 +90,6 @@ export function DatasetsStep({ onboarding, onNext }: StepProps) {
         })}
         {categories.length === 0 && filter.noMatch}
       </fieldset>
-      {warnings.map((warning) => (
-        <Notice key={warning} tone="warning">
-          {warning}
-        </Notice>
-      ))}
     </Step>
   );
 }

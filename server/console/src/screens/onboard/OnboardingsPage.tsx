@@ -48,8 +48,7 @@ export function OnboardingsPage() {
   return (
     <Page
       title="Onboard"
-      icon={Sparkles}
-      description="From a request in plain English, or an OpenAPI document, to tables that keep themselves up to date."
+      description="From a request in plain English, or an OpenAPI document, to taps, pipelines and landed tables."
     >
       <Card title="Bring in a source">
         <form className={styles.inline} onSubmit={submitting(begin)}>

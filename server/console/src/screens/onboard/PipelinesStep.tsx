@@ -100,7 +100,7 @@ export function PipelinesStep({ onboarding, onNext }: StepProps) {
   return (
     <Step
       title="Create the pipelines"
-      hint="One lands each working tap. With truncate, a run replaces the table's rows; without, it adds to them."
+      hint="Each working tap gets one. With truncate, a run replaces the table's rows; without, it adds to them."
       tools={
         notUpserts.length > 1 && (
           <Checkbox

@@ -63,6 +63,7 @@ export function ScheduleChoice({ name, value, onChange }: ScheduleChoiceProps) {
         />
         <TextField
           label="Time zone"
+          className={styles.zone}
           suggestions={TIME_ZONES}
           value={timeZone}
           onChange={setTimeZone}

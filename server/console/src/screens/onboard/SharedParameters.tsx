@@ -1,7 +1,12 @@
-import { OnboardingService, type NeededParameter, type Onboarding } from "@proto/onboarding_pb";
+import {
+  OnboardingService,
+  type DatasetParameter,
+  type NeededParameter,
+  type Onboarding,
+} from "@proto/onboarding_pb";
 import type { TapParameter } from "@proto/tap_pb";
 import { call } from "@/api";
-import { Badge, Card, plural } from "@/ui";
+import { Card, plural } from "@/ui";
 import { Disclosure } from "@/ui/Disclosure";
 import { ParameterField } from "../items/ParameterField";
 import styles from "./onboard.module.css";
@@ -13,6 +18,11 @@ export function filledIn(parameters: Parameters): Parameters {
   const isFilled = ({ value }: TapParameter) =>
     value.case === "list" ? value.value.values.length > 0 : Boolean(value.value);
   return Object.fromEntries(Object.entries(parameters).filter(([, parameter]) => isFilled(parameter)));
+}
+
+function describe({ description, multiValued }: DatasetParameter, datasets: readonly string[]): string {
+  const users = datasets.length > 3 ? plural(datasets.length, "dataset") : datasets.join(", ");
+  return `${description}\n${multiValued ? "Several values" : "One value"}, for ${users}`.trim();
 }
 
 interface SharedParametersProps {
@@ -32,15 +42,7 @@ export function SharedParameters({ onboarding: { name, needs }, value, onChange 
       <ParameterField
         key={parameter.name}
         name={parameter.name}
-        marks={
-          <>
-            {parameter.multiValued && <Badge>Several</Badge>}
-            <span className="muted small truncate" title={datasets.join(", ")}>
-              {plural(datasets.length, "dataset")}
-            </span>
-          </>
-        }
-        description={parameter.description}
+        description={describe(parameter, datasets)}
         placeholder={parameter.defaultValue}
         value={value[parameter.name]}
         onChange={(changed) => onChange(parameter.name, changed)}

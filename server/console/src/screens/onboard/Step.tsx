@@ -1,5 +1,5 @@
 import { useId, type ReactNode } from "react";
-import { ErrorNotice } from "@/ui";
+import { ErrorNotice, Notice } from "@/ui";
 import styles from "./onboard.module.css";
 
 interface StepFrameProps {
@@ -9,6 +9,7 @@ interface StepFrameProps {
   tools?: ReactNode;
   /** Beside the buttons. */
   note?: ReactNode;
+  warnings?: readonly string[];
   error?: unknown;
   buttons?: ReactNode;
   children: ReactNode;
@@ -20,7 +21,7 @@ function takeFocus(heading: HTMLElement | null): void {
 }
 
 /** The frame of one step, whose buttons stay in view. */
-export function Step({ title, hint, tools, note, error, buttons, children }: StepFrameProps) {
+export function Step({ title, hint, tools, note, warnings, error, buttons, children }: StepFrameProps) {
   const id = useId();
   return (
     <section className="stack" aria-labelledby={id}>
@@ -36,6 +37,11 @@ export function Step({ title, hint, tools, note, error, buttons, children }: Ste
       {children}
       {buttons && (
         <div className={styles.footer}>
+          {warnings?.map((warning) => (
+            <Notice key={warning} tone="warning">
+              {warning}
+            </Notice>
+          ))}
           <ErrorNotice error={error} />
           <div className="row">
             <span className="grow muted" role="status">

@@ -49,20 +49,22 @@ export function PipelineFields({ value, onChange, id, children }: PipelineFields
         title="Fields"
         hint="A record that does not fit is rejected. Without fields, records are taken as they come."
       >
-        {fields.map((field, place) => (
-          <FieldRow
-            key={place}
-            number={place + 1}
-            field={field}
-            onChange={(changed) => onChange({ fields: fields.with(place, { ...field, ...changed }) })}
-            onRemove={() => onChange({ fields: fields.toSpliced(place, 1) })}
-          />
-        ))}
-        <Add
-          onClick={() => onChange({ fields: [...fields, create(PipelineFieldSchema, { type: "string" })] })}
-        >
-          Add a field
-        </Add>
+        <div className="stack tight">
+          {fields.map((field, place) => (
+            <FieldRow
+              key={place}
+              number={place + 1}
+              field={field}
+              onChange={(changed) => onChange({ fields: fields.with(place, { ...field, ...changed }) })}
+              onRemove={() => onChange({ fields: fields.toSpliced(place, 1) })}
+            />
+          ))}
+          <Add
+            onClick={() => onChange({ fields: [...fields, create(PipelineFieldSchema, { type: "string" })] })}
+          >
+            Add a field
+          </Add>
+        </div>
       </Part>
       <Part title="Quality rules" hint="Conditions on a row. One for which any is false or NULL is rejected.">
         {rules.map((rule, place) => (

@@ -23,7 +23,7 @@ import {
 import { useDraft } from "../items/draft";
 import { labelCrumbs, labelPath } from "../items/label-paths";
 import { LeaveGuard, SETTLED } from "../items/LeaveGuard";
-import { managedName } from "../items/managed-names";
+import { managedName } from "@/api/managed-names";
 import { LabelField } from "../items/name-fields";
 import { runStateOf, WHILE_RUNNING } from "../items/run-state";
 import { SaveBar, submitting } from "../items/SaveBar";

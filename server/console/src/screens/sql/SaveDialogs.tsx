@@ -6,7 +6,7 @@ import { TableService } from "@proto/table_pb";
 import { call, fullNameOf, lastPart, parentOf } from "@/api";
 import { paths } from "@/app/paths";
 import { FormDialog, TextField } from "@/ui";
-import { managedName } from "../items/managed-names";
+import { managedName } from "@/api/managed-names";
 import { ManagedNameField } from "../items/name-fields";
 
 interface SaveProps {

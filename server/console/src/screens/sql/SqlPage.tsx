@@ -1,5 +1,5 @@
 import type { EditorView } from "@codemirror/view";
-import { ChevronDown, Eye, Play, Square, SquareTerminal, Upload, Workflow } from "lucide-react";
+import { ChevronDown, Eye, Play, CircleStop, Upload, Workflow } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
 import { TableService } from "@proto/table_pb";
 import { parent, useAll } from "@/api";
@@ -52,7 +52,7 @@ export function SqlPage() {
   return (
     <Page
       title="SQL"
-      icon={SquareTerminal}
+      description="Read-only queries over managed, virtual and federated tables."
       fill
       actions={
         <Button icon={Upload} onClick={() => setDialog("upload")}>
@@ -85,7 +85,7 @@ export function SqlPage() {
             </Button>
             <SelectField label="Limit" hideLabel value={maxRows} options={LIMITS} onChange={setMaxRows} />
             {query.isPending && (
-              <Button icon={Square} onClick={cancel}>
+              <Button icon={CircleStop} onClick={cancel}>
                 Cancel
               </Button>
             )}

@@ -1,11 +1,11 @@
 import { useState } from "react";
 import { WriteMode, type FileOptions } from "@proto/data_pb";
 import { TableService, type WriteTableResponse } from "@proto/table_pb";
-import { fullNameOf, upload } from "@/api";
+import { Code, fullNameOf, hasCode, upload } from "@/api";
 import { FileField, FormDialog, notify, plural, SelectField, TextField } from "@/ui";
-import { Disclosure } from "@/ui/Disclosure";
+import { Fold } from "@/ui/Fold";
 import { DATA_FILES, FileOptionsFields } from "../items/FileOptionsFields";
-import { managedName, nameFromFile } from "../items/managed-names";
+import { managedName, nameFromFile } from "@/api/managed-names";
 import { ManagedNameField } from "../items/name-fields";
 import { ListField } from "../items/typed-fields";
 
@@ -38,6 +38,7 @@ export function UploadDialog({
   const [keys, setKeys] = useState<string[]>([]);
   const [comment, setComment] = useState("");
   const [options, setOptions] = useState<FileOptions>();
+  const [isUnreadable, setUnreadable] = useState(false);
   const typed = ownName ?? (file ? nameFromFile(file) : "");
   const hasKeys = mode === WriteMode.UPSERT || mode === WriteMode.DELETE;
 
@@ -45,7 +46,12 @@ export function UploadDialog({
     if (!file) return;
     const name = managedName("tables", typed);
     const settings = { name, mode, keyColumns: hasKeys ? keys : [], comment, fileName: file.name, options };
-    announce(name, await upload(TableService.method.writeTable, settings, file));
+    try {
+      announce(name, await upload(TableService.method.writeTable, settings, file));
+    } catch (error) {
+      setUnreadable(hasCode(error, Code.InvalidArgument));
+      throw error;
+    }
     onWritten(name);
   }
 
@@ -63,9 +69,9 @@ export function UploadDialog({
       <SelectField label="If the table exists" value={mode} options={MODES} onChange={setMode} />
       {hasKeys && <ListField label="Key columns" required value={keys} onChange={setKeys} />}
       <TextField label="Comment" value={comment} onChange={setComment} />
-      <Disclosure title="How to read the file">
+      <Fold title="How to read the file" wanted={isUnreadable}>
         <FileOptionsFields value={options} onChange={setOptions} />
-      </Disclosure>
+      </Fold>
     </FormDialog>
   );
 }

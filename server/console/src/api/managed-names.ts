@@ -1,4 +1,4 @@
-import { assetName, splitFullName } from "@/api";
+import { assetName, splitFullName } from "./names";
 
 /** The resource that `t`, `s.t` or `c.s.t` names. What is left out is from `General.default`. */
 export function managedName(collection: string, typed: string): string {
