@@ -30,12 +30,20 @@ pub struct Hive {
     bulk_timeout: Duration,
 }
 
-/// From Hive 3 on, the metastore reads `@spark#sales` as a database in another of its catalogs.
+/// Refuses the spellings that the metastore takes for another database, whose grants would not be checked.
 fn database_of(schema: &SchemaRef) -> Result<&str> {
-    if schema.name().starts_with('@') {
+    let name = schema.name();
+    // From Hive 3 on, `@spark#sales` is a database in another of its catalogs.
+    if name.starts_with('@') {
         return Err(Error::invalid("the name of a Hive database cannot start with @"));
     }
-    Ok(schema.name())
+    // What Java's `trim` removes.
+    if name.trim_matches(|letter: char| letter <= ' ') != name {
+        return Err(Error::invalid(
+            "the name of a Hive database cannot start or end with a space or a control character",
+        ));
+    }
+    Ok(name)
 }
 
 impl Hive {

@@ -1,6 +1,6 @@
 //! Requests to a configured catalog, and what its errors mean.
 
-use std::sync::Arc;
+use std::sync::{Arc, atomic::AtomicBool};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -21,11 +21,13 @@ const BAD_NAME: &[&str] = &["invalid namespace name", "invalid table name", "nam
 pub struct Api {
     http: Arc<HttpClient>,
     pub routes: Routes,
+    /// Set once the server has listed a level that holds a dot.
+    pub keeps_dots: AtomicBool,
 }
 
 impl Api {
     pub fn new(http: Arc<HttpClient>, routes: Routes) -> Self {
-        Self { http, routes }
+        Self { http, routes, keeps_dots: AtomicBool::new(false) }
     }
 
     pub async fn get<T: DeserializeOwned>(&self, url: &str) -> Result<T> {

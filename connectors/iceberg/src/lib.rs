@@ -4,6 +4,7 @@ mod api;
 mod assets;
 mod connection;
 mod connector;
+mod dotted;
 mod evolve;
 mod listing;
 mod namespaces;

@@ -103,7 +103,7 @@ async fn contents(api: &Api, schema: &SchemaRef) -> Result<Vec<AssetRef>> {
 }
 
 /// What the server lists under `parent`, less whatever is not really under it.
-async fn below(api: &Api, parent: &[String]) -> Result<Vec<Vec<String>>> {
+pub async fn below(api: &Api, parent: &[String]) -> Result<Vec<Vec<String>>> {
     let mut paths = Vec::new();
     let mut next = Some(String::new());
     while let Some(token) = next {

@@ -205,3 +205,19 @@ async fn a_function_named_in_capitals_can_be_found_and_dropped() {
         hive.drop_asset(&at).await.unwrap();
     }
 }
+
+#[tokio::test]
+#[ignore = "needs a real server"]
+async fn a_padded_name_does_not_reach_the_database() {
+    let (hive, database) = new_database("hive3", "hive_padded").await;
+    let table = table_of(&[("id", "int")], Table::default());
+    hive.create_asset(&database.asset(AssetKind::Table, "pay"), &table).await.unwrap();
+    for name in [" hive_padded", "hive_padded ", "hive_padded\t", "\u{1}hive_padded"] {
+        let padded = schema_ref(&[name]);
+        let at = padded.asset(AssetKind::Table, "pay");
+        assert_eq!(hive.get_schema(&padded).await.unwrap_err().kind, ErrorKind::Invalid, "{name:?}");
+        assert_eq!(hive.get_asset(&at).await.unwrap_err().kind, ErrorKind::Invalid, "{name:?}");
+        assert_eq!(hive.drop_asset(&at).await.unwrap_err().kind, ErrorKind::Invalid, "{name:?}");
+    }
+    assert_eq!(names_of(&all_assets(&hive, &database).await), ["pay"]);
+}

@@ -1,7 +1,7 @@
 //! Namespaces, types and views on Iceberg's reference server.
 
-use tarn_connector::{Connector, ErrorKind, PageRequest};
-use tarn_proto::{Alteration, AssetKind, IcebergTable, PartitionField, Table, ViewDefinition};
+use tarn_connector::{Connector, ErrorKind, PageRequest, iceberg::Commit};
+use tarn_proto::{Alteration, AssetKind, IcebergTable, PartitionField, Schema, Table, ViewDefinition};
 use tarn_test_support::schema_ref;
 
 use super::{
@@ -32,6 +32,45 @@ async fn nested_and_odd_names_are_reached_and_dropped_by_cascade() {
     assert_eq!(failure(source.drop_schema(&top, false).await), Some(ErrorKind::NotEmpty));
     source.drop_schema(&top, true).await.unwrap();
     assert_eq!(failure(source.get_schema(&top).await), Some(ErrorKind::NotFound));
+}
+
+#[tokio::test]
+#[ignore = "needs a real server"]
+async fn a_dotted_level_is_no_other_name_for_a_nested_namespace() {
+    let source = reference_server();
+    let top = create_namespace(&source, &["ice_dots"]).await;
+    let nested = create_namespace(&source, &["ice_dots", "b", "c"]).await;
+    let table = nested.asset(AssetKind::Table, "t");
+    create_plain_table(&source, &table).await.unwrap();
+
+    let missing = Some(ErrorKind::NotFound);
+    for path in [vec!["ice_dots.b.c"], vec!["ice_dots.b", "c"], vec!["ice_dots", "b.c"]] {
+        let schema = schema_ref(&path);
+        let (same, new) = (schema.asset(AssetKind::Table, "t"), schema.asset(AssetKind::Table, "u"));
+        assert_eq!(failure(source.get_schema(&schema).await), missing, "{path:?}");
+        assert_eq!(failure(names(&source, &schema, TABLES, 10).await), missing, "{path:?}");
+        assert_eq!(failure(source.get_asset(&same).await), missing, "{path:?}");
+        assert_eq!(failure(source.load_iceberg(&same).await), missing, "{path:?}");
+        assert_eq!(failure(source.commit_iceberg(&same, &Commit::default()).await), missing, "{path:?}");
+        assert_eq!(failure(create_plain_table(&source, &new).await), missing, "{path:?}");
+        assert_eq!(failure(source.rename_iceberg(&table, &new).await), missing, "{path:?}");
+        assert_eq!(failure(source.drop_asset(&same).await), missing, "{path:?}");
+        assert_eq!(failure(source.drop_schema(&schema, true).await), missing, "{path:?}");
+    }
+    assert_eq!(names(&source, &nested, TABLES, 10).await.unwrap(), ["t"]);
+
+    for (path, kind) in [
+        (vec!["ice_dots.new"], ErrorKind::Invalid),
+        (vec!["ice_dots", "x.y"], ErrorKind::Invalid),
+        (vec!["ice_dots.b", "new"], ErrorKind::NotFound),
+    ] {
+        let created = source.create_schema(&schema_ref(&path), &Schema::default()).await;
+        assert_eq!(failure(created), Some(kind), "{path:?}");
+    }
+    let mut listed = namespaces(&source, 100).await.unwrap();
+    listed.retain(|path| path.starts_with("ice_dots"));
+    assert_eq!(listed, ["ice_dots", "ice_dots/b", "ice_dots/b/c"]);
+    source.drop_schema(&top, true).await.unwrap();
 }
 
 #[tokio::test]
