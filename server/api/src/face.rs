@@ -1,20 +1,54 @@
-//! What the faces for other products' clients have in common: whose call it is, and its audit entry.
+//! What the faces for other products' clients have in common: reading a request, whose call it is, and its
+//! audit entry.
 
-use axum::extract::Query;
-use http::{Uri, request::Parts};
+use axum::{
+    body::{Body, to_bytes},
+    extract::Query,
+};
+use bytes::Bytes;
+use http::{HeaderMap, Uri, header, request::Parts};
 use prost::Name;
 use serde::de::DeserializeOwned;
 use tarn_core::{Caller, Code, Core, Error, Result};
+use tarn_grpc::MAX_REQUEST_BYTES;
 use tarn_proto::names;
 
 use crate::grpc::audit::call_of;
 
-const DEFAULT_METALAKE: &str = "default";
+pub const DEFAULT_METALAKE: &str = "default";
 /// The largest that a server gives.
 pub const PAGE_SIZE: i32 = 1000;
 
 pub fn invalid(message: impl Into<String>) -> Error {
     Error::new(Code::InvalidArgument, "INVALID_ARGUMENT", message)
+}
+
+pub fn not_found(message: impl Into<String>) -> Error {
+    Error::new(Code::NotFound, "NOT_FOUND", message)
+}
+
+pub fn unsupported(message: impl Into<String>) -> Error {
+    Error::new(Code::Unimplemented, "UNSUPPORTED", message)
+}
+
+/// A body that is announced as too large is refused before it is sent.
+pub async fn whole_body(headers: &HeaderMap, body: Body) -> Result<Bytes> {
+    let too_large = || {
+        let message = format!("the body was cut off, or is larger than {} MiB", MAX_REQUEST_BYTES >> 20);
+        Error::new(Code::InvalidArgument, "REQUEST_TOO_LARGE", message)
+    };
+    let length = headers.get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
+    if length > Some(MAX_REQUEST_BYTES) {
+        return Err(too_large());
+    }
+    to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| too_large())
+}
+
+/// That of the caller's key, else the one in `X-Tarn-Metalake`, else `default`.
+pub async fn metalake_of(core: &Core, caller: &Caller, headers: &HeaderMap) -> Result<String> {
+    let of_key = core.metalake_of_key(caller).await?;
+    let named = headers.get("x-tarn-metalake").map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+    Ok(of_key.or(named).unwrap_or_else(|| DEFAULT_METALAKE.into()))
 }
 
 pub fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T> {
@@ -45,17 +79,11 @@ pub struct Face {
 }
 
 impl Face {
-    /// The metalake is that of the caller's key, else the one in `X-Tarn-Metalake`, else `default`.
     pub async fn of(head: &Parts, core: &Core) -> Result<Self> {
         let unknown =
             || Error::new(Code::Unauthenticated, "TOKEN_MISSING", "the call did not pass authentication");
         let caller = head.extensions.get::<Caller>().cloned().ok_or_else(unknown)?;
-        let of_key = core.metalake_of_key(&caller).await?;
-        let named = head
-            .headers
-            .get("x-tarn-metalake")
-            .map(|name| String::from_utf8_lossy(name.as_bytes()).into_owned());
-        let metalake = of_key.or(named).unwrap_or_else(|| DEFAULT_METALAKE.into());
+        let metalake = metalake_of(core, &caller, &head.headers).await?;
         Ok(Self { core: core.clone(), caller, metalake })
     }
 

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 
 use axum::{
     Json, Router,
-    body::{Body, to_bytes},
+    body::Body,
     extract::{Request, State},
     response::{IntoResponse, Response},
 };
@@ -14,14 +14,14 @@ use prost::Message;
 use prost_reflect::{DynamicMessage, MessageDescriptor, MethodDescriptor};
 use serde_json::Value;
 use tarn_core::{Code, Error};
-use tarn_grpc::{DESCRIPTOR_POOL, MAX_REQUEST_BYTES};
+use tarn_grpc::DESCRIPTOR_POOL;
 use tonic::{
     Status, Streaming,
     codec::{DecodeBuf, Decoder},
 };
 use tower::ServiceExt;
 
-use crate::status;
+use crate::{face::whole_body, status};
 
 pub fn method_at(path: &str) -> Option<MethodDescriptor> {
     let (service, method) = path.strip_prefix('/')?.split_once('/')?;
@@ -80,20 +80,8 @@ fn frame(input: MessageDescriptor, body: &[u8]) -> Result<Bytes, Status> {
 
 async fn translate(grpc: Router, method: MethodDescriptor, request: Request) -> Result<Response, Status> {
     let (mut head, body) = request.into_parts();
-    let too_large = || {
-        invalid(
-            "REQUEST_TOO_LARGE",
-            format!("the body was cut off, or is larger than {} MiB", MAX_REQUEST_BYTES >> 20),
-        )
-    };
-    let length = head
-        .headers
-        .remove(header::CONTENT_LENGTH)
-        .and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    if length > Some(MAX_REQUEST_BYTES) {
-        return Err(too_large());
-    }
-    let body = to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| too_large())?;
+    let body = whole_body(&head.headers, body).await.map_err(status::of_error)?;
+    head.headers.remove(header::CONTENT_LENGTH);
     head.version = Version::HTTP_2;
     head.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/grpc"));
     let Ok(reply) = grpc.oneshot(Request::from_parts(head, Body::from(frame(method.input(), &body)?))).await;

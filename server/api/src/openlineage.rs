@@ -2,52 +2,37 @@
 
 use axum::{
     Extension, Router,
-    body::to_bytes,
-    extract::{Query, Request, State},
+    extract::{Request, State},
     response::{IntoResponse, Response},
     routing::post,
 };
 use http::{StatusCode, Uri, header};
 use tarn_core::{Call, Caller, Code, Core, Error, Result, Target};
-use tarn_grpc::MAX_REQUEST_BYTES;
 use tarn_proto::names;
 
-use crate::{json, status};
-
-const DEFAULT_METALAKE: &str = "default";
+use crate::{
+    face::{DEFAULT_METALAKE, query, whole_body},
+    json, status,
+};
 
 pub fn router(core: Core) -> Router {
     Router::new().route("/api/v1/lineage", post(receive).fallback(json::no_such_route).with_state(core))
 }
 
-fn invalid(reason: &'static str, message: String) -> Error {
-    Error::new(Code::InvalidArgument, reason, message)
-}
-
 fn metalake(uri: &Uri) -> Result<String> {
-    let Query(parameters) = Query::<Vec<(String, String)>>::try_from_uri(uri)
-        .map_err(|error| invalid("INVALID_ARGUMENT", error.body_text()))?;
+    let parameters: Vec<(String, String)> = query(uri)?;
     let named = parameters.into_iter().find(|(key, _)| key == "metalake");
     Ok(named.map_or_else(|| DEFAULT_METALAKE.into(), |(_, name)| name))
 }
 
 async fn report(core: Core, caller: Caller, request: Request) -> Result<()> {
     let (head, body) = request.into_parts();
-    let too_large = || {
-        let message = format!("the body was cut off, or is larger than {} MiB", MAX_REQUEST_BYTES >> 20);
-        invalid("REQUEST_TOO_LARGE", message)
-    };
-    let length =
-        head.headers.get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
-    if length > Some(MAX_REQUEST_BYTES) {
-        return Err(too_large());
-    }
-    let event = to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| too_large())?;
+    let event = whole_body(&head.headers, body).await?;
     if let Some(encoding) =
         head.headers.get(header::CONTENT_ENCODING).filter(|it| it.as_bytes() != b"identity")
     {
         let message = format!("the body is encoded as {encoding:?}; turn off the client's `compression`");
-        return Err(invalid("UNSUPPORTED_ENCODING", message));
+        return Err(Error::new(Code::InvalidArgument, "UNSUPPORTED_ENCODING", message));
     }
     let (metalake, served) = (metalake(&head.uri)?, core.clone());
     let name = names::metalake(&metalake);

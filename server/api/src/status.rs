@@ -99,15 +99,22 @@ pub fn to_json(status: &Status) -> serde_json::Value {
     json!({"error": {"code": http_status, "status": name, "message": status.message(), "details": details}})
 }
 
-pub fn json_response(status: &Status) -> Response {
-    let http_status =
-        StatusCode::from_u16(describe(status.code()).1).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    let mut response = (http_status, Json(to_json(status))).into_response();
+pub fn http_status(code: tonic::Code) -> StatusCode {
+    StatusCode::from_u16(describe(code).1).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+}
+
+/// An error in any face's shape. `code` is for the log and the metrics.
+pub fn error_response(http_status: StatusCode, code: tonic::Code, body: serde_json::Value) -> Response {
+    let mut response = (http_status, Json(body)).into_response();
     if http_status == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
-    response.extensions_mut().insert(status.code());
+    response.extensions_mut().insert(code);
     response
+}
+
+pub fn json_response(status: &Status) -> Response {
+    error_response(http_status(status.code()), status.code(), to_json(status))
 }
 
 /// The content type of a gRPC or gRPC-Web request.

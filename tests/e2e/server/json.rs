@@ -115,14 +115,22 @@ async fn a_request_of_16_mib_is_read_and_a_larger_one_is_refused_before_it_is_se
     let largest = format!("{{{}}}", " ".repeat(LARGEST_REQUEST - 2));
     assert_eq!(verdict(post(&tarn, LIST_METALAKES).bearer_auth(TOKEN).body(largest)).await, "200");
 
-    let head = format!(
-        "POST /tarn.v1.{LIST_METALAKES} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\
-         authorization: Bearer {TOKEN}\r\ncontent-length: {}\r\n\r\n",
-        LARGEST_REQUEST + 1
-    );
-    let mut stream = TcpStream::connect(tarn.url.trim_start_matches("http://")).await.unwrap();
-    stream.write_all(head.as_bytes()).await.unwrap();
-    let mut reply = String::new();
-    stream.read_to_string(&mut reply).await.unwrap();
-    assert!(reply.starts_with("HTTP/1.1 400") && reply.contains("REQUEST_TOO_LARGE"), "{reply}");
+    let rpc = format!("/tarn.v1.{LIST_METALAKES}");
+    for (path, words) in [
+        (rpc.as_str(), "REQUEST_TOO_LARGE"),
+        ("/api/v1/lineage", "REQUEST_TOO_LARGE"),
+        ("/api/v1/query/sql", "REQUEST_TOO_LARGE"),
+        ("/api/metalakes", "is larger than"),
+    ] {
+        let head = format!(
+            "POST {path} HTTP/1.1\r\nhost: localhost\r\nconnection: close\r\n\
+             authorization: Bearer {TOKEN}\r\ncontent-length: {}\r\n\r\n",
+            LARGEST_REQUEST + 1
+        );
+        let mut stream = TcpStream::connect(tarn.url.trim_start_matches("http://")).await.unwrap();
+        stream.write_all(head.as_bytes()).await.unwrap();
+        let mut reply = String::new();
+        stream.read_to_string(&mut reply).await.unwrap();
+        assert!(reply.starts_with("HTTP/1.1 400") && reply.contains(words), "{path}: {reply}");
+    }
 }

@@ -1,13 +1,12 @@
 //! Reading a JSON body. A setting that Tarn would not follow is refused, never dropped.
 
-use axum::{body::to_bytes, extract::Request};
-use http::header;
+use axum::extract::Request;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 use tarn_core::{Code, Error, Result};
-use tarn_grpc::MAX_REQUEST_BYTES;
 
 use super::face::invalid;
+use crate::face::whole_body;
 
 pub type Object = Map<String, Value>;
 
@@ -16,16 +15,8 @@ const OUTPUT_ONLY: [&str; 7] =
     ["createdAt", "updatedAt", "createdByKeyLabel", "version", "warnings", "inferredDependsOn", "retryCount"];
 
 pub async fn object(request: Request) -> Result<Object> {
-    let too_large = || {
-        let message = format!("the body was cut off, or is larger than {} MiB", MAX_REQUEST_BYTES >> 20);
-        Error::new(Code::InvalidArgument, "REQUEST_TOO_LARGE", message)
-    };
-    let length =
-        request.headers().get(header::CONTENT_LENGTH).and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
-    if length > Some(MAX_REQUEST_BYTES) {
-        return Err(too_large());
-    }
-    let bytes = to_bytes(request.into_body(), MAX_REQUEST_BYTES).await.map_err(|_| too_large())?;
+    let (head, body) = request.into_parts();
+    let bytes = whole_body(&head.headers, body).await?;
     serde_json::from_slice(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes[..])).map_err(|error| {
         Error::new(Code::InvalidArgument, "INVALID_JSON", format!("the body is not a JSON object: {error}"))
     })

@@ -5,7 +5,7 @@ use axum::{
     extract::{FromRequestParts, Path},
     response::{IntoResponse, Response},
 };
-use http::{HeaderValue, Method, StatusCode, header, request::Parts};
+use http::{Method, StatusCode, request::Parts};
 use serde_json::{Value, json};
 use tarn_core::{Code, Core, Error, Result};
 use tarn_proto::names::Collection;
@@ -59,16 +59,9 @@ impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let http_status = match self.code {
             tonic::Code::FailedPrecondition => StatusCode::CONFLICT,
-            code => {
-                StatusCode::from_u16(status::describe(code).1).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
-            }
+            code => status::http_status(code),
         };
-        let mut response = (http_status, Json(*self.body)).into_response();
-        if http_status == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
-        response.extensions_mut().insert(self.code);
-        response
+        status::error_response(http_status, self.code, *self.body)
     }
 }
 

@@ -2,7 +2,6 @@
 
 use axum::{
     Extension, Router,
-    body::to_bytes,
     extract::{Request, State},
     response::{IntoResponse, Response},
     routing::post,
@@ -11,10 +10,12 @@ use futures::TryStreamExt;
 use http::{HeaderMap, header};
 use serde_json::Value;
 use tarn_core::{Call, Caller, Code, Core, Error, Replies, Result, Target};
-use tarn_grpc::MAX_REQUEST_BYTES;
 use tarn_proto::{QueryRequest, QueryResponse, QuerySummary, ResultFormat, names};
 
-use crate::{json, status};
+use crate::{
+    face::{invalid, metalake_of, whole_body},
+    json, status,
+};
 
 /// A reply is gathered before it is sent, so that a query that fails halfway gets an error's status.
 const LARGEST_REPLY: usize = 256 << 20;
@@ -28,16 +29,11 @@ pub fn router(core: Core) -> Router {
         .with_state(core)
 }
 
-fn invalid(message: impl Into<String>) -> Error {
-    Error::new(Code::InvalidArgument, "INVALID_ARGUMENT", message)
-}
-
 async fn metalake(core: &Core, caller: &Caller, headers: &HeaderMap) -> Result<String> {
     if let Some(own) = caller.metalake_of_tap() {
         return Ok(own.to_owned());
     }
-    let named = headers.get("x-tarn-metalake").map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
-    Ok(core.metalake_of_key(caller).await?.or(named).unwrap_or_else(|| "default".to_owned()))
+    metalake_of(core, caller, headers).await
 }
 
 /// A `usual_limit` of 0 means all rows.
@@ -76,10 +72,7 @@ async fn gather(mut replies: Replies<QueryResponse>) -> Result<Vec<u8>> {
 
 async fn run(core: Core, caller: Caller, request: Request, usual_limit: u64) -> Result<Vec<u8>> {
     let (head, body) = request.into_parts();
-    let body = to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| {
-        let message = format!("the body was cut off, or is larger than {} MiB", MAX_REQUEST_BYTES >> 20);
-        Error::new(Code::InvalidArgument, "REQUEST_TOO_LARGE", message)
-    })?;
+    let body = whole_body(&head.headers, body).await?;
     let name = names::metalake(&metalake(&core, &caller, &head.headers).await?);
     let (query, served) = (query_in(&body, name.clone(), usual_limit)?, core.clone());
     let call = Call::new(caller.clone(), "Query", move || Target { name, ..Target::default() });

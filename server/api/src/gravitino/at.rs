@@ -2,21 +2,17 @@
 
 use std::{collections::HashMap, ops::Deref};
 
-use axum::{
-    body::to_bytes,
-    extract::{FromRequestParts, Path, Request},
-};
+use axum::extract::{FromRequestParts, Path, Request};
 use http::{HeaderMap, header};
 use serde_json::{Value, json};
 use tarn_core::{Code, Core, Result};
-use tarn_grpc::MAX_REQUEST_BYTES;
 use tarn_proto::{
     AssetKind, GetAssetRequest, GetCatalogRequest, GetMetalakeRequest, GetProviderRequest, GetSchemaRequest,
     names::{AssetName, CatalogName, Collection, SchemaName},
 };
 
 use super::{Reply, fields::Fields, refusal::unsupported};
-use crate::face::{Face, invalid, query};
+use crate::face::{Face, invalid, query, whole_body};
 
 /// Stands between the levels of a nested schema's name.
 pub const LEVEL_SEPARATOR: &str = ":";
@@ -117,9 +113,7 @@ impl At {
         let Path(path) = Path::<HashMap<String, String>>::from_request_parts(&mut head, core)
             .await
             .map_err(|error| invalid(error.body_text()))?;
-        let bytes = to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| {
-            invalid(format!("the body was cut off, or is larger than {} MiB", MAX_REQUEST_BYTES >> 20))
-        })?;
+        let bytes = whole_body(&head.headers, body).await?;
         let mut face = Face::of(&head, core).await?;
         face.metalake = path.get("metalake").cloned().unwrap_or_default();
         let mut at = Self {

@@ -1,23 +1,13 @@
 //! Errors in Gravitino's shape. Its clients choose an exception by `code`, and then by `type`.
 
-use axum::{
-    Json,
-    response::{IntoResponse, Response},
-};
-use http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
 use serde_json::{Value, json};
 use tarn_core::{Code, Error};
 
 use super::at::At;
+pub(super) use crate::face::{not_found, unsupported};
 use crate::status;
-
-pub fn unsupported(message: impl Into<String>) -> Error {
-    Error::new(Code::Unimplemented, "UNSUPPORTED", message)
-}
-
-pub fn not_found(message: impl Into<String>) -> Error {
-    Error::new(Code::NotFound, "NOT_FOUND", message)
-}
 
 pub fn already_exists(message: impl Into<String>) -> Error {
     Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message)
@@ -111,11 +101,6 @@ impl Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let (http_status, code, body) = self.into_parts();
-        let mut response = (http_status, Json(body)).into_response();
-        if http_status == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
-        response.extensions_mut().insert(code);
-        response
+        status::error_response(http_status, code, body)
     }
 }

@@ -1,7 +1,7 @@
 //! Creating, committing to, renaming and dropping tables and views. Each is audited as the RPC with the
 //! same effect.
 
-use axum::body::Body;
+use axum::extract::Request;
 use http::Uri;
 use serde::Deserialize;
 use serde_json::Value;
@@ -92,20 +92,20 @@ async fn make(target: &Target, name: AssetName, creation: Creation) -> Reply {
     loaded(made.map_err(missing(NO_NAMESPACE))?)
 }
 
-pub async fn create(target: Target, body: Body) -> Reply {
+pub async fn create(target: Target, sent: Request) -> Reply {
     target.check_takes_commits()?;
     let schema = target.schema()?;
-    let NewAsset { name, stage_create, definition } = read_body(body).await?;
+    let NewAsset { name, stage_create, definition } = read_body(sent).await?;
     let name = target.asset_at(schema.path, &name)?;
     let is_staged = name.kind == AssetKind::Table && stage_create == Some(true);
     let creation = if is_staged { Creation::Staged(definition) } else { Creation::Direct(definition) };
     make(&target, name, creation).await
 }
 
-pub async fn commit(target: Target, body: Body) -> Reply {
+pub async fn commit(target: Target, sent: Request) -> Reply {
     target.check_takes_commits()?;
     let name = target.asset()?;
-    let (_, commit) = read_body::<SentCommit>(body).await?.split();
+    let (_, commit) = read_body::<SentCommit>(sent).await?.split();
     if name.kind == AssetKind::Table && commit.creates() {
         return make(&target, name, Creation::Committed(commit)).await;
     }
@@ -117,9 +117,9 @@ pub async fn commit(target: Target, body: Body) -> Reply {
     loaded(committed.map_err(missing(no_asset(target.kind())))?)
 }
 
-pub async fn commit_together(target: Target, body: Body) -> Reply {
+pub async fn commit_together(target: Target, sent: Request) -> Reply {
     target.check_takes_commits()?;
-    let Transaction { table_changes } = read_body(body).await?;
+    let Transaction { table_changes } = read_body(sent).await?;
     let mut commits = Vec::new();
     for (identifier, commit) in table_changes.into_iter().map(SentCommit::split) {
         let identifier =
@@ -138,9 +138,9 @@ pub async fn commit_together(target: Target, body: Body) -> Reply {
     no_content()
 }
 
-pub async fn rename(target: Target, body: Body) -> Reply {
+pub async fn rename(target: Target, sent: Request) -> Reply {
     target.check_takes_commits()?;
-    let Rename { source, destination } = read_body(body).await?;
+    let Rename { source, destination } = read_body(sent).await?;
     let (from, to) = (source.within(&target)?, destination.within(&target)?);
     let request = altering(from.to_string());
     let renamed = target

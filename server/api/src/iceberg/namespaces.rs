@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use axum::body::Body;
+use axum::extract::Request;
 use http::{StatusCode, Uri};
 use prost_types::FieldMask;
 use serde::Deserialize;
@@ -104,19 +104,19 @@ pub async fn exists(target: Target) -> Reply {
     no_content()
 }
 
-pub async fn create(target: Target, body: Body) -> Reply {
+pub async fn create(target: Target, sent: Request) -> Reply {
     target.check_takes_commits()?;
-    let NewNamespace { namespace, properties } = read_body(body).await?;
+    let NewNamespace { namespace, properties } = read_body(sent).await?;
     let schema = Schema { path: namespace, properties: properties.unwrap_or_default(), ..Schema::default() };
     let (face, parent) = (&target.face, target.catalog.to_string());
     let request = CreateSchemaRequest { parent, schema: Some(schema) };
     shown(call!(face.create_schema(request)).map_err(missing(NO_NAMESPACE))?)
 }
 
-pub async fn update(target: Target, body: Body) -> Reply {
+pub async fn update(target: Target, sent: Request) -> Reply {
     target.check_takes_commits()?;
     let (face, name) = (&target.face, target.schema()?);
-    let PropertyChanges { updates, removals } = read_body(body).await?;
+    let PropertyChanges { updates, removals } = read_body(sent).await?;
     let (updates, removals) = (updates.unwrap_or_default(), removals.unwrap_or_default());
     if let Some(key) = removals.iter().find(|key| updates.contains_key(*key)) {
         let refusal = Refusal::from(invalid(format!("`{key}` is in both `updates` and `removals`")));

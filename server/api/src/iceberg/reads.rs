@@ -3,14 +3,14 @@
 use http::Uri;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tarn_core::{Code, Error, Result};
+use tarn_core::Result;
 use tarn_proto::{Asset, AssetKind, GetAssetRequest, ListAssetsRequest, names::SchemaName};
 
 use super::{
     refusal::{NO_NAMESPACE, Reply, missing, no_asset},
     target::{Target, loaded, no_content, reply},
 };
-use crate::face::{PAGE_SIZE, all_pages, call, query};
+use crate::face::{PAGE_SIZE, all_pages, call, not_found, query};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -74,10 +74,7 @@ pub async fn exists(target: Target) -> Reply {
     let found = call!(face.get_asset(GetAssetRequest { name: either, ..GetAssetRequest::default() }));
     let error = match found {
         Ok(asset) if is_served(&target, &asset) => return no_content(),
-        Ok(_) => {
-            let message = format!("{} is not an Iceberg {}", name.full_name(), name.kind.word());
-            Error::new(Code::NotFound, "NOT_FOUND", message)
-        }
+        Ok(_) => not_found(format!("{} is not an Iceberg {}", name.full_name(), name.kind.word())),
         Err(error) => error,
     };
     Err(missing(no_asset(name.kind))(error))

@@ -1,14 +1,12 @@
 //! Errors in Iceberg's shape. Clients act on the status, and on the exception's name.
 
-use axum::{
-    Json,
-    response::{IntoResponse, Response},
-};
-use http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use http::StatusCode;
 use serde_json::json;
 use tarn_core::{Code, Error};
 use tarn_proto::AssetKind;
 
+pub(super) use crate::face::unsupported;
 use crate::status;
 
 pub type Reply = Result<Response, Refusal>;
@@ -40,10 +38,6 @@ pub fn missing(exception: &'static str) -> impl Fn(Error) -> Refusal {
         let refusal = Refusal::from(error);
         if is_missing { Refusal { exception, ..refusal } } else { refusal }
     }
-}
-
-pub fn unsupported(message: impl Into<String>) -> Error {
-    Error::new(Code::Unimplemented, "UNSUPPORTED", message)
 }
 
 pub async fn no_such_route() -> Refusal {
@@ -88,11 +82,6 @@ impl From<Error> for Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let error = json!({"message": self.message, "type": self.exception, "code": self.status.as_u16()});
-        let mut response = (self.status, Json(json!({"error": error}))).into_response();
-        if self.status == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
-        response.extensions_mut().insert(self.code);
-        response
+        status::error_response(self.status, self.code, json!({"error": error}))
     }
 }

@@ -2,23 +2,21 @@
 
 use axum::{
     Json,
-    body::{Body, to_bytes},
-    extract::FromRequestParts,
+    extract::{FromRequestParts, Request},
     response::IntoResponse,
 };
 use http::{StatusCode, request::Parts};
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tarn_core::{Code, Core, Error, Result, Warehouse, iceberg::Metadata};
-use tarn_grpc::MAX_REQUEST_BYTES;
+use tarn_core::{Core, Error, Result, Warehouse, iceberg::Metadata};
 use tarn_proto::{
     AssetKind, GetCatalogRequest,
     names::{AssetName, CatalogName, SchemaName},
 };
 
 use super::refusal::{NO_NAMESPACE, NO_WAREHOUSE, Refusal, Reply, missing, no_asset, unsupported};
-use crate::face::{Face, invalid};
+use crate::face::{Face, invalid, not_found, whole_body};
 
 /// A warehouse that the caller may use, and the part of it that the path names.
 pub struct Target {
@@ -93,8 +91,7 @@ impl Target {
     pub fn schema_at(&self, path: Vec<String>) -> Result<SchemaName> {
         let name = SchemaName::parse(&self.catalog.schema(path).to_string())?;
         if name.path.len() > 1 && !self.warehouse.has_nested_schemas {
-            let message = format!("schema {} does not exist", name.full_name());
-            return Err(Error::new(Code::NotFound, "NOT_FOUND", message));
+            return Err(not_found(format!("schema {} does not exist", name.full_name())));
         }
         Ok(name)
     }
@@ -112,11 +109,9 @@ impl Target {
     }
 }
 
-pub async fn read_body<T: DeserializeOwned>(body: Body) -> Result<T> {
-    let bytes = to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| {
-        let message = format!("the body was cut off, or is larger than {} MiB", MAX_REQUEST_BYTES >> 20);
-        Error::new(Code::InvalidArgument, "REQUEST_TOO_LARGE", message)
-    })?;
+pub async fn read_body<T: DeserializeOwned>(sent: Request) -> Result<T> {
+    let (head, body) = sent.into_parts();
+    let bytes = whole_body(&head.headers, body).await?;
     serde_json::from_slice(&bytes).map_err(|error| invalid(format!("the body cannot be read: {error}")))
 }
 

@@ -5,7 +5,7 @@ use axum::{
     extract::{FromRequestParts, RawPathParams},
     response::{IntoResponse, Response},
 };
-use http::{HeaderValue, StatusCode, header, request::Parts};
+use http::request::Parts;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tarn_core::{Code, Core, Error, Result};
@@ -16,7 +16,7 @@ use tarn_proto::{
 
 use super::names;
 use crate::{
-    face::{Face, invalid, query},
+    face::{Face, invalid, query, unsupported},
     status,
 };
 
@@ -138,14 +138,7 @@ impl From<Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let http_status =
-            StatusCode::from_u16(status::describe(self.code).1).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        let mut response = (http_status, Json(*self.body)).into_response();
-        if http_status == StatusCode::UNAUTHORIZED {
-            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
-        }
-        response.extensions_mut().insert(self.code);
-        response
+        status::error_response(status::http_status(self.code), self.code, *self.body)
     }
 }
 
@@ -157,5 +150,5 @@ pub async fn no_such_route() -> Refusal {
 }
 
 pub async fn only_reads() -> Refusal {
-    Error::new(Code::Unimplemented, "UNSUPPORTED", format!("nothing can be changed here; {SERVED}")).into()
+    unsupported(format!("nothing can be changed here; {SERVED}")).into()
 }
