@@ -60,7 +60,8 @@ test("credentials reach the source, are never shown, and survive an edit", async
   await open("/catalogs/-/new?provider=unitycatalog");
   await page.getByLabel("Name", { exact: true }).fill("refusing");
   await page.getByLabel("host (required)").fill(source.url);
-  await page.getByLabel("Named secret for token").selectOption("Secret lakehouse.token");
+  await page.getByRole("button", { name: "Use a named secret for token" }).click();
+  await page.getByRole("menuitem", { name: "lakehouse.token" }).click();
   await page.getByRole("button", { name: "Test connection" }).click();
   await expect(page.getByText("The connection failed")).toBeVisible();
   expect(source.authorizations.at(-1)).toBe("Bearer named-token");

@@ -44,7 +44,13 @@ test("a graph is expanded and panned, with evidence, a column's trace and impact
   await page.getByRole("tab", { name: "Impact" }).click();
   await expect(panel).toContainText("A change to order_totals.total can break 2 assets.");
   await expect(panel.getByRole("listitem").first()).toContainText(/customer_value.*Column lifetime_value/);
-  await review(page, "lineage-impact");
+
+  await page.setViewportSize({ width: 820, height: 1000 });
+  await page.getByRole("button", { name: "Fit to view" }).click();
+  // A level edge has no height, so Playwright would wait for it to become visible.
+  await page.locator(".react-flow__edge").last().dispatchEvent("click");
+  await expect(panel).toContainText("Evidence");
+  await review(page, "lineage-tablet");
 });
 
 test("a graph of 500 nodes draws only what is in view, and still answers", async ({ page, open, tarn }) => {
@@ -61,14 +67,15 @@ test("a graph of 500 nodes draws only what is in view, and still answers", async
   await expect(vertex(page, "thicket.main.n0")).toBeInViewport();
   await expect.poll(() => drawn.count()).toBeLessThan(100);
   expect(await pan(page, "thicket.main.n0", 80)).toBeGreaterThan(60);
-  await review(page, "lineage-large");
 
   await expect(vertex(page, "thicket.main.n499")).toHaveCount(0);
   await page.getByLabel("Find in the graph").fill("n499");
   await page.keyboard.press("Enter");
   await expect(vertex(page, "thicket.main.n499")).toBeInViewport();
-  await vertex(page, "thicket.main.n124").click();
-  await expect(page.getByRole("heading", { name: "n124" })).toBeVisible();
+  await page.getByRole("button", { name: "n124 Parsed" }).click();
+  await expect(page.getByRole("list", { name: "Columns" })).toHaveText(/id\s+id/);
+  await vertex(page, "thicket.main.n499").click();
+  await expect(page.getByRole("heading", { name: "n499" })).toBeVisible();
   await page.getByLabel("Trace a column").selectOption("id");
   await expect(vertex(page, "thicket.main.n499").getByRole("code")).toHaveText("id");
   await page.getByRole("tab", { name: "Impact" }).click();

@@ -33,7 +33,6 @@ test("a user gets a group, a role and a key, and the audit log tells of it", asy
   await page.getByLabel("Named").fill("shop");
   for (const name of ["USE_CATALOG", "USE_SCHEMA", "SELECT_TABLE"])
     await page.getByRole("checkbox", { name }).check();
-  await review(page, "settings-grant");
   await submitDialog(page, "Add");
   await page.getByRole("button", { name: "Add grants" }).click();
   await page.getByLabel("On a").selectOption("Table");
@@ -106,14 +105,14 @@ test("a model is set up with a named secret, which is then rotated", async ({ pa
   await page.getByLabel("Key 1", { exact: true }).fill("key");
   await page.getByLabel("Value 1").fill("first-key");
   await submitDialog(page, "Create");
-  await review(page, "settings-secrets");
 
   await go(page, "Models");
   const card = page.getByRole("region", { name: "Chat model" });
   await card.getByRole("button", { name: "Set up" }).click();
   await page.getByLabel("URL", { exact: true }).fill(`${model.url}/v1`);
   await page.getByLabel("Model", { exact: true }).fill("small");
-  await page.getByLabel("Named secret for API key").selectOption("Secret assistant.key");
+  await page.getByRole("button", { name: "Use a named secret for API key" }).click();
+  await page.getByRole("menuitem", { name: "assistant.key" }).click();
   await submitDialog(page, "Save");
   await card.getByRole("button", { name: "Test" }).click();
   await expect(card).toContainText("It answered in");
@@ -174,7 +173,8 @@ test("a tag is renamed and spread along lineage, and a policy is checked", async
   await page.getByRole("link", { name: "lower_case" }).click();
   await page.getByRole("tab", { name: "Violations" }).click();
   await expect(page.getByRole("table", { name: "Violations" })).toContainText("clinic.main.Patients");
-  await review(page, "settings-policy");
+  await page.setViewportSize({ width: 820, height: 1000 });
+  await review(page, "settings-policy-tablet");
   await go(page, "Policies");
   await chooseAction(page, "lower_case", "Disable");
   await expect(page.getByRole("row", { name: /lower_case/ })).toContainText("Disabled");

@@ -57,7 +57,8 @@ interface GraphCanvasProps {
 type FramedNode = Node<{ node: GraphNode }>;
 
 const NODE_TYPES = { framed: Frame };
-const FIT = { padding: 0.12, maxZoom: 1 };
+const FIT = { padding: "32px", maxZoom: 1 } as const;
+const WITH_SURROUNDINGS = { maxZoom: 0.75 };
 const CULL_ABOVE = 100;
 
 /** A graph that is laid out in layers, and can be panned and zoomed. */
@@ -181,7 +182,7 @@ function ViewControls({ fitKey, fitTo }: { fitKey: string; fitTo: string }) {
   const { fitView, zoomIn, zoomOut } = useReactFlow();
   useEffect(() => {
     const ids = JSON.parse(fitTo) as string[] | null;
-    void fitView({ ...FIT, nodes: ids?.map((id) => ({ id })) });
+    void fitView({ ...FIT, ...(ids && WITH_SURROUNDINGS), nodes: ids?.map((id) => ({ id })) });
   }, [fitKey, fitTo, fitView]);
   return (
     <Panel position="bottom-left" className={styles.controls}>

@@ -1,7 +1,8 @@
+import { LockKeyhole } from "lucide-react";
 import { SettingType, type Setting } from "@proto/provider_pb";
 import { SecretService } from "@proto/secret_pb";
 import { lastPart, parent, useAll } from "@/api";
-import { SelectField, TextArea, TextField } from "@/ui";
+import { IconButton, Menu, SelectField, TextArea, TextField } from "@/ui";
 import styles from "./forms.module.css";
 
 interface Value {
@@ -45,31 +46,27 @@ export function SecretField({
   onChange,
 }: Value & { label: string; hint: string }) {
   const secrets = useAll(SecretService.method.listSecrets, { parent }, (page) => page.secrets);
-  const isReference = REFERENCE.test(value);
-  const references = secrets.items.flatMap(({ name, properties }) =>
-    Object.keys(properties).map((key) => `\${secret:${lastPart(name)}.${key}}`),
+  const keys = secrets.items.flatMap(({ name, properties }) =>
+    Object.keys(properties).map((key) => `${lastPart(name)}.${key}`),
   );
-  const options = [...new Set(isReference ? [...references, value] : references)].map((reference) => ({
-    value: reference,
-    label: `Secret ${reference.slice("${secret:".length, -1)}`,
-  }));
   return (
-    <div className="stack tight">
+    <div className={styles.secret}>
       <TextField
         {...{ label, hint, value, error, onChange }}
-        type={isReference ? "text" : "password"}
+        className="grow"
+        type={REFERENCE.test(value) ? "text" : "password"}
         autoComplete="new-password"
         // A saved value is a mask, which is kept or replaced whole.
         onFocus={(event) => event.target.select()}
       />
-      {options.length > 0 && (
-        <SelectField
-          label={`Named secret for ${label}`}
-          hideLabel
-          value={isReference ? value : ""}
-          options={[{ value: "", label: "Or use a named secret…" }, ...options]}
-          onChange={onChange}
-        />
+      {keys.length > 0 && (
+        <Menu
+          label="Named secrets"
+          heading="Use a named secret"
+          items={keys.map((key) => ({ label: key, onSelect: () => onChange(`\${secret:${key}}`) }))}
+        >
+          <IconButton variant="secondary" icon={LockKeyhole} label={`Use a named secret for ${label}`} />
+        </Menu>
       )}
     </div>
   );

@@ -1,3 +1,4 @@
+import clsx from "clsx";
 import { ConnectionService } from "@proto/connection_pb";
 import type { Provider, Setting } from "@proto/provider_pb";
 import { lastPart, parent, useAll } from "@/api";
@@ -54,8 +55,11 @@ export function SettingsFields({ provider, offers, values, violations, onChange 
     <div className="stack">
       {groups.has(MAIN) && fields(MAIN)}
       {groups.has(CREDENTIALS) && (
-        <fieldset className="stack tight" aria-label={CREDENTIALS}>
-          <p className="muted">Credentials are stored encrypted, and never shown again.</p>
+        <fieldset className={clsx("stack", styles.credentials)} aria-label={CREDENTIALS}>
+          <div>
+            <h3>{CREDENTIALS}</h3>
+            <p className="muted small">Passwords and tokens are stored encrypted, and never shown again.</p>
+          </div>
           {fields(CREDENTIALS)}
         </fieldset>
       )}

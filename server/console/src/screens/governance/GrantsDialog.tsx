@@ -43,7 +43,7 @@ const ON_SCHEMAS: Word[] = [
   "REGISTER_FUNCTION",
 ];
 /** What the form offers. The server decides what may be granted. */
-const OFFERED: Record<string, Word[]> = {
+export const OFFERED: Record<string, Word[]> = {
   ...ON_ASSETS,
   catalogs: ["USE_CATALOG", ...ON_SCHEMAS],
   schemas: ON_SCHEMAS,

@@ -209,7 +209,6 @@ function Finder({ graph, onFind }: { graph: Graph; onFind: (id: string) => void 
     <TextField
       label="Find in the graph"
       hideLabel
-      type="search"
       placeholder="Find in the graph"
       aria-invalid={(typed !== "" && found.length === 0) || undefined}
       suggestions={found.slice(0, 20).map(({ fullName }) => fullName)}

@@ -5,7 +5,7 @@ import { EdgeType } from "@proto/edge_pb";
 import type { Impact, Lineage } from "@proto/lineage_pb";
 import { enumLabel, KindIcon, type Tone } from "@/ui";
 import { GraphCanvas, type GraphEdge, type GraphNode } from "@/ui/GraphCanvas";
-import { linkOf, surroundings, type Graph, type Side, type Vertex } from "./graph";
+import { linkOf, type Graph, type Side, type Vertex } from "./graph";
 import styles from "./lineage.module.css";
 import { captionOf } from "./words";
 
@@ -74,7 +74,7 @@ export function LineageCanvas({
       label="Lineage graph"
       nodes={nodes}
       edges={edges}
-      fitTo={nodes.length > FITS_WHOLE ? surroundings(graph, focus) : undefined}
+      fitTo={nodes.length > FITS_WHOLE ? [focus] : undefined}
       onNodeClick={onSelect}
       onEdgeClick={onSelect}
     />

@@ -64,9 +64,3 @@ export function mergeWalks(walks: readonly Walk[]): Graph {
   );
   return { vertices, links, unresolved: [...unresolved.values()] };
 }
-
-/** A vertex, with its neighbours if they are few enough to be read together. */
-export function surroundings({ links }: Graph, id: string): string[] {
-  const neighbours = links.flatMap(({ from, to }) => (from === id ? [to] : to === id ? [from] : []));
-  return neighbours.length > 8 ? [id] : [id, ...neighbours];
-}

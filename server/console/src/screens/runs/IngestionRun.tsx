@@ -22,7 +22,7 @@ import {
 import { useDialog } from "@/ui/use-dialog";
 import { SourceCards } from "../ingestions/SourceCards";
 import { DiffTable } from "./DiffTable";
-import { ScopesTable } from "./ScopesTable";
+import { reasonOfScope, ScopesTable } from "./ScopesTable";
 
 const { listRunScopes, listRuns, approveRun } = RunService.method;
 
@@ -133,7 +133,7 @@ function ApproveDialog({ run, removals, onClose }: { run: Run; removals: string;
         rowKey={({ target }) => target}
         columns={[
           { header: "In", width: "30%", wrap: true, cell: ({ target }) => target },
-          { header: "What is missing", wrap: true, cell: ({ reason }) => reason },
+          { header: "What is missing", wrap: true, cell: reasonOfScope },
         ]}
         empty={<EmptyState title="The removals are in catalogs that you may not see" />}
       />

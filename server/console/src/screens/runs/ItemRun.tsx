@@ -12,7 +12,6 @@ import {
   EmptyState,
   Facts,
   formatCount,
-  formatDuration,
   LinkButton,
   Notice,
   ResourceLink,
@@ -20,7 +19,7 @@ import {
   Stat,
   Stats,
 } from "@/ui";
-import { nodeKind, NodeStatus } from "../flows/nodes";
+import { NodeResults } from "../flows/NodeResults";
 import { EnablingSteps } from "../labels/EnablingSteps";
 import { BuildBadge } from "../onboard/BuildBadge";
 
@@ -47,59 +46,13 @@ function Notices({ tone, texts }: { tone: "info" | "warning"; texts: string[] })
   ));
 }
 
-function Log({ title, text }: { title: string; text: string }) {
-  if (!text) return null;
-  return (
-    <Section title={title}>
-      <CodeBlock label={title}>{text}</CodeBlock>
-    </Section>
-  );
-}
-
 function Nodes({ flow: { nodes }, snapshot }: { flow: FlowRun; snapshot: string }) {
   const open = (
     <LinkButton size="small" icon={FileClock} to={snapshot}>
       Open snapshot
     </LinkButton>
   );
-  return (
-    <>
-      <Section title="Nodes" actions={open}>
-        <DataTable
-          label="Nodes"
-          rows={nodes}
-          rowKey={({ id }) => id}
-          columns={[
-            { header: "Node", width: "20%", cell: ({ id }) => id },
-            { header: "Kind", width: 110, cell: ({ kind }) => nodeKind(kind).label },
-            { header: "State", width: 125, cell: ({ state }) => <NodeStatus state={state} /> },
-            {
-              header: "Result",
-              wrap: true,
-              cell: ({ error, tableVersion }) =>
-                error || (tableVersion !== undefined && `Wrote version ${tableVersion}`),
-            },
-            {
-              header: "Rows",
-              width: 100,
-              align: "end",
-              cell: ({ rowCount }) => (rowCount === undefined ? "—" : formatCount(rowCount)),
-            },
-            {
-              header: "Duration",
-              width: 100,
-              align: "end",
-              cell: ({ duration }) => formatDuration(duration),
-            },
-          ]}
-          empty={<EmptyState title="No node has started" />}
-        />
-      </Section>
-      {nodes.map(({ id, log }) => (
-        <Log key={id} title={`Log of ${id}`} text={log} />
-      ))}
-    </>
-  );
+  return <NodeResults nodes={nodes} actions={open} />;
 }
 
 function Fetch({ tap: { recordCount, pipeline, cursorMoved, parameters, landing, log } }: { tap: TapRun }) {
@@ -117,7 +70,11 @@ function Fetch({ tap: { recordCount, pipeline, cursorMoved, parameters, landing,
           ]}
         />
       </Card>
-      <Log title="Log" text={log} />
+      {log && (
+        <Section title="Log">
+          <CodeBlock label="Log">{log}</CodeBlock>
+        </Section>
+      )}
     </>
   );
 }

@@ -11,6 +11,11 @@ const TONES: Partial<Record<ScopeOutcome, Tone>> = {
   [ScopeOutcome.HELD]: "warning",
 };
 
+/** The server tells how to approve held removals at the command line, and here there is a button. */
+export function reasonOfScope({ reason }: Scope): string {
+  return reason.replace(/; if they are really gone, `tarn .*/, "");
+}
+
 function listed({ level, kinds, outcome }: Scope): string {
   if (kinds.length) return sentenceCase(kinds.map((kind) => `${enumLabel(AssetKind, kind)}s`).join(", "));
   if (level === ScopeLevel.SOURCE) return "Catalogs";
@@ -26,10 +31,10 @@ const COLUMNS: TableColumn<Scope>[] = [
   {
     header: "In",
     wrap: true,
-    cell: ({ target, reason }) => (
+    cell: (scope) => (
       <>
-        {target}
-        {reason && <div className="muted small">{reason}</div>}
+        {scope.target}
+        <div className="muted small">{reasonOfScope(scope)}</div>
       </>
     ),
   },

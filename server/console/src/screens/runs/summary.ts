@@ -15,7 +15,8 @@ function describeCounts(counts: AssetCounts): string {
   const changes = (["added", "updated", "removed", "held", "failed"] as const)
     .filter((key) => counts[key])
     .map((key) => `${formatCount(counts[key])} ${key}`);
-  return changes.join(", ") || `${plural(counts.unchanged, "asset")} unchanged`;
+  if (changes.length) return changes.join(", ");
+  return counts.unchanged ? `${plural(counts.unchanged, "asset")} unchanged` : "Nothing stored";
 }
 
 /** What a run of any kind has done, in one line. */

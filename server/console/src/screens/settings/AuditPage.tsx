@@ -33,11 +33,11 @@ const TONES: Partial<Record<AuditOutcome, Tone>> = {
 const COLUMNS: TableColumn<AuditEntry>[] = [
   {
     header: "Time",
-    width: 180,
+    width: 200,
     cell: ({ entryTime }) => <span className="numeric">{entryTime && formatTime(entryTime)}</span>,
   },
   { header: "Actor", width: 100, cell: ({ actor }) => actor },
-  { header: "Action", width: 180, cell: ({ action }) => <code>{action}</code> },
+  { header: "Action", width: 170, cell: ({ action }) => <code>{action}</code> },
   {
     header: "Object",
     wrap: true,

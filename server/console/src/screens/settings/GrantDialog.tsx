@@ -3,8 +3,9 @@ import { RoleService } from "@proto/role_pb";
 import { SearchService } from "@proto/search_pb";
 import { assetInPath } from "@/app/paths";
 import { call, lastPart, namespaceName, parent, resourceName, splitFullName, useRpc } from "@/api";
-import { FormDialog, Segmented, SelectField, TextField, useDebounced } from "@/ui";
+import { FormDialog, Segmented, SelectField, sentenceCase, TextField, useDebounced } from "@/ui";
 import { useCatalogs } from "../explore/catalogs";
+import { OFFERED } from "../governance/GrantsDialog";
 import { Picker } from "../governance/Picker";
 import { privilegeChoices, privilegesOf } from "./choices";
 
@@ -21,8 +22,17 @@ const ASSETS = [
   "buckets",
   "jobs",
 ];
-const OTHERS = ["connections", "ingestions", "taps", "pipelines", "secrets", "tags", "policies", "roles"];
-const COLLECTIONS = ["metalakes", "catalogs", "schemas", ...ASSETS, ...OTHERS];
+const ON_OTHERS: Record<string, string[]> = {
+  connections: ["USE_CONNECTION"],
+  ingestions: ["VIEW_RUNS", "RUN_INGESTION", "APPROVE_RUN"],
+  taps: ["VIEW_RUNS", "RUN_TAP"],
+  pipelines: ["VIEW_RUNS", "RUN_PIPELINE"],
+  secrets: ["USE_SECRET"],
+  tags: ["APPLY_TAG"],
+  policies: ["APPLY_POLICY"],
+  roles: [],
+};
+const COLLECTIONS = ["metalakes", "catalogs", "schemas", ...ASSETS, ...Object.keys(ON_OTHERS)];
 
 const EFFECTS = [
   { value: "allow", label: "Allow" },
@@ -31,13 +41,20 @@ const EFFECTS = [
 
 /** `Table` for `tables`. */
 export function objectKind(collection: string): string {
-  return collection.charAt(0).toUpperCase() + collection.slice(1).replace(/ies$/, "y").replace(/s$/, "");
+  if (collection === "apiKeys") return "API key";
+  return sentenceCase(collection.replace(/[A-Z]/g, "_$&").replace(/ies$/, "y").replace(/s$/, ""));
 }
 
 function objectOf(collection: string, typed: string): string {
   if (collection === "metalakes") return parent;
   if (collection === "schemas") return namespaceName(splitFullName(typed));
   return ASSETS.includes(collection) ? assetInPath(collection, typed) : resourceName(collection, typed);
+}
+
+/** The privileges that fit a kind of object. On the metalake, all do. */
+function offeredOn(collection: string): string[] | undefined {
+  if (collection === "metalakes") return undefined;
+  return [...(ON_OTHERS[collection] ?? [...(OFFERED[collection] ?? []), "ANNOTATE"]), "MANAGE_GRANTS", "ALL"];
 }
 
 function useSuggestions(collection: string, typed: string): string[] {
@@ -98,7 +115,13 @@ export function GrantDialog({ role, onClose }: { role: string; onClose: () => vo
           />
         )}
       </div>
-      <Picker noun="privilege" choices={privilegeChoices()} chosen={words} onChange={setWords} empty="" />
+      <Picker
+        noun="privilege"
+        choices={privilegeChoices(offeredOn(collection))}
+        chosen={words}
+        onChange={setWords}
+        empty=""
+      />
     </FormDialog>
   );
 }
