@@ -183,12 +183,8 @@ impl Tx {
             (true, Access::UnsyncedWrite) => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE".into(),
             // A snapshot would cost two more round trips, and readers cope with rows that vanish.
             (false, Access::Read) => return work(self),
-            (false, Access::Write) => format!("BEGIN ISOLATION LEVEL READ COMMITTED; {POSTGRES_WRITE_LOCK}"),
-            (false, Access::UnsyncedWrite) => {
-                format!(
-                    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off; {POSTGRES_WRITE_LOCK}"
-                )
-            }
+            // Always synced: PostgreSQL can crash and return unnoticed, and a run must not outlive its batches.
+            (false, _) => format!("BEGIN ISOLATION LEVEL READ COMMITTED; {POSTGRES_WRITE_LOCK}"),
         };
         self.is_in_doubt = true;
         self.execute(&begin)?;
