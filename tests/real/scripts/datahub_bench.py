@@ -19,6 +19,15 @@ from typing import Any
 
 # A nested column is written as several fields, whose paths all hold its name.
 COLUMN = re.compile(r"column_\d+")
+# `datahub ingest` would also look online for a newer version, and that would count as its time.
+INGEST = """
+import json, sys
+from datahub.ingestion.run.pipeline import Pipeline
+pipeline = Pipeline.create(json.loads(sys.argv[1]), report_to=None)
+pipeline.run()
+pipeline.raise_from_status()
+"""
+OFFLINE = {"DATAHUB_TELEMETRY_ENABLED": "false", "AWS_EC2_METADATA_DISABLED": "true"}
 
 
 def schemas(records: list[dict[str, Any]]) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -43,11 +52,11 @@ def count(output: Path) -> dict[str, int]:
 def main() -> None:
     program, source = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder:
-        output, recipe = Path(folder, "out.json"), Path(folder, "recipe.yml")
+        output = Path(folder, "out.json")
         sink = {"type": "file", "config": {"filename": str(output)}}
-        recipe.write_text(json.dumps({"source": json.loads(source), "sink": sink}))
-        variables = {**os.environ, "DATAHUB_TELEMETRY_ENABLED": "false", "HOME": folder}
-        command = [program, "ingest", "-c", str(recipe), "--no-default-report"]
+        recipe = json.dumps({"source": json.loads(source), "sink": sink})
+        variables = {**os.environ, **OFFLINE, "HOME": folder}
+        command = [str(Path(program).with_name("python")), "-c", INGEST, recipe]
         started = time.monotonic()
         ended = subprocess.run(command, env=variables, capture_output=True, text=True)
         seconds = time.monotonic() - started
