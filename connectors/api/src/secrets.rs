@@ -1,9 +1,9 @@
 //! Finding secrets in properties, URLs and messages, and masking them.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use percent_encoding::percent_decode_str;
-use regex::{Captures, Regex};
+use regex::Regex;
 use tarn_proto::{MASK, Properties};
 use url::form_urlencoded::byte_serialize;
 
@@ -33,8 +33,24 @@ static SECRET_IN_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-fn captured<'a>(found: &Captures<'a>) -> Option<regex::Match<'a>> {
-    found.iter().skip(1).flatten().next()
+/// Finding one secret can take a search to the end of the text, so finding them all can take its length squared.
+const MOST_BYTES_SEARCHED: usize = 32 << 20;
+
+/// Where the secrets are, in order. In a long text that is full of them, the last is all the rest.
+fn secrets_in(value: &str) -> impl Iterator<Item = Range<usize>> {
+    let (mut start, mut searched) = (0, 0);
+    std::iter::from_fn(move || {
+        let found = SECRET_IN_VALUE.captures_at(value, start)?;
+        let whole = found.get_match();
+        let secret = found.iter().skip(1).flatten().next().unwrap_or(whole).range();
+        searched += value.len() - start;
+        if searched > MOST_BYTES_SEARCHED {
+            start = value.len();
+            return Some(secret.start..value.len());
+        }
+        start = whole.end();
+        Some(secret)
+    })
 }
 
 pub fn looks_secret(key: &str) -> bool {
@@ -46,11 +62,12 @@ pub fn mask_value(value: &str) -> Cow<'_, str> {
     if !value.contains(['@', '=', '"']) {
         return Cow::Borrowed(value);
     }
-    SECRET_IN_VALUE.replace_all(value, |found: &Captures<'_>| {
-        let whole = found.get_match().range();
-        let secret = captured(found).map_or(whole.clone(), |secret| secret.range());
-        [&value[whole.start..secret.start], MASK, &value[secret.end..whole.end]].concat()
-    })
+    let (mut masked, mut copied) = (String::new(), 0);
+    for secret in secrets_in(value) {
+        masked.extend([&value[copied..secret.start], MASK]);
+        copied = secret.end;
+    }
+    if masked.is_empty() { Cow::Borrowed(value) } else { Cow::Owned(masked + &value[copied..]) }
 }
 
 pub fn mask_in_place(value: &mut String) {
@@ -100,11 +117,8 @@ impl Redactor {
                         .map(String::from),
                 );
             }
-            for secret in SECRET_IN_VALUE.captures_iter(value).filter_map(|found| captured(&found)) {
-                secrets.extend([
-                    secret.as_str().into(),
-                    percent_decode_str(secret.as_str()).decode_utf8_lossy().into(),
-                ]);
+            for secret in secrets_in(value).map(|place| &value[place]) {
+                secrets.extend([secret.to_owned(), percent_decode_str(secret).decode_utf8_lossy().into_owned()]);
             }
         }
         Self::of(secrets.iter().map(String::as_str))
@@ -187,5 +201,14 @@ mod tests {
         ] {
             assert_eq!(mask_value(value), value);
         }
+    }
+
+    #[test]
+    fn a_long_text_full_of_secrets_is_masked_to_its_end() {
+        // Each `://a:b` may yet turn out to start a password, until the text ends.
+        let text = "://a:b&pwd=hidden&".repeat(50_000);
+        let masked = mask_value(&text);
+        assert!(masked.starts_with("://a:b&pwd=******&://a:b") && masked.ends_with("&pwd=******"));
+        assert!(!masked.contains("hidden"));
     }
 }

@@ -5,6 +5,7 @@ mod dialect;
 mod reads;
 mod runnable;
 mod spelling;
+mod stack;
 mod versions;
 
 pub use columns::{ColumnLineage, ColumnsOf, OutputColumn, SourceColumn, column_lineage};
@@ -12,13 +13,15 @@ pub use dialect::Dialect;
 pub use runnable::{Runnable, runnable};
 use sqlparser::{
     ast::{Query, Statement, ViewColumnDef},
+    dialect::Dialect as Grammar,
     parser::{Parser, ParserError},
-    tokenizer::Tokenizer,
+    tokenizer::{TokenWithSpan, Tokenizer},
 };
 use versions::Versions;
 
 pub const MAX_SQL_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 128;
+const MAX_JOINS: usize = 2000;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -26,6 +29,8 @@ pub enum Error {
     TooLong,
     #[error("it nests deeper than {MAX_NESTING}")]
     TooDeep,
+    #[error("it has more than {MAX_JOINS} joins, or alternatives in a row pattern")]
+    TooManyJoins,
     #[error("it has too many columns and references to trace")]
     TooComplex,
     #[error("columns cannot be traced through {0}")]
@@ -57,7 +62,7 @@ pub fn tables_read(sql: &str, dialect: Dialect) -> Result<Vec<Vec<String>>, Erro
 fn with_query<T>(
     sql: &str,
     dialect: Dialect,
-    analyse: impl FnOnce(&Query, &[ViewColumnDef]) -> Result<T, Error>,
+    mut analyse: impl FnMut(&Query, &[ViewColumnDef]) -> Result<T, Error>,
 ) -> Result<T, Error> {
     with_statements(sql, dialect, |statements, _| match statements {
         [Statement::Query(query)] => analyse(query, &[]),
@@ -69,41 +74,26 @@ fn with_query<T>(
 fn with_statements<T>(
     sql: &str,
     dialect: Dialect,
-    analyse: impl FnOnce(&[Statement], Versions) -> Result<T, Error>,
+    mut analyse: impl FnMut(&[Statement], Versions) -> Result<T, Error>,
 ) -> Result<T, Error> {
     if sql.len() > MAX_SQL_BYTES {
         return Err(Error::TooLong);
     }
-    // `a + b + c + …` parses without recursion into a tree as deep as it is long, and dropping
-    // that tree does recurse. Stack that is never touched costs no memory.
-    let stack = 256 * 1024 + sql.len() * 256;
-    stacker::maybe_grow(stack, stack, || {
-        let (statements, versions) = parse(sql, dialect)?;
-        analyse(&statements, versions)
-    })
-}
-
-/// Spark also writes the views of Hive metastores.
-fn is_like_spark(dialect: Dialect) -> bool {
-    matches!(dialect, Dialect::Spark | Dialect::Hive)
-}
-
-fn parse(sql: &str, dialect: Dialect) -> Result<(Vec<Statement>, Versions), Error> {
     let mut first_error = None;
     for grammar in dialect.grammars() {
-        let tokens = Tokenizer::new(*grammar, sql).tokenize_with_location().map_err(ParserError::from);
-        let mut versions = Versions::new();
-        let statements = tokens.and_then(|mut tokens| {
-            if is_like_spark(dialect) {
-                tokens = spelling::plain_names(tokens, *grammar);
-            } else if dialect == Dialect::DataFusion {
-                tokens = versions::take(tokens, &mut versions)?;
+        let parsed = match tokenize(sql, dialect, *grammar) {
+            Ok((tokens, versions)) => {
+                let size = stack::needed(sql, &tokens, *grammar)?;
+                stacker::maybe_grow(size, size, || {
+                    let parser = Parser::new(*grammar).with_recursion_limit(MAX_NESTING);
+                    let statements = parser.with_tokens_with_locations(tokens).parse_statements();
+                    statements.map(|statements| analyse(&statements, versions))
+                })
             }
-            let parser = Parser::new(*grammar).with_recursion_limit(MAX_NESTING);
-            parser.with_tokens_with_locations(tokens).parse_statements()
-        });
-        match statements {
-            Ok(statements) => return Ok((statements, versions)),
+            Err(error) => Err(error),
+        };
+        match parsed {
+            Ok(analysed) => return analysed,
             Err(ParserError::RecursionLimitExceeded) => return Err(Error::TooDeep),
             Err(ParserError::ParserError(message) | ParserError::TokenizerError(message)) => {
                 first_error.get_or_insert(message);
@@ -111,6 +101,21 @@ fn parse(sql: &str, dialect: Dialect) -> Result<(Vec<Statement>, Versions), Erro
         }
     }
     Err(Error::Syntax(first_error.unwrap_or_default().chars().take(300).collect()))
+}
+
+/// Spark also writes the views of Hive metastores.
+fn is_like_spark(dialect: Dialect) -> bool {
+    matches!(dialect, Dialect::Spark | Dialect::Hive)
+}
+
+fn tokenize(sql: &str, dialect: Dialect, grammar: &dyn Grammar) -> Result<(Vec<TokenWithSpan>, Versions), ParserError> {
+    let (mut tokens, mut versions) = (Tokenizer::new(grammar, sql).tokenize_with_location()?, Versions::new());
+    if is_like_spark(dialect) {
+        tokens = spelling::plain_names(tokens, grammar);
+    } else if dialect == Dialect::DataFusion {
+        tokens = versions::take(tokens, &mut versions)?;
+    }
+    Ok((tokens, versions))
 }
 
 #[cfg(test)]
@@ -206,5 +211,28 @@ mod tests {
     #[test]
     fn a_very_long_expression_does_not_overflow_the_stack() {
         assert_eq!(read(&format!("SELECT 1{} FROM a", "+1".repeat(100_000)), Dialect::Spark), ["a"]);
+    }
+
+    #[test]
+    fn nesting_that_the_parser_does_not_guard_overflows_no_stack() {
+        let joins = |count: usize| format!("SELECT * FROM a{}", " JOIN a".repeat(count));
+        let pattern = |piece: &str| format!("SELECT * FROM t MATCH_RECOGNIZE(PATTERN ({}", piece.repeat(50_000));
+        let json = format!("SELECT * FROM JSON_TABLE(a, '' COLUMNS({}", "NESTED '' COLUMNS(".repeat(10_000));
+        for (sql, dialect, expected) in [
+            (joins(MAX_JOINS + 1), Dialect::Postgres, Error::TooManyJoins),
+            (pattern("a|"), Dialect::Generic, Error::TooManyJoins),
+            (pattern("("), Dialect::Generic, Error::TooDeep),
+            (json, Dialect::MySql, Error::TooDeep),
+            ("EXPLAIN ".repeat(250), Dialect::Generic, Error::TooDeep),
+            ("IF 1 THEN ".repeat(250), Dialect::Generic, Error::TooDeep),
+        ] {
+            assert_eq!(tables_read(&sql, dialect), Err(expected), "{sql:.60}");
+        }
+        assert_eq!(read(&joins(300), Dialect::Postgres), ["a"]);
+        assert_eq!(read(&joins(MAX_JOINS + 1), Dialect::Spark), ["a"]);
+        for depth in 1..30 {
+            let (opening, closing) = ("((SELECT * FROM ".repeat(depth), ") x JOIN a)".repeat(depth));
+            assert_eq!(read(&format!("SELECT * FROM {opening}a{closing}"), Dialect::Generic), ["a"]);
+        }
     }
 }

@@ -87,7 +87,8 @@ impl Pager {
         match token {
             Some(token)
                 if (token.version, token.query) == (TOKEN_VERSION, query)
-                    && !token.cursor.text.contains('\0') =>
+                    && !token.cursor.text.contains('\0')
+                    && !token.cursor.tiebreak.contains('\0') =>
             {
                 Ok(Self { size, after: token.cursor, query, trail: token.trail })
             }

@@ -28,7 +28,7 @@ static PLACE_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i-u:(?:page|next|continuation|cursor|sync|resume)[_.\-]?token)$"));
 /// Each captures a literal alone as `value`, so that the code around it stays code. A quote may be escaped,
 /// as it is in a flow's YAML.
-static LITERALS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
+static LITERALS: LazyLock<[Regex; 9]> = LazyLock::new(|| {
     [
         concat!(
             r#"(?P<name>NAME)(?:\\?["'])?\]?\s*(?::\s*str\s*)?[:=]\s*[br]?\\?["'](?:(?:Bearer|Basic|Token) )?"#,
@@ -39,9 +39,11 @@ static LITERALS: LazyLock<[Regex; 8]> = LazyLock::new(|| {
         r#"://[^\s/:@"'{}]*:(?P<value>[^\s/@"'{}]+)@"#,
         r#"[?&](?P<name>NAME)=(?P<value>[^\s&#"'\\{}]+)"#,
         r"[?&](?i-u:key|appid|auth|sig|signature)=(?P<value>[A-Za-z0-9%._~+/=\-]{16,})",
+        // Apart from the next, or the search for this one's end would be repeated for each of those.
+        r"(?-u:\b)(?P<value>eyJ[A-Za-z0-9_\-]{8,}\.eyJ[A-Za-z0-9_\-]+\.[A-Za-z0-9_\-]+)",
         concat!(
             r"(?-u:\b)(?P<value>(?:sk-|[sr]k_live_|gh[pousr]_|github_pat_|xox[abps]-)[A-Za-z0-9_\-]{20,}",
-            r"|AKIA[A-Z0-9]{16}|eyJ[A-Za-z0-9_\-]{8,}\.eyJ[A-Za-z0-9_\-]+\.[A-Za-z0-9_\-]+)"
+            r"|AKIA[A-Z0-9]{16})"
         ),
         r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\n)*(?P<value>[A-Za-z0-9+/][A-Za-z0-9+/=\s\\]*[A-Za-z0-9+/=])",
     ]

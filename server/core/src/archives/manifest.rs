@@ -115,7 +115,8 @@ fn add_file(files: &mut Files, (folder, extension): (&str, &str), name: &str, te
         |letter: char| if letter.is_ascii_alphanumeric() || "-.".contains(letter) { letter } else { '_' };
     let stem: String = name.chars().take(LONGEST_STEM).map(plain).collect();
     let (mut path, mut number) = (format!("{folder}/{stem}.{extension}"), 1);
-    while files.keys().any(|taken| taken.eq_ignore_ascii_case(&path)) {
+    let taken: HashSet<String> = files.keys().map(|path| path.to_ascii_lowercase()).collect();
+    while taken.contains(&path.to_ascii_lowercase()) {
         number += 1;
         path = format!("{folder}/{stem}~{number}.{extension}");
     }

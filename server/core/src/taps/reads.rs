@@ -21,10 +21,11 @@ fn pattern(text: &str) -> Regex {
 /// A script without one of these sends its queries to something else, such as its source.
 static ASKS_TARN: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?-u:\b)sql\s*\(|/query|/metadata/|SqlService"));
-/// A comment of Python's, or a string with its text captured.
+/// A comment of Python's, or a string with its text captured. One that is not closed takes the rest of its line,
+/// which would otherwise be searched again for each quote in it.
 static COMMENT_OR_STRING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"(?s)#[^\n]*|"""((?:\\.|.)*?)"""|'''((?:\\.|.)*?)'''|"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'"#,
+        r#"(?s)#[^\n]*|"""((?:\\.|.)*?)"""|'''((?:\\.|.)*?)'''|"((?:\\.|[^"\\\n])*)"?|'((?:\\.|[^'\\\n])*)'?"#,
     )
 });
 /// Also a piece of one, since a query is often put together from several strings.
