@@ -2,6 +2,7 @@
 
 mod identity;
 mod owners;
+mod spelling;
 
 use serde_json::{Value, json};
 use tarn_test_support::{

@@ -10,7 +10,9 @@ use super::{
     Source,
     filling::Filling,
     permit::{is_owner, may_alter},
-    schema_words, validate,
+    schema_words,
+    spelling::Purpose,
+    validate,
 };
 use crate::{
     Caller, Core, Error, Result,
@@ -105,6 +107,7 @@ impl Core {
         };
         source.require_schema(&name)?;
         let (kind, pager) = query_of(&request)?;
+        source.check_schema_spelling(&name, Purpose::Use).await?;
         list_live(&source, &name, kind, pager).await
     }
 
@@ -145,6 +148,7 @@ impl Core {
         }
         validate::new_asset(&asset)?;
         let name = schema.asset(asset.kind(), &asset.short_name);
+        source.check_schema_spelling(&name.schema, Purpose::Keep).await?;
         source.vacate(&name).await?;
         let created = source.ask(source.connector.create_asset(&source.asset(&name), &asset)).await?;
         let (held, kept) = (source.held.clone(), created.clone());

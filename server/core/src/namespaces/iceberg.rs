@@ -12,6 +12,7 @@ use tarn_proto::{
 use super::{
     Source,
     permit::{Check, is_owner, may_alter},
+    spelling::Purpose,
     validate,
 };
 use crate::{Caller, Core, Error, Result, access::Rights, index::Author, record::check_name};
@@ -32,7 +33,7 @@ impl Source {
     /// Engines ask for a table as a view first. Whoever sees the table is told that there is no such view.
     async fn permit_as_kind(&self, name: &AssetName, check: Check) -> Result<()> {
         if self.rights.is_administrator {
-            return Ok(());
+            return self.check_spelling(name, Purpose::Use).await;
         }
         let either = name.schema.asset(AssetKind::Table, &name.name);
         if self.permitted_asset(&either, check).await?.kind() == name.kind {
@@ -77,6 +78,7 @@ impl Core {
         source.require_to_create(&name.schema, name.kind)?;
         source.check_writable()?;
         check_name("name", &name.name)?;
+        source.check_schema_spelling(&name.schema, Purpose::Keep).await?;
         source.vacate(&name).await?;
         let (created, metadata) =
             source.ask(source.connector.create_iceberg(&source.asset(&name), &creation)).await?;
@@ -140,6 +142,7 @@ impl Core {
         }
         source.check_writable()?;
         check_name("destination.name", &to.name)?;
+        source.check_schema_spelling(&to.schema, Purpose::Keep).await?;
         source.ask(source.connector.rename_iceberg(&source.asset(&from), &source.asset(&to))).await?;
         let author = Author::person(&caller, source.held.catalog.metalake_id);
         self.write(move |db| {

@@ -6,7 +6,7 @@ use tarn_connector::Connector;
 use tarn_proto::names::{AssetName, CatalogName, SchemaName};
 use tarn_store::ObjectState;
 
-use super::{Registration, Source, check_by_name, settle::Concern};
+use super::{Registration, Source, check_by_name, settle::Concern, spelling::Purpose};
 use crate::{
     Caller, Code, Core, Error, Result,
     access::{NO_ROW, Place, Rights, Securable},
@@ -40,7 +40,7 @@ impl Core {
         resource_name: &str,
         check: impl Fn(&Rights, &Place, &str) -> Result<()> + Clone + Send + Sync + 'static,
     ) -> Result<Securable> {
-        let (found, live) = self.find_securable(caller, resource_name, check.clone()).await?;
+        let (found, live) = self.find_securable(caller, resource_name, Purpose::Keep, check.clone()).await?;
         let Some((held, live)) = live else { return Ok(found) };
         self.keep_live(caller, found, held, live, check).await
     }
@@ -77,7 +77,7 @@ impl Core {
         resource_name: &str,
         check: impl Fn(&Rights, &Place, &str) -> Result<()> + Clone + Send + Sync + 'static,
     ) -> Result<Securable> {
-        let (found, live) = self.find_securable(caller, resource_name, check.clone()).await?;
+        let (found, live) = self.find_securable(caller, resource_name, Purpose::Use, check.clone()).await?;
         let is_unseen_by_runs = found
             .object
             .as_ref()
@@ -104,6 +104,7 @@ impl Core {
         &self,
         caller: &Caller,
         resource_name: &str,
+        purpose: Purpose,
         check: impl Fn(&Rights, &Place, &str) -> Result<()> + Send + Sync,
     ) -> Result<(Securable, Option<(Registration, Live)>)> {
         let Stored { found, rights, held } = self.stored_securable(caller, resource_name).await?;
@@ -125,8 +126,9 @@ impl Core {
                 return Ok((found, None));
             }
             let source = self.read(move |db| Source::open(db, held, rights)).await?;
-            let at = source.schema(&SchemaName::parse(resource_name)?);
-            let schema = source.ask(source.connector.get_schema(&at)).await?;
+            let name = SchemaName::parse(resource_name)?;
+            let schema = source.ask(source.connector.get_schema(&source.schema(&name))).await?;
+            source.check_schema_spelling(&name, purpose).await?;
             return Ok((found, Some((source.held, Live::Schema(Box::new(schema))))));
         };
 
@@ -140,6 +142,7 @@ impl Core {
         let read = async {
             let source = self.read(move |db| Source::open(db, held, rights)).await?;
             let asset = source.ask(source.connector.get_asset(&source.asset(&name))).await?;
+            source.check_spelling(&name.schema.asset(asset.kind(), &asset.short_name), purpose).await?;
             Ok::<_, Error>((source, asset))
         };
         let (source, asset) = match read.await {

@@ -18,6 +18,7 @@ mod settings;
 mod settle;
 mod sieve;
 mod source;
+mod spelling;
 mod validate;
 
 pub(crate) use edit::Edit;

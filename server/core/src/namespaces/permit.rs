@@ -7,7 +7,7 @@ use tarn_proto::{
 };
 use tarn_store::{Id, Object};
 
-use super::{Registration, Source, settle::Concern};
+use super::{Registration, Source, settle::Concern, spelling::Purpose};
 use crate::{
     Result,
     access::{NO_ROW, Place, Rights},
@@ -126,11 +126,13 @@ impl Source {
     pub(super) async fn permitted_asset(&self, name: &AssetName, check: Check) -> Result<Asset> {
         let at = self.asset(name);
         if self.rights.is_administrator {
+            self.check_spelling(name, Purpose::Use).await?;
             return self.ask(self.connector.get_asset(&at)).await;
         }
         let (path, what) = (&name.schema.path, asset_words(name));
         self.rights.require_sight(&self.held.schema_place(path), &what)?;
         let read = async {
+            self.check_spelling(name, Purpose::Use).await?;
             let asset = self.ask(self.connector.get_asset(&at)).await?;
             let found = name.schema.asset(asset.kind(), &asset.short_name);
             self.settled_row(&found, &asset.native_id, Concern::Caller).await.map(|row| (asset, row))
@@ -151,7 +153,7 @@ impl Source {
     /// The same for a call that has no use for the asset itself.
     pub(super) async fn permit(&self, name: &AssetName, check: Check) -> Result<()> {
         if self.rights.is_administrator {
-            return Ok(());
+            return self.check_spelling(name, Purpose::Use).await;
         }
         if self.held.is_managed() {
             let place = self.held.place_by_name(name, self.row_of(name).await?.as_ref());

@@ -5,7 +5,7 @@ use tarn_proto::{
     names::{CatalogName, SchemaName},
 };
 
-use super::{Source, catalog_words, edit::Edit, filling::Filling, schema_words};
+use super::{Source, catalog_words, edit::Edit, filling::Filling, schema_words, spelling::Purpose};
 use crate::{
     Caller, Core, Error, Result,
     access::Place,
@@ -61,7 +61,9 @@ impl Core {
     async fn source_of_owned(&self, caller: &Caller, name: &SchemaName) -> Result<Source> {
         let source = self.source(caller, &name.catalog).await?;
         source.rights.require_owner(&source.held.schema_place(&name.path), &schema_words(name))?;
-        source.check_writable().map(|()| source)
+        source.check_writable()?;
+        source.check_schema_spelling(name, Purpose::Use).await?;
+        Ok(source)
     }
 
     pub async fn list_schemas(
@@ -89,6 +91,7 @@ impl Core {
             return self.read(move |db| db.indexed_schema(&caller, &name)).await;
         };
         source.require_schema(&name)?;
+        source.check_schema_spelling(&name, Purpose::Use).await?;
         Ok(present(source.ask(source.connector.get_schema(&source.schema(&name))).await?, &name.catalog))
     }
 
@@ -111,6 +114,11 @@ impl Core {
         source.check_writable()?;
         check_name("schema.path", path.first().map_or("", String::as_str))?;
         path.iter().try_for_each(|level| check_name("schema.path", level))?;
+        if let [outer @ .., _] = path.as_slice()
+            && !outer.is_empty()
+        {
+            source.check_schema_spelling(&catalog.schema(outer.to_vec()), Purpose::Keep).await?;
+        }
         let at = source.held.reference().schema(path.clone());
         let wanted = Schema { path, comment, properties, storage_location, ..Schema::default() };
         let created = source.ask(source.connector.create_schema(&at, &wanted)).await?;

@@ -11,7 +11,7 @@ use tarn_proto::{
 };
 use tarn_store::{Id, NameKey, Object, ObjectState};
 
-use super::{Registration, Source};
+use super::{Registration, Source, spelling::Purpose};
 use crate::{
     Code, Error, Result,
     db::Db,
@@ -21,7 +21,7 @@ use crate::{
 
 const MOST_TRIES: usize = 3;
 const GETS_AT_ONCE: usize = 8;
-const LISTED_AT_ONCE: i32 = 1000;
+pub(super) const LISTED_AT_ONCE: i32 = 1000;
 
 /// For whom a doubt is worth the calls that settle it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -131,6 +131,9 @@ impl Source {
                     mover = None;
                 }
             }
+            if mover.is_some() {
+                self.check_spelling(name, Purpose::Keep).await?;
+            }
             renames.extend(mover.map(|row| (row, name.name.clone())));
             if renames.is_empty() {
                 return self.keep_name(holder, name.kind, native_id).await;
@@ -231,7 +234,7 @@ impl Source {
         outcome.map_err(|error| unsure(schema, error))
     }
 
-    async fn list_family(&self, schema: &SchemaName, family: AssetKind) -> Result<Vec<Asset>> {
+    pub(super) async fn list_family(&self, schema: &SchemaName, family: AssetKind) -> Result<Vec<Asset>> {
         let (at, mut all) = (self.schema(schema), Vec::new());
         for &kinds in self.held.provider.listings {
             if kinds.iter().all(|kind| kind.family() != family) {
