@@ -79,3 +79,14 @@ test("metalakes are switched, and an unknown one offers the others", async ({ pa
   await page.getByRole("link", { name: "Explore" }).click();
   await expect(page.getByRole("treeitem", { name: "shop", exact: true })).toBeVisible();
 });
+
+test("a server without authentication asks for nothing", async ({ page }) => {
+  const tarn = await Tarn.start("serve", "--no-auth");
+  try {
+    await page.goto(`${tarn.consoleUrl}/ui/`);
+    await expect(page.getByText("Nothing is cataloged yet")).toBeVisible();
+  } finally {
+    await page.goto("about:blank");
+    await tarn.stop();
+  }
+});

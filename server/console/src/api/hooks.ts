@@ -237,6 +237,7 @@ export function useWatch<I extends DescMessage, O extends DescMessage>(
   });
   useEffect(() => {
     const hangUp = new AbortController();
+    // eslint-disable-next-line react-hooks/set-state-in-effect -- state is set only as messages arrive
     void watch(hangUp.signal);
     return () => hangUp.abort();
   }, [key, attempt]);

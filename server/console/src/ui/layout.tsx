@@ -50,7 +50,7 @@ export function Section({
 
 /** Names and their values. An entry without a value is left out. */
 export function Facts({ entries }: { entries: [name: string, value: ReactNode][] }) {
-  const given = entries.filter(([, value]) => value || value === 0);
+  const given = entries.filter(([, value]) => Boolean(value) || value === 0);
   return (
     <dl className={styles.facts}>
       {given.map(([name, value]) => (
