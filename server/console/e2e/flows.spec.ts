@@ -46,6 +46,8 @@ test("imports a flow, edits and runs it, and restores a run's snapshot", async (
   await page.getByRole("button", { name: "Save and run" }).click();
   await expect(graph.getByText("Succeeded")).toHaveCount(4, { timeout: 60_000 });
   await expect(page.getByText("Success rate 100%")).toBeVisible();
+  await page.getByRole("button", { name: "Favorite" }).click();
+  await expect(page.getByRole("button", { name: "Favorite", pressed: true })).toBeVisible();
   await review(page, "flow");
 
   await replaceCode(editor, YAML.replace("whole = sum", "whole = total"));

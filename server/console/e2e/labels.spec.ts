@@ -65,7 +65,7 @@ test("renames, enables in order, downloads, deletes, imports and moves", async (
   const progress = page.getByRole("group", { name: "Enabling in order" });
   await card("Market_data").getByRole("button", { name: "Enable in order" }).click();
   await expect(dialog.getByRole("row", { name: /^2 prices/ })).toBeVisible();
-  await review(page, "labels-order");
+
   await dialog.getByRole("button", { name: "Start" }).click();
   await expect(progress.getByRole("row", { name: /symbols Running/ })).toBeVisible();
   await progress.getByRole("button", { name: "Cancel" }).click();
@@ -90,7 +90,11 @@ test("renames, enables in order, downloads, deletes, imports and moves", async (
   await expect(dialog.getByRole("alert")).toContainText("tap prices exists");
   await expect(dialog.getByRole("button", { name: "Import" })).toBeDisabled();
 
-  await dialog.getByRole("button", { name: "Cancel" }).click();
+  await dialog.getByLabel("Overwrite the label").check();
+  await dialog.getByLabel("Type Market_data to confirm").fill("Market_data");
+  await submitDialog(page, "Overwrite");
+  await expect(page.getByRole("row", { name: /^prices Tap Disabled/ })).toBeVisible();
+  await page.getByRole("status").filter({ hasText: "Imported Market_data" }).getByRole("button").click();
 
   await pick(page, "Actions for Market_data", "Delete");
   await expect(dialog.getByLabel("Keep its items")).toBeChecked();

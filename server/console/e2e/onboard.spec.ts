@@ -218,7 +218,7 @@ test("onboards from an OpenAPI document with no model, past a tap that fails", a
 
   await expect(page.getByText("No chat model is set")).toBeVisible();
   await expect(page.getByRole("link", { name: "Set a model" })).toBeVisible();
-  await review(page, "onboard-no-model");
+
   await button("Use an OpenAPI document").click();
   await page.getByLabel("Document", { exact: true }).setInputFiles(textFile("shop.yaml", OPENAPI));
   await page.getByLabel("Base URL").fill(source);
@@ -240,7 +240,7 @@ test("onboards from an OpenAPI document with no model, past a tap that fails", a
   await expect(page.getByRole("row", { name: /^Salaries .* Failed/ })).toContainText("403", {
     timeout: 60_000,
   });
-  await review(page, "onboard-tablet");
+
   await button("Read the script of shop_orders").click();
   await expect(page.getByRole("textbox", { name: "Script of shop_orders" })).toContainText(source);
   await page.keyboard.press("Escape");
@@ -257,4 +257,5 @@ test("onboards from an OpenAPI document with no model, past a tap that fails", a
   await expect(
     page.getByRole("row", { name: /^shop_orders Tap Disabled Test passed Succeeded/ }),
   ).toBeVisible();
+  await review(page, "labels-tablet");
 });

@@ -53,6 +53,9 @@ test("uploads a table, queries it with completion, and saves the query", async (
   await page.getByRole("button", { name: "Run" }).click();
   await expect(result.getByRole("row").nth(1)).toHaveText("<b>east</b>10000500000.0");
   expect(new URL(page.url()).searchParams.get("sql")).toBe(totals);
+  await page.goBack();
+  await expect(editor).toContainText("range(");
+  await page.goForward();
   const csv = await downloaded(page, () => pick(page, "Download", "CSV"));
   expect(csv.buffer.toString()).toContain("north,10000,500000");
 

@@ -3,7 +3,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { python } from "@codemirror/lang-python";
 import { PostgreSQL, sql, type SQLConfig } from "@codemirror/lang-sql";
 import { yaml } from "@codemirror/lang-yaml";
-import { bracketMatching, indentOnInput } from "@codemirror/language";
+import { bracketMatching, indentOnInput, indentUnit } from "@codemirror/language";
 import { Annotation, Compartment, EditorState, type Extension } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder as placeholderText } from "@codemirror/view";
 import clsx from "clsx";
@@ -90,7 +90,7 @@ export function CodeEditor({
     const grammars = {
       sql: () => sql({ dialect: PostgreSQL, upperCaseKeywords: true, ...sqlConfig }),
       yaml,
-      python,
+      python: () => [python(), indentUnit.of("    ")],
       text: () => [],
     };
     view.current?.dispatch({

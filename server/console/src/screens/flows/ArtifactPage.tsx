@@ -118,13 +118,15 @@ export function ArtifactPage() {
       title={fullName}
       icon={FileBox}
       crumbs={[{ label: "Artifacts", to: LIST }]}
-      badges={list.items.length > 0 && <FavoriteButton name={name} />}
       fill
       actions={
         list.items.length > 0 && (
-          <Button icon={Trash2} onClick={() => setDoomed("all")}>
-            Delete
-          </Button>
+          <>
+            <FavoriteButton object={name} />
+            <Button icon={Trash2} onClick={() => setDoomed("all")}>
+              Delete
+            </Button>
+          </>
         )
       }
     >

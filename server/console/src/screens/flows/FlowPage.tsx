@@ -48,11 +48,11 @@ function LoadedFlow({ flow }: { flow: Flow }) {
   const isRunning = lastRun && isActive(lastRun.state);
 
   const save = useAction(
-    () => call(FlowService.method.updateFlow, { flow: draft.value, updateMask: draft.updateMask }),
-    {
-      success: "Saved the flow",
-      onSuccess: draft.settle,
-    },
+    async () =>
+      draft.settle(
+        await call(FlowService.method.updateFlow, { flow: draft.value, updateMask: draft.updateMask }),
+      ),
+    { success: "Saved the flow" },
   );
   const start = useAction(() => call(RunService.method.startRun, { item: flow.name }), {
     onSuccess: () => setParams({ snapshot: undefined, run: undefined }),
@@ -75,6 +75,7 @@ function LoadedFlow({ flow }: { flow: Flow }) {
           </Button>
         </>
       )}
+      <FavoriteButton object={flow.name} />
       {isRunning ? (
         <Button icon={CircleStop} busy={cancel.isPending} onClick={() => cancel.mutate(lastRun.name)}>
           Cancel run
@@ -146,7 +147,6 @@ function LoadedFlow({ flow }: { flow: Flow }) {
         <>
           {lastRun && <RunStatus state={lastRun.state} />}
           <LabelBadge label={flow.label} />
-          <FavoriteButton name={flow.name} />
         </>
       }
       actions={actions}

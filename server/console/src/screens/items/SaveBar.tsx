@@ -16,7 +16,7 @@ export function SaveBar({ note, submitLabel, saving, onDiscard }: SaveBarProps) 
     onDiscard();
   }
   return (
-    <div className={styles.saveBar}>
+    <div className={styles.footer}>
       <ErrorNotice error={saving.error} />
       <div className="row">
         <Button type="submit" variant="primary" busy={saving.isPending}>

@@ -27,13 +27,14 @@ function* rowsOf(text: string, delimiter: string): Generator<string[]> {
 function findHeader(text: string): { delimiter: string; place: number } {
   let best = { delimiter: ",", place: 0, width: 0 };
   for (const delimiter of DELIMITERS) {
-    const widths: number[] = [];
-    for (const row of rowsOf(text, delimiter)) {
-      if (widths.push(row.filter(Boolean).length) === HEADER_WITHIN_ROWS) break;
-    }
-    // A lone wide row is a stray delimiter, unless it is the first.
-    const width = Math.max(0, ...widths.filter((it, place) => place === 0 || widths.lastIndexOf(it) > place));
-    if (width > best.width) best = { delimiter, place: widths.indexOf(width), width };
+    const rows: string[][] = [];
+    for (const row of rowsOf(text, delimiter)) if (rows.push(row) === HEADER_WITHIN_ROWS) break;
+    rows.forEach((row, place) => {
+      // A row that is wider than all below it has a stray delimiter.
+      const isBorneOut = rows.slice(place + 1).some(({ length }) => length === row.length);
+      const width = row.filter(Boolean).length;
+      if (isBorneOut && width > best.width) best = { delimiter, place, width };
+    });
   }
   return best;
 }

@@ -9,7 +9,7 @@ import {
   Route,
   Trash2,
 } from "lucide-react";
-import { useId, useRef, useState } from "react";
+import { useEffect, useId, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { useNavigate } from "react-router";
 import { LabelService, type Label } from "@proto/label_pb";
@@ -26,6 +26,9 @@ import { DeleteLabelDialog, MoveAllDialog } from "./label-dialogs";
 import { LabelItems } from "./LabelItems";
 import styles from "./labels.module.css";
 import { affectedKeys, failures, report } from "./reports";
+
+/** By label id. A job stays on its card until it is dismissed, even past a visit to one of its taps. */
+const shownJobs = new Map<string, string>();
 
 interface LabelCardProps {
   label: Label;
@@ -45,8 +48,8 @@ export function LabelCard({ label, isOpen, onToggle, onRenamed }: LabelCardProps
   const toggle = useRef<HTMLButtonElement>(null);
   const [isRenaming, setRenaming] = useState(false);
   const download = useAction(() => exportLabel(label), { readOnly: true });
-  // A job stays on the card after it has ended, until it is dismissed.
-  const [job, setJob] = useState("");
+  const [job, setJob] = useState(shownJobs.get(label.id) ?? "");
+  useEffect(() => void shownJobs.set(label.id, job), [label.id, job]);
   const [seenJob, setSeenJob] = useState("");
   if (label.activeRun && label.activeRun !== seenJob) {
     setSeenJob(label.activeRun);

@@ -38,8 +38,8 @@ export function SecretChoice({ keys, proposed, value, onChange }: SecretChoicePr
         </Button>
       </div>
       <p className="muted small">
-        {keys.length > 0 ? `It needs ${keys.join(", ")}.` : "The datasets ask for none."} A script is tested
-        with it before you have read the script, so give it few rights.
+        {keys.length > 0 ? `It needs ${keys.join(", ")}.` : "The datasets ask for none."} A build sends the
+        secret before you have read the scripts, so choose one with few rights.
       </p>
       <ErrorNotice error={secrets.error} onRetry={secrets.refetch} />
       {lacking.length > 0 && <Notice tone="warning">This secret lacks {lacking.join(", ")}.</Notice>}

@@ -60,11 +60,11 @@ function LoadedPipeline({ pipeline }: { pipeline: Pipeline }) {
   const [dialog, setDialog] = useState<"load" | "delete">();
   const close = () => setDialog(undefined);
   const draft = useDraft(PipelineSchema, pipeline);
-  const save = useAction(
-    () =>
-      call(PipelineService.method.updatePipeline, { pipeline: draft.value, updateMask: draft.updateMask }),
-    { success: "Saved the pipeline", onSuccess: draft.settle, inlineError: true },
-  );
+  async function store() {
+    const request = { pipeline: draft.value, updateMask: draft.updateMask };
+    await draft.settle(await call(PipelineService.method.updatePipeline, request));
+  }
+  const save = useAction(store, { success: "Saved the pipeline", inlineError: true });
   const table = tableOf(pipeline);
   const lineage = paths.lineage(resourceName("jobs", `pipeline:${lastPart(name)}`));
 

@@ -23,7 +23,8 @@ export function SqlPage() {
   const setParams = useSetParams();
   // What is typed belongs to one address, so going back shows the query that ran before.
   const [typed, setTyped] = useState({ linked, sql: linked });
-  const sql = typed.linked === linked ? typed.sql : linked;
+  if (typed.linked !== linked) setTyped({ linked, sql: linked });
+  const { sql } = typed;
   const setSql = (sql: string) => setTyped({ linked, sql });
   const isBlank = !sql.trim();
 
