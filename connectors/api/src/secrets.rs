@@ -118,7 +118,8 @@ impl Redactor {
                 );
             }
             for secret in secrets_in(value).map(|place| &value[place]) {
-                secrets.extend([secret.to_owned(), percent_decode_str(secret).decode_utf8_lossy().into_owned()]);
+                secrets
+                    .extend([secret.to_owned(), percent_decode_str(secret).decode_utf8_lossy().into_owned()]);
             }
         }
         Self::of(secrets.iter().map(String::as_str))

@@ -192,6 +192,9 @@ impl<'a> Parser<'a> {
 }
 
 #[cfg(test)]
+mod properties;
+
+#[cfg(test)]
 mod tests {
     use super::*;
 

@@ -83,3 +83,6 @@ pub static PROVIDER: Provider = Provider {
     },
     connect: |context| Ok(Arc::new(connector::MySql::new(context.settings)?)),
 };
+
+#[cfg(test)]
+mod properties;

@@ -146,6 +146,9 @@ fn render_list(list: &DataType) -> Result<String, String> {
 }
 
 #[cfg(test)]
+mod properties;
+
+#[cfg(test)]
 mod tests {
     use super::*;
 

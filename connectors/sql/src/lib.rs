@@ -108,8 +108,13 @@ fn is_like_spark(dialect: Dialect) -> bool {
     matches!(dialect, Dialect::Spark | Dialect::Hive)
 }
 
-fn tokenize(sql: &str, dialect: Dialect, grammar: &dyn Grammar) -> Result<(Vec<TokenWithSpan>, Versions), ParserError> {
-    let (mut tokens, mut versions) = (Tokenizer::new(grammar, sql).tokenize_with_location()?, Versions::new());
+fn tokenize(
+    sql: &str,
+    dialect: Dialect,
+    grammar: &dyn Grammar,
+) -> Result<(Vec<TokenWithSpan>, Versions), ParserError> {
+    let (mut tokens, mut versions) =
+        (Tokenizer::new(grammar, sql).tokenize_with_location()?, Versions::new());
     if is_like_spark(dialect) {
         tokens = spelling::plain_names(tokens, grammar);
     } else if dialect == Dialect::DataFusion {
@@ -216,7 +221,8 @@ mod tests {
     #[test]
     fn nesting_that_the_parser_does_not_guard_overflows_no_stack() {
         let joins = |count: usize| format!("SELECT * FROM a{}", " JOIN a".repeat(count));
-        let pattern = |piece: &str| format!("SELECT * FROM t MATCH_RECOGNIZE(PATTERN ({}", piece.repeat(50_000));
+        let pattern =
+            |piece: &str| format!("SELECT * FROM t MATCH_RECOGNIZE(PATTERN ({}", piece.repeat(50_000));
         let json = format!("SELECT * FROM JSON_TABLE(a, '' COLUMNS({}", "NESTED '' COLUMNS(".repeat(10_000));
         for (sql, dialect, expected) in [
             (joins(MAX_JOINS + 1), Dialect::Postgres, Error::TooManyJoins),

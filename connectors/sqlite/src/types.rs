@@ -25,3 +25,6 @@ pub fn parse(declared: &str) -> (String, DataType) {
     };
     (name, data_type)
 }
+
+#[cfg(test)]
+mod properties;

@@ -155,3 +155,6 @@ impl Pager {
         self.token(next.map(Cursor::text))
     }
 }
+
+#[cfg(test)]
+mod properties;

@@ -125,12 +125,22 @@ fn arguments(text: &str) -> Vec<&str> {
 
 fn field(text: &str, depth: usize) -> Option<NestedField> {
     let (name, rest) = match text.strip_prefix('"') {
-        Some(quoted) => quoted.split_once("\" ")?,
+        Some(quoted) => {
+            let mut is_quoted = true;
+            let (name, rest) = quoted.split_once(|letter: char| {
+                is_quoted ^= letter == '"';
+                letter == ' ' && !is_quoted
+            })?;
+            (name.strip_suffix('"')?, rest)
+        }
         // A row's fields need not have names.
         None => text.split_once(' ').filter(|(name, _)| !name.contains('(')).unwrap_or(("", text)),
     };
     Some(NestedField::new(name.replace("\"\"", "\""), data_type(rest, depth)?, true))
 }
+
+#[cfg(test)]
+mod properties;
 
 #[cfg(test)]
 mod tests {

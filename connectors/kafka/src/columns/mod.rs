@@ -218,4 +218,7 @@ impl Expansion {
 }
 
 #[cfg(test)]
+mod properties;
+
+#[cfg(test)]
 mod tests;

@@ -184,6 +184,9 @@ pub fn read_columns(body: Fields<'_>) -> Result<Vec<Column>> {
 }
 
 #[cfg(test)]
+mod properties;
+
+#[cfg(test)]
 mod tests {
     use super::*;
 

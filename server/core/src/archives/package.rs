@@ -113,6 +113,9 @@ pub(super) fn unpack(packed: &[u8]) -> Result<Files> {
 }
 
 #[cfg(test)]
+mod properties;
+
+#[cfg(test)]
 mod tests {
     use super::*;
 

@@ -205,6 +205,9 @@ fn starts_word(before: Class, rest: &[(char, Class)]) -> bool {
 }
 
 #[cfg(test)]
+mod properties;
+
+#[cfg(test)]
 mod tests {
     use super::*;
 

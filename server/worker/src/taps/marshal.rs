@@ -312,6 +312,11 @@ impl<'a> Reader<'a> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{
+        collection::vec,
+        prelude::{any, proptest},
+    };
+
     use super::*;
 
     fn as_json(data: &[u8]) -> Option<String> {
@@ -337,5 +342,18 @@ mod tests {
     fn what_is_cut_off_or_holds_itself_is_refused() {
         assert!((0..SAMPLE.len()).all(|end| as_json(&SAMPLE[..end]).is_none()));
         assert_eq!(as_json(b"\xdb\x01\0\0\0r\0\0\0\0"), None);
+    }
+
+    proptest! {
+        #[test]
+        fn a_damaged_batch_is_refused_or_gives_json(changes in vec((0..SAMPLE.len(), any::<u8>()), 1..4)) {
+            let mut damaged = SAMPLE.to_vec();
+            for (place, byte) in changes {
+                damaged[place] = byte;
+            }
+            if let Some(text) = as_json(&damaged) {
+                assert!(crate::files::json::value::parse(&text).is_ok(), "{text}");
+            }
+        }
     }
 }

@@ -46,3 +46,6 @@ pub fn type_flag(column: &str, word: &str) -> String {
         format!("--type '{}={word}'", column.replace('\'', "'\\''"))
     }
 }
+
+#[cfg(test)]
+mod properties;
