@@ -8,10 +8,10 @@ test("home shows counts, runs, breaking changes, held removals and favorites", a
   const events = ["clicks", "views", "signups", "logins", "searches", "shares"];
   await tarn.ingest("events", events.map((name) => `CREATE TABLE ${name} (id INTEGER)`).join(";"));
   await tarn.ingest(
-    "billing",
+    "finance",
     "CREATE TABLE invoices (id INTEGER, note TEXT); CREATE TABLE refunds (id INTEGER)",
   );
-  await tarn.ingest("billing", "ALTER TABLE invoices DROP COLUMN note; DROP TABLE refunds");
+  await tarn.ingest("finance", "ALTER TABLE invoices DROP COLUMN note; DROP TABLE refunds");
   const dropMost = events
     .slice(1)
     .map((name) => `DROP TABLE ${name}`)
@@ -25,10 +25,10 @@ test("home shows counts, runs, breaking changes, held removals and favorites", a
   const card = (name: string) => page.getByRole("region", { name });
   await expect(page.getByRole("link", { name: `Catalogs ${catalogs.length}` })).toBeVisible();
   await expect(
-    card("Breaking changes").getByRole("listitem").filter({ hasText: "billing.main.invoices" }),
+    card("Breaking changes").getByRole("listitem").filter({ hasText: "finance.main.invoices" }),
   ).toContainText("note");
   await expect(
-    card("Breaking changes").getByRole("listitem").filter({ hasText: "billing.main.refunds" }),
+    card("Breaking changes").getByRole("listitem").filter({ hasText: "finance.main.refunds" }),
   ).toContainText("Removed");
   await expect(card("Recent runs").getByRole("listitem").first()).toContainText(/events.*Partial/);
   await expect(card("Held removals")).toContainText("5 assets");
