@@ -44,7 +44,7 @@ test("renames, enables in order, downloads, deletes, imports and moves", async (
   await expect(card("Market")).toContainText("2 taps");
   await expect(card("Uncataloged")).toContainText("1 pipeline");
   await page.getByRole("button", { name: "Market", exact: true }).click();
-  await expect(page.getByRole("row", { name: /^prices Tap Disabled Not tested/ })).toContainText(
+  await expect(page.getByRole("row", { name: /^prices Tap .* Disabled Not tested/ })).toContainText(
     "Level 2, waits for symbols",
   );
 
@@ -77,7 +77,7 @@ test("renames, enables in order, downloads, deletes, imports and moves", async (
   await dialog.getByRole("button", { name: "Start" }).click();
   await expect(progress).toContainText("2 of 2 landed");
   await expect(
-    page.getByRole("row", { name: /^prices Tap Enabled Test passed Succeeded .* 2 Level 2/ }),
+    page.getByRole("row", { name: /^prices Tap .* Enabled Test passed Succeeded .* 2 / }),
   ).toBeVisible();
   await review(page, "labels");
   await keys.getByRole("button", { name: "Dismiss" }).click();
@@ -93,7 +93,7 @@ test("renames, enables in order, downloads, deletes, imports and moves", async (
   await dialog.getByLabel("Overwrite the label").check();
   await dialog.getByLabel("Type Market_data to confirm").fill("Market_data");
   await submitDialog(page, "Overwrite");
-  await expect(page.getByRole("row", { name: /^prices Tap Disabled/ })).toBeVisible();
+  await expect(page.getByRole("row", { name: /^prices Tap .* Disabled/ })).toBeVisible();
   await page.getByRole("status").filter({ hasText: "Imported Market_data" }).getByRole("button").click();
 
   await pick(page, "Actions for Market_data", "Delete");

@@ -255,7 +255,7 @@ test("onboards from an OpenAPI document with no model, past a tap that fails", a
   await expect(page.getByRole("row", { name: /Paused Succeeded 6 rows landed/ })).toBeVisible();
   await page.getByRole("link", { name: "Open the label" }).click();
   await expect(
-    page.getByRole("row", { name: /^shop_orders Tap Disabled Test passed Succeeded/ }),
+    page.getByRole("row", { name: /^shop_orders Tap .* Disabled Test passed Succeeded/ }),
   ).toBeVisible();
   await review(page, "labels-tablet");
 });

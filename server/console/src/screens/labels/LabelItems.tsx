@@ -25,6 +25,7 @@ import { UNCATALOGED } from "../items/label-paths";
 import { recordsOf, runStateOf, WHILE_RUNNING } from "../items/run-state";
 import { TestBadge } from "../taps/TestResult";
 import { DeleteItemDialog, MoveItemDialog } from "./item-dialogs";
+import styles from "./labels.module.css";
 
 /** How many records each tap's last run fetched, and how many rows each pipeline's landed, by item. */
 function useRecordCounts({ counts }: Label, poll: number | false): Map<string, bigint | undefined> {
@@ -93,11 +94,23 @@ export function LabelItems({ label }: { label: Label }) {
         list={list}
         rowKey={({ name }) => name}
         columns={[
-          { header: "Item", cell: ({ name }) => <ResourceLink name={name} /> },
           {
-            header: "Kind",
-            width: 85,
-            cell: ({ name }) => <span className="muted">{kindOf(name).label}</span>,
+            header: "Item",
+            wrap: true,
+            cell: (item) => (
+              <>
+                <ResourceLink name={item.name} />{" "}
+                <div className={styles.hint}>
+                  {kindOf(item.name).label}
+                  {item.kind === LabelItemKind.TAP && order.data && (
+                    <>
+                      {" "}
+                      · <Hint tap={item.fullName} order={order.data} />
+                    </>
+                  )}
+                </div>
+              </>
+            ),
           },
           { header: "Status", width: 205, cell: (item) => <Status item={item} /> },
           { header: "Last run", width: 215, cell: (item) => <LastRun item={item} /> },
@@ -109,13 +122,6 @@ export function LabelItems({ label }: { label: Label }) {
               const count = records.get(name);
               return count === undefined ? <span className="muted">—</span> : formatCount(count);
             },
-          },
-          hasOrder && {
-            header: "Enable order",
-            wrap: true,
-            cell: (item) =>
-              item.kind === LabelItemKind.TAP &&
-              order.data && <Hint tap={item.fullName} order={order.data} />,
           },
           { header: "Actions", hideHeader: true, width: 52, cell: actions },
         ]}
@@ -159,14 +165,11 @@ function Hint({ tap, order: { levels, cycles } }: { tap: string; order: EnableOr
     const isInCycle = cycles.some(({ taps }) => taps.includes(tap));
     return <Badge tone="danger">{isInCycle ? "In a cycle" : "Behind a cycle"}</Badge>;
   }
-  return (
-    <>
-      Level {level + 1}
-      <span className="muted">
-        {waitsFor.length > 0
-          ? `, waits for ${waitsFor.join(", ")}`
-          : upstream.length > 0 && `, after ${upstream.join(", ")}`}
-      </span>
-    </>
-  );
+  const sources =
+    waitsFor.length > 0
+      ? `, waits for ${waitsFor.join(", ")}`
+      : upstream.length > 0
+        ? `, after ${upstream.join(", ")}`
+        : "";
+  return `Level ${level + 1}${sources}`;
 }
