@@ -28,6 +28,7 @@ mod history;
 mod iceberg_rest;
 mod identity;
 mod labels;
+#[cfg(target_os = "linux")]
 mod limits;
 mod lineage;
 mod llm;

@@ -133,7 +133,7 @@ async fn check_places(tarn: &Tarn) {
     let fileset = tarn.json("asset get files.raw.scans").await;
     let inner = format!("{}/inner", text(&fileset["storage_location"]));
     let nested = tarn.cli(&["asset", "create", "files.raw.inner", "--external", "--location", &inner]).await;
-    nested.exits(1).saying("belongs to a managed fileset");
+    nested.exits(2).saying("belongs to a managed fileset");
     assert_eq!(tarn.json("run start shop").await["counts"]["unchanged"], "5");
 }
 

@@ -88,7 +88,7 @@ async fn only_the_store_moves_when_the_data_directory_stays_and_each_row_comes_b
     let (old, embedded) = (populated().await, sqlite().await);
     restore(&embedded, &back_up(&old).await).await.exits(0);
     let before = rows_in(&embedded);
-    assert_eq!(before["changes"].len(), 65);
+    assert_eq!(before["changes"].len(), 66);
 
     let mut shared = embedded.clone();
     shared.database_url = Some(RealServer::shared("postgres").new_database().await);

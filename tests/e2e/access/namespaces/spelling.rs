@@ -52,12 +52,21 @@ async fn a_source_that_ignores_case_is_not_read_or_changed_past_a_denial() {
 
 #[tokio::test]
 async fn a_denial_in_a_case_that_would_hold_for_nothing_is_refused() {
-    let (tarn, unity, _ann) = estate_on(Flavor::Databricks, &["open"]).await;
+    let (tarn, unity, ann) = estate_on(Flavor::Databricks, &["open"]).await;
     add(&unity, "c.hr.people");
-    for object in ["c.HR", "c.HR.people", "c.S.open"] {
-        tarn.run(&format!("role deny ann SELECT_TABLE {object}")).await.exits(1);
+    tarn.run("owner set c --user ann").await.exits(0);
+    tarn.run("role grant ann MANAGE_GRANTS").await.exits(0);
+    for (object, expected) in [
+        ("HR", MISSING),
+        ("HR/tables/people", MISSING),
+        ("S/tables/open", MISSING),
+        ("hr/tables/people", "OK"),
+    ] {
+        let object = format!("{CATALOG}/schemas/{object}");
+        let denial = json!({"object": object, "privilege": "PRIVILEGE_SELECT_TABLE", "effect": "EFFECT_DENY"});
+        let request = json!({"name": "metalakes/default/roles/ann", "additions": [denial]});
+        assert_eq!(outcome(&ann, "RoleService/ChangeRoleGrants", request).await, expected, "{object}");
     }
-    tarn.run("role deny ann SELECT_TABLE c.hr.people").await.exits(0);
 }
 
 #[tokio::test]
