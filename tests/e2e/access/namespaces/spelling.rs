@@ -55,7 +55,7 @@ async fn a_denial_in_a_case_that_would_hold_for_nothing_is_refused() {
     let (tarn, unity, ann) = estate_on(Flavor::Databricks, &["open"]).await;
     add(&unity, "c.hr.people");
     tarn.run("owner set c --user ann").await.exits(0);
-    tarn.run("role grant ann MANAGE_GRANTS").await.exits(0);
+    ann.grant("MANAGE_GRANTS", "metalake").await;
     for (object, expected) in [
         ("HR", MISSING),
         ("HR/tables/people", MISSING),
@@ -63,7 +63,7 @@ async fn a_denial_in_a_case_that_would_hold_for_nothing_is_refused() {
         ("hr/tables/people", "OK"),
     ] {
         let object = format!("{CATALOG}/schemas/{object}");
-        let denial = json!({"object": object, "privilege": "PRIVILEGE_SELECT_TABLE", "effect": "EFFECT_DENY"});
+        let denial = json!({"object": object, "privilege": "PRIVILEGE_SELECT_TABLE", "deny": true});
         let request = json!({"name": "metalakes/default/roles/ann", "additions": [denial]});
         assert_eq!(outcome(&ann, "RoleService/ChangeRoleGrants", request).await, expected, "{object}");
     }
