@@ -11,6 +11,7 @@ import { useEffect, useEffectEvent, useRef, type Ref, useImperativeHandle } from
 import { nonce } from "@/app/nonce";
 import styles from "./CodeEditor.module.css";
 import { editorTheme } from "./editor-theme";
+import { typeOverSelection } from "./editor-typing";
 
 interface CodeEditorProps {
   label: string;
@@ -68,6 +69,7 @@ export function CodeEditor({
         indentOnInput(),
         bracketMatching(),
         closeBrackets(),
+        typeOverSelection,
         autocompletion({ icons: false }),
         keymap.of([
           { key: "Mod-Enter", run: () => run() },
