@@ -1,7 +1,7 @@
 import clsx from "clsx";
 import { CircleAlert, CircleCheck, Info, TriangleAlert, X } from "lucide-react";
 import type { ReactNode } from "react";
-import { messageOf } from "@/api/errors";
+import { messageOf, reasonOf } from "@/api/errors";
 import { Button, IconButton } from "./Button";
 import styles from "./Notice.module.css";
 
@@ -47,6 +47,14 @@ export function ErrorNotice({
   onDismiss?: () => void;
 }) {
   if (!error) return null;
+  // What cannot be read for want of a right is no fault, and reading it again would not help.
+  if (onRetry && reasonOf(error) === "PERMISSION_DENIED") {
+    return (
+      <Notice title="Not yours to see" onDismiss={onDismiss}>
+        {messageOf(error)}
+      </Notice>
+    );
+  }
   const retry = onRetry && (
     <Button size="small" onClick={() => onRetry()}>
       Try again
