@@ -6,6 +6,7 @@ import { useAction } from "@/api/hooks";
 import { Button, IconButton } from "./Button";
 import styles from "./Dialog.module.css";
 import { ErrorNotice } from "./Notice";
+import { scrollIntoView } from "./scroll";
 
 interface ModalProps {
   onClose: () => void;
@@ -137,8 +138,4 @@ export function FormDialog({
       )}
     </Dialog>
   );
-}
-
-function scrollIntoView(element: HTMLElement | null): void {
-  element?.scrollIntoView({ block: "nearest" });
 }

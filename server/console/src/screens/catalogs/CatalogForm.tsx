@@ -7,7 +7,7 @@ import { call, lastPart, messageOf, parent, resourceName, useAction, violationsO
 import { paths } from "@/app/paths";
 import { Button, Card, Checkbox, ErrorNotice, LinkButton, notify, TextField } from "@/ui";
 import { ChipsField } from "@/ui/ChipsField";
-import { Fold } from "@/ui/Fold";
+import { Disclosure } from "@/ui/Disclosure";
 import { mapOfPairs, PairsField, type Pair } from "@/ui/PairsField";
 import { saveTags, useTagNames } from "./catalog-tags";
 import styles from "./forms.module.css";
@@ -149,9 +149,9 @@ export function CatalogForm({ provider, saved, tags = [] }: CatalogFormProps) {
           checked={draft.readOnly}
           onChange={(readOnly) => change({ readOnly })}
         />
-        <Fold title="Other properties" wanted={draft.others.length > 0}>
+        <Disclosure title="Other properties" wanted={draft.others.length > 0}>
           <PairsField noun="property" pairs={draft.others} onChange={(others) => change({ others })} />
-        </Fold>
+        </Disclosure>
       </Card>
       <div className={styles.footer}>
         <ErrorNotice error={error} />

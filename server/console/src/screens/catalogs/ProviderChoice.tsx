@@ -4,6 +4,7 @@ import type { Provider } from "@proto/provider_pb";
 import { lastPart } from "@/api";
 import { ErrorNotice, Loading } from "@/ui";
 import styles from "./forms.module.css";
+import { Help } from "./Help";
 import { iconOfType, providerTitle, useProviders } from "./providers";
 
 interface ProviderChoiceProps {
@@ -19,6 +20,7 @@ export function ProviderChoice({ offers, onChoose, children }: ProviderChoicePro
   const offered = providers.items
     .filter(offers)
     .map((provider) => ({ provider, id: lastPart(provider.name) }))
+    .sort((a, b) => providerTitle(a.id).localeCompare(providerTitle(b.id)))
     // Providers without a catalog type, which list buckets, come last.
     .sort((a, b) => (a.provider.catalogType || Infinity) - (b.provider.catalogType || Infinity) || 0);
   return (
@@ -32,7 +34,7 @@ export function ProviderChoice({ offers, onChoose, children }: ProviderChoicePro
             title={providerTitle(id)}
             onClick={() => onChoose(id)}
           >
-            {provider.description}
+            <Help text={provider.description} />
           </Choice>
         ))}
         {children}

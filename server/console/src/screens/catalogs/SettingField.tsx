@@ -1,9 +1,11 @@
 import { LockKeyhole } from "lucide-react";
+import type { ReactNode } from "react";
 import { SettingType, type Setting } from "@proto/provider_pb";
 import { SecretService } from "@proto/secret_pb";
 import { lastPart, parent, useAll } from "@/api";
 import { IconButton, Menu, SelectField, TextArea, TextField } from "@/ui";
 import styles from "./forms.module.css";
+import { Help } from "./Help";
 
 interface Value {
   value: string;
@@ -14,7 +16,7 @@ interface Value {
 /** The control for one of a provider's settings. Empty stands for the setting's default. */
 export function SettingField({ setting, ...state }: Value & { setting: Setting }) {
   const { key, help, type, required, defaultValue, endpoint } = setting;
-  const field = { ...state, label: required ? `${key} (required)` : key, hint: help };
+  const field = { ...state, label: required ? `${key} (required)` : key, hint: help && <Help text={help} /> };
   if (setting.secret) return <SecretField {...field} />;
   if (type === SettingType.PEM) return <TextArea mono className={styles.whole} {...field} />;
   if (type === SettingType.CHOICE || type === SettingType.BOOLEAN) {
@@ -44,7 +46,7 @@ export function SecretField({
   value,
   error,
   onChange,
-}: Value & { label: string; hint: string }) {
+}: Value & { label: string; hint: ReactNode }) {
   const secrets = useAll(SecretService.method.listSecrets, { parent }, (page) => page.secrets);
   const keys = secrets.items.flatMap(({ name, properties }) =>
     Object.keys(properties).map((key) => `${lastPart(name)}.${key}`),

@@ -3,7 +3,7 @@ import { ConnectionService } from "@proto/connection_pb";
 import type { Provider, Setting } from "@proto/provider_pb";
 import { lastPart, parent, useAll } from "@/api";
 import { SelectField } from "@/ui";
-import { Fold } from "@/ui/Fold";
+import { Disclosure } from "@/ui/Disclosure";
 import styles from "./forms.module.css";
 import type { Properties } from "./providers";
 import { SettingField } from "./SettingField";
@@ -64,13 +64,13 @@ export function SettingsFields({ provider, offers, values, violations, onChange 
         </fieldset>
       )}
       {folded.map((group) => (
-        <Fold
+        <Disclosure
           key={group}
           title={group}
           wanted={inGroup(group).some(({ key }) => values[key] || errorOf(key))}
         >
           {fields(group)}
-        </Fold>
+        </Disclosure>
       ))}
     </div>
   );

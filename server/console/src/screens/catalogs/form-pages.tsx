@@ -5,6 +5,7 @@ import { paths } from "@/app/paths";
 import { Button, ErrorNotice, Loading, Page, useParam, useSetParams } from "@/ui";
 import { useCatalogTags } from "./catalog-tags";
 import { CatalogForm } from "./CatalogForm";
+import { Help } from "./Help";
 import { ProviderChoice } from "./ProviderChoice";
 import { providerTitle, useProviders } from "./providers";
 
@@ -27,7 +28,7 @@ export function NewCatalogPage() {
       narrow
       title={`Add a catalog: ${providerTitle(id)}`}
       crumbs={[CATALOGS]}
-      description={provider.description}
+      description={<Help text={provider.description} />}
       actions={<Button onClick={() => choose("")}>Change provider</Button>}
     >
       <CatalogForm key={id} provider={provider} />

@@ -83,7 +83,11 @@ function ChosenRun({ name }: { name: string }) {
   return (
     <div className="stack">
       <ErrorNotice error={error} onRetry={retry} />
-      <NodeResults title={`Run ${lastPart(name)}${progress}`} actions={actions} nodes={detail?.nodes ?? []} />
+      <NodeResults
+        title={`Run #${lastPart(name)}${progress}`}
+        actions={actions}
+        nodes={detail?.nodes ?? []}
+      />
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { create } from "@bufbuild/protobuf";
 import { FilterSchema } from "@proto/source_pb";
 import { Checkbox } from "@/ui";
 import { ChipsField } from "@/ui/ChipsField";
-import { Fold } from "@/ui/Fold";
+import { Disclosure } from "@/ui/Disclosure";
 import { useTagNames } from "../catalogs/catalog-tags";
 import { AmountField, LinesField } from "../items/typed-fields";
 import type { SourceProps } from "./SourceFields";
@@ -37,7 +37,7 @@ export function FilterFields({ source, onChange }: Omit<SourceProps, "violations
           onChange={(exclude) => onChange({ filter: create(FilterSchema, { include, exclude }) })}
         />
       </div>
-      <Fold title="Contents, tags and removals" wanted={tags.length > 0}>
+      <Disclosure title="Contents, tags and removals" wanted={tags.length > 0}>
         <div className="columns" role="group" aria-label="Contents">
           {SWITCHES.map(([key, label]) => (
             <Checkbox
@@ -73,7 +73,7 @@ export function FilterFields({ source, onChange }: Omit<SourceProps, "violations
             onChange={(holdRemovalsMinAssets) => onChange({ holdRemovalsMinAssets })}
           />
         </div>
-      </Fold>
+      </Disclosure>
     </>
   );
 }

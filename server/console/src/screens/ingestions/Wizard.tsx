@@ -23,6 +23,7 @@ import {
   useParam,
   useSetParams,
 } from "@/ui";
+import { Steps } from "@/ui/Steps";
 import forms from "../catalogs/forms.module.css";
 import { givenSettings, useProviders } from "../catalogs/providers";
 import { LeaveGuard, SETTLED } from "../items/LeaveGuard";
@@ -33,7 +34,6 @@ import { PreviewPanel } from "./PreviewPanel";
 import { SourceCards } from "./SourceCards";
 import { sourceTitle, withoutSecrets } from "./sources";
 import { SourcesStep } from "./SourcesStep";
-import { Steps } from "./Steps";
 
 const STEPS = ["Sources", "Filters", "Schedule", "Review"] as const;
 const [SOURCES, FILTERS, SCHEDULE, REVIEW] = [0, 1, 2, 3];

@@ -1,4 +1,5 @@
 import { Notice } from "@/ui";
+import { scrollIntoView } from "@/ui/scroll";
 import styles from "./labels.module.css";
 import { dismissReport, useReports, type Finding } from "./reports";
 
@@ -10,10 +11,6 @@ export function ReportList() {
       </Notice>
     </div>
   ));
-}
-
-function scrollIntoView(element: HTMLElement | null): void {
-  element?.scrollIntoView({ block: "nearest" });
 }
 
 function toneOf(findings: readonly Finding[]): "success" | "warning" | "danger" {

@@ -1,13 +1,13 @@
-import { Check, Sparkles } from "lucide-react";
+import { Sparkles } from "lucide-react";
 import { useState } from "react";
-import { Link, useParams } from "react-router";
+import { useParams } from "react-router";
 import { OnboardingService, OnboardingStep, type Onboarding } from "@proto/onboarding_pb";
 import { resourceName, useRpc } from "@/api";
 import { Loaded, Page, useParam, useSetParams } from "@/ui";
+import { Steps } from "@/ui/Steps";
 import { WHILE_RUNNING } from "../items/run-state";
 import { BuildStep } from "./BuildStep";
 import { DatasetsStep } from "./DatasetsStep";
-import styles from "./onboard.module.css";
 import { isBuilding, isRunning, readyTaps, STEPS } from "./onboarding";
 import { PipelinesStep } from "./PipelinesStep";
 import { RunStep } from "./RunStep";
@@ -60,32 +60,12 @@ function Wizard({ onboarding }: { onboarding: Onboarding }) {
   const View = VIEWS[current.id];
   return (
     <>
-      <nav aria-label="Steps">
-        <ol className={styles.steps}>
-          {STEPS.map(({ step, id, title }) => {
-            const isDone = step < onboarding.step;
-            const content = (
-              <>
-                <span className={styles.number} data-done={isDone || undefined}>
-                  {isDone ? <Check size={13} role="img" aria-label="Done:" /> : step}
-                </span>{" "}
-                {title}
-              </>
-            );
-            return (
-              <li key={id}>
-                {step <= furthest ? (
-                  <Link to={`?step=${id}`} aria-current={id === current.id ? "step" : undefined}>
-                    {content}
-                  </Link>
-                ) : (
-                  <span>{content}</span>
-                )}
-              </li>
-            );
-          })}
-        </ol>
-      </nav>
+      <Steps
+        steps={STEPS.map(({ title }) => title)}
+        current={number - 1}
+        reachable={furthest - 1}
+        done={onboarding.step - 1}
+      />
       <View onboarding={onboarding} onNext={() => setParams({ step: STEPS[number]?.id }, { push: true })} />
     </>
   );

@@ -3,7 +3,7 @@ import { WriteMode, type FileOptions } from "@proto/data_pb";
 import { TableService, type WriteTableResponse } from "@proto/table_pb";
 import { Code, fullNameOf, hasCode, upload } from "@/api";
 import { FileField, FormDialog, notify, plural, SelectField, TextField } from "@/ui";
-import { Fold } from "@/ui/Fold";
+import { Disclosure } from "@/ui/Disclosure";
 import { DATA_FILES, FileOptionsFields } from "../items/FileOptionsFields";
 import { managedName, nameFromFile } from "@/api/managed-names";
 import { ManagedNameField } from "../items/name-fields";
@@ -69,9 +69,9 @@ export function UploadDialog({
       <SelectField label="If the table exists" value={mode} options={MODES} onChange={setMode} />
       {hasKeys && <ListField label="Key columns" required value={keys} onChange={setKeys} />}
       <TextField label="Comment" value={comment} onChange={setComment} />
-      <Fold title="How to read the file" wanted={isUnreadable}>
+      <Disclosure title="How to read the file" wanted={isUnreadable}>
         <FileOptionsFields value={options} onChange={setOptions} />
-      </Fold>
+      </Disclosure>
     </FormDialog>
   );
 }
