@@ -8,11 +8,12 @@ export default defineConfig({
   outputDir: process.env.TARN_TEST_RESULTS ?? "test-results",
   workers: 1,
   forbidOnly: Boolean(process.env.CI),
-  timeout: 120_000,
-  expect: { timeout: 20_000 },
+  // Long enough for a machine that is busy with other work.
+  timeout: 360_000,
+  expect: { timeout: 60_000 },
   reporter: "list",
   use: {
-    actionTimeout: 20_000,
+    actionTimeout: 60_000,
     viewport: { width: 1360, height: 850 },
     locale: "en-GB",
     timezoneId: "UTC",

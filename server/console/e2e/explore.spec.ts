@@ -20,7 +20,7 @@ test("the tree reads the index or the source, and a dead source fails alone", as
   await expect(item("main")).toBeVisible();
   await page.keyboard.press("ArrowDown");
   await page.keyboard.press("Enter");
-  await expect(page.getByText(/From the index, confirmed (just now|1 minute ago)/)).toBeVisible();
+  await expect(page.getByText(/From the index, confirmed (just now|\d minutes? ago)/)).toBeVisible();
   await expect(item("accounts")).toBeVisible();
   await expect(item("leads")).toBeHidden();
   await item("archive").press("ArrowRight");

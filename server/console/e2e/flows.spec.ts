@@ -44,7 +44,7 @@ test("imports a flow, edits and runs it, and restores a run's snapshot", async (
   await replaceCode(editor, YAML + LIVE);
   await expect(graph).toContainText("live_orders");
   await page.getByRole("button", { name: "Save and run" }).click();
-  await expect(graph.getByText("Succeeded")).toHaveCount(4, { timeout: 60_000 });
+  await expect(graph.getByText("Succeeded")).toHaveCount(4);
   await expect(page.getByText("Success rate 100%")).toBeVisible();
   await page.getByRole("button", { name: "Favorite" }).click();
   await expect(page.getByRole("button", { name: "Favorite", pressed: true })).toBeVisible();

@@ -204,7 +204,7 @@ test("edits a pipeline and a tap, and lands records through them", async ({ page
   await page.getByRole("button", { name: "Create tap" }).click();
   await expect(page.getByRole("button", { name: "Run once" })).toBeDisabled();
   await page.getByRole("button", { name: "Test", exact: true }).click();
-  await expect(page.getByRole("alert")).toContainText("KeyError", { timeout: 60_000 });
+  await expect(page.getByRole("alert")).toContainText("KeyError");
 
   await page.getByRole("tab", { name: "Definition" }).click();
   await page.getByLabel("New parameter").fill("shops");

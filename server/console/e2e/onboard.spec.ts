@@ -122,7 +122,7 @@ test("onboards a source by chat, through a repair, to landed tables", async ({ p
   await expect(page.getByLabel("Secret", { exact: true })).toHaveValue("weather");
 
   await button("Build all").click();
-  await expect(page.getByRole("row", { name: /Storm alerts .* Repairing/ })).toBeVisible({ timeout: 60_000 });
+  await expect(page.getByRole("row", { name: /Storm alerts .* Repairing/ })).toBeVisible();
   await expect(page.getByRole("row", { name: /Daily forecast .* Built/ })).toContainText("2 records");
   await review(page, "onboard-build");
   repair.open();
@@ -154,7 +154,7 @@ test("onboards a source by chat, through a repair, to landed tables", async ({ p
   await dialog.getByRole("button", { name: "Enable and schedule" }).click();
 
   await button("Run all").click();
-  await expect(page.getByText("3 of 3 runs succeeded")).toBeVisible({ timeout: 60_000 });
+  await expect(page.getByText("3 of 3 runs succeeded")).toBeVisible();
   await expect(page.getByRole("link", { name: "Query" })).toHaveCount(3);
   await review(page, "onboard-run");
   const { taps } = await tarn.api("TapService/ListTaps", { parent: metalake });
@@ -237,9 +237,7 @@ test("onboards from an OpenAPI document with no model, past a tap that fails", a
   await page.getByLabel("Table", { exact: true }).fill("shops");
   await page.getByLabel("Column", { exact: true }).fill("code");
   await button("Build all").click();
-  await expect(page.getByRole("row", { name: /^Salaries .* Failed/ })).toContainText("403", {
-    timeout: 60_000,
-  });
+  await expect(page.getByRole("row", { name: /^Salaries .* Failed/ })).toContainText("403");
 
   await button("Read the script of shop_orders").click();
   await expect(page.getByRole("textbox", { name: "Script of shop_orders" })).toContainText(source);

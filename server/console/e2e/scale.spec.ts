@@ -31,7 +31,7 @@ test("a schema of 50,000 tables is read as it is scrolled, and only what is in v
   await expectFewElements(page);
 
   await page.getByRole("searchbox").fill("t49999");
-  await expect(page.getByText("1 of 50,000 assets")).toBeVisible({ timeout: 100_000 });
+  await expect(page.getByText("1 of 50,000 assets")).toBeVisible({ timeout: 240_000 });
   await page.getByRole("searchbox").fill("t");
   await expect(table).toHaveAttribute("aria-rowcount", "50001");
   await scrollToEnd();

@@ -30,7 +30,7 @@ export const test = base.extend<Fixtures, { tarn: Tarn }>({
     await use(async (path, metalake = "default") => {
       await page.goto(`${tarn.consoleUrl}/ui/m/${metalake}${path}${signIn}`);
       signIn = "";
-      await expect(page.getByRole("heading", { level: 1 })).toBeVisible({ timeout: 60_000 });
+      await expect(page.getByRole("heading", { level: 1 })).toBeVisible();
     });
   },
 
@@ -47,11 +47,11 @@ export const test = base.extend<Fixtures, { tarn: Tarn }>({
   ],
 });
 
-/** Fails on axe's serious and critical findings. */
-export async function expectAccessible(page: Page) {
+/** Fails on axe's serious and critical findings, of all its rules or of one. */
+export async function expectAccessible(page: Page, rule?: string) {
   const { violations } = await new AxeBuilder({ page })
     .setLegacyMode()
-    .options({ resultTypes: ["violations"] })
+    .options({ resultTypes: ["violations"], ...(rule && { runOnly: [rule] }) })
     .analyze();
   const findings = violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
@@ -66,6 +66,7 @@ export async function review(page: Page, name: string) {
     await page.emulateMedia({ colorScheme });
     const folder = process.env.TARN_SCREENSHOTS;
     if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
-    await expectAccessible(page);
+    // The themes differ only in colour.
+    await expectAccessible(page, colorScheme === "dark" ? "color-contrast" : undefined);
   }
 }

@@ -5,7 +5,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import type { ViteDevServer } from "vite";
+import type { PreviewServer } from "vite";
 
 const binary = process.env.TARN_BINARY ?? join(import.meta.dirname, "../../../../target/debug/tarn");
 
@@ -16,17 +16,17 @@ export class Tarn {
   /** A folder that the server may read. */
   readonly files = join(this.folder, "files");
   url = "";
-  /** Where the browser finds the console: the server, or with TARN_CONSOLE_DEV a Vite in front of it. */
+  /** Where the browser finds the console: the server, or with TARN_CONSOLE_DIST a Vite that serves `dist`. */
   consoleUrl = "";
   private process?: ChildProcess;
-  private vite?: ViteDevServer;
+  private vite?: PreviewServer;
 
   /** `demo` has sample catalogs and a flow, and `serve` starts empty. */
   static async start(command: "demo" | "serve", ...flags: string[]) {
     const tarn = new Tarn();
     try {
       await tarn.listen(command, flags);
-      tarn.consoleUrl = process.env.TARN_CONSOLE_DEV ? await tarn.startVite() : tarn.url;
+      tarn.consoleUrl = process.env.TARN_CONSOLE_DIST ? await tarn.startVite() : tarn.url;
     } catch (error) {
       await tarn.stop();
       throw error;
@@ -64,13 +64,18 @@ export class Tarn {
   }
 
   private async startVite() {
-    const { createServer } = await import("vite");
-    this.vite = await createServer({
+    const { preview } = await import("vite");
+    const policy = (await fetch(this.url)).headers.get("content-security-policy")!;
+    this.vite = await preview({
       root: join(import.meta.dirname, "../.."),
       logLevel: "error",
-      server: { port: 0, hmr: false, watch: null, proxy: { "/tarn.v1.": this.url, "/sign-in": this.url } },
+      preview: {
+        port: 0,
+        proxy: { "/tarn.v1.": this.url, "/sign-in": this.url },
+        // Vite leaves the nonce's mark in the page, so that is the nonce.
+        headers: { "content-security-policy": policy.replace(/nonce-[^']+/, "nonce-__CSP_NONCE__") },
+      },
     });
-    await this.vite.listen();
     return new URL(this.vite.resolvedUrls!.local[0]).origin;
   }
 
