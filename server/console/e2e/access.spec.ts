@@ -7,7 +7,7 @@ test("someone who may read one catalog sees that, and is told what is not theirs
   await tarn.cli("role", "assign", "analysts", "--user", "analyst");
   const key = await tarn.api("IdentityService/CreateApiKey", {
     parent: `${parent}/users/analyst`,
-    apiKeyId: "browser",
+    apiKeyId: "laptop",
     apiKey: {},
   });
   async function go(navigation: string, name: string, title = name) {

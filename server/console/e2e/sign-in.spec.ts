@@ -2,7 +2,10 @@ import { expect, parent, review, Tarn, test } from "./support";
 import { startIssuer } from "./support/issuer";
 
 test("the demo's link signs in, and the token leaves the address", async ({ page, tarn }) => {
-  await page.goto(`${tarn.consoleUrl}/#token=${tarn.token}`);
+  const reply = await page.goto(`${tarn.consoleUrl}/#token=${tarn.token}`);
+  expect(reply!.headers()["content-security-policy"]).toMatch(
+    /^default-src 'none'; script-src 'self'; style-src 'self' 'nonce-[^']+';/,
+  );
   await expect(page.getByRole("heading", { name: "Home" })).toBeVisible();
   await expect(page).toHaveURL(`${tarn.consoleUrl}/ui/m/default/`);
 
