@@ -92,7 +92,7 @@ async fn requests_source_calls_and_runs_are_traced_without_secrets_and_flushed_a
     assert_eq!(asked["failed"], true);
 
     let run = named(&spans, "run");
-    assert_eq!(run["attributes"]["item"], "metalakes/default/ingestions/lake");
+    assert_eq!(run["attributes"]["item"], "lake");
     assert_eq!(run["attributes"]["state"], "succeeded");
     assert_eq!(named(&spans, "unitycatalog list_assets")["parent"], run["id"]);
 
