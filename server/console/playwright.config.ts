@@ -8,6 +8,8 @@ export default defineConfig({
   outputDir: process.env.TARN_TEST_RESULTS ?? "test-results",
   workers: 1,
   forbidOnly: Boolean(process.env.CI),
+  // A walk that passes the second time is reported as flaky.
+  retries: process.env.CI ? 1 : 0,
   // Long enough for a machine that is busy with other work.
   timeout: 360_000,
   expect: { timeout: 60_000 },

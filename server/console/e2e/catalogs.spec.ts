@@ -1,4 +1,4 @@
-import { expect, parent, review, test } from "./support";
+import { expect, parent, review, test, tick } from "./support";
 import { chooseAction, submitDialog } from "./support/menus";
 import { standIn } from "./support/stand-in";
 
@@ -28,7 +28,7 @@ test("a catalog is tested, added with a tag, edited, disabled and deleted", asyn
   await page.getByLabel("Name", { exact: true }).fill("invoicing");
   await page.getByLabel("Comment").fill("Invoices <b>as sent</b>");
   await page.getByRole("button", { name: "Remove accounts" }).click();
-  await page.getByLabel("Read-only").check();
+  await tick(page.getByLabel("Read-only"));
   await page.getByRole("button", { name: "Save" }).click();
   await expect(page.getByText("Invoices <b>as sent</b>")).toBeVisible();
   const name = `${parent}/catalogs/invoicing`;
@@ -81,7 +81,7 @@ test("credentials reach the source, are never shown, and survive an edit", async
   await review(page, "catalogs-one");
 
   await chooseAction(page, "refusing", "Delete");
-  await page.getByLabel("Force").check();
+  await tick(page.getByLabel("Force"));
   await page.getByLabel("Type refusing to confirm").fill("refusing");
   await submitDialog(page, "Delete catalog");
   await expect(page.getByRole("heading", { name: "Catalogs", level: 1 })).toBeVisible();

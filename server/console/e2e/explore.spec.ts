@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { expect, review, test } from "./support";
+import { expect, review, test, tick } from "./support";
 
 test("the tree reads the index or the source, and a dead source fails alone", async ({
   page,
@@ -87,7 +87,7 @@ test("a header's owner, grants, tags and policies are edited, and rows are tagge
   await expect(cell("Grants")).toContainText("auditors");
 
   await press("Edit policies");
-  await dialog.getByRole("checkbox", { name: "retention" }).check();
+  await tick(dialog.getByRole("checkbox", { name: "retention" }));
   await press("Save");
   await expect(cell("Policies")).toContainText("retention");
 
@@ -97,8 +97,8 @@ test("a header's owner, grants, tags and policies are edited, and rows are tagge
   await press("Save");
   await expect(cell("Tags")).toContainText("internal");
 
-  await page.getByRole("checkbox", { name: "Select salaries" }).check();
-  await page.getByRole("checkbox", { name: "Select reviews" }).check();
+  await tick(page.getByRole("checkbox", { name: "Select salaries" }));
+  await tick(page.getByRole("checkbox", { name: "Select reviews" }));
   await press("Tag 2 selected");
   await dialog.getByRole("searchbox").fill("secret");
   await press("Create “secret”");
@@ -110,7 +110,7 @@ test("a header's owner, grants, tags and policies are edited, and rows are tagge
   await review(page, "explore");
 
   await press("Edit tags");
-  await dialog.getByRole("checkbox", { name: "internal" }).uncheck();
+  await tick(dialog.getByRole("checkbox", { name: "internal" }), false);
   await press("Save");
   await expect(cell("Tags")).not.toContainText("internal");
 

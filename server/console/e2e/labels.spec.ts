@@ -1,4 +1,4 @@
-import { expect, review, test } from "./support";
+import { expect, review, test, tick } from "./support";
 import { downloaded, newMetalake, pick, replaceCode, setModel, textFile } from "./support/data";
 import { submitDialog } from "./support/menus";
 import { gate, serveJson, serveModel } from "./support/outside";
@@ -90,7 +90,7 @@ test("renames, enables in order, downloads, deletes, imports and moves", async (
   await expect(dialog.getByRole("alert")).toContainText("tap prices exists");
   await expect(dialog.getByRole("button", { name: "Import" })).toBeDisabled();
 
-  await dialog.getByLabel("Overwrite the label").check();
+  await tick(dialog.getByLabel("Overwrite the label"));
   await dialog.getByLabel("Type Market_data to confirm").fill("Market_data");
   await submitDialog(page, "Overwrite");
   await expect(page.getByRole("row", { name: /^prices Tap .* Disabled/ })).toBeVisible();
@@ -98,7 +98,7 @@ test("renames, enables in order, downloads, deletes, imports and moves", async (
 
   await pick(page, "Actions for Market_data", "Delete");
   await expect(dialog.getByLabel("Keep its items")).toBeChecked();
-  await dialog.getByLabel("Delete its items and their data").check();
+  await tick(dialog.getByLabel("Delete its items and their data"));
   await expect(dialog.getByRole("button", { name: "Delete everything" })).toBeDisabled();
   await dialog.getByLabel("Type Market_data to confirm").fill("Market_data");
   await submitDialog(page, "Delete everything");
@@ -150,7 +150,7 @@ test("edits a pipeline and a tap, and lands records through them", async ({ page
     await page.getByLabel("Type", { exact: true }).last().fill(type);
   }
   await page.getByRole("button", { name: "Add a rule" }).click();
-  await page.getByRole("radio", { name: "English" }).check();
+  await tick(page.getByRole("radio", { name: "English" }));
   await page.getByLabel("Instruction").fill("Amounts are never negative");
   await page.getByLabel("Mode").selectOption({ label: "Upsert: update rows by key, and add the others" });
   await page.getByLabel("Key columns").fill("shop");
@@ -225,7 +225,7 @@ test("edits a pipeline and a tap, and lands records through them", async ({ page
 
   await page.getByRole("link", { name: "Shop", exact: true }).click();
   await pick(page, "Actions for pipeline orders", "Delete");
-  await dialog.getByLabel("Data only").check();
+  await tick(dialog.getByLabel("Data only"));
   await dialog.getByRole("button", { name: "Delete" }).click();
   await expect(page.getByText("Deleted the data of pipeline orders")).toBeVisible();
   expect(await landed()).toBe("shop,cents\n");

@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { expect, review, test } from "./support";
+import { expect, review, test, tick } from "./support";
 import { newMetalake, setModel, textFile } from "./support/data";
 import { gate, serveJson, serveModel } from "./support/outside";
 
@@ -99,8 +99,8 @@ test("onboards a source by chat, through a repair, to landed tables", async ({ p
   await review(page, "onboard-chat");
   await button("List its datasets").click();
 
-  await page.getByRole("region", { name: "Weather", exact: true }).getByLabel("All of these").check();
-  await page.getByLabel("Stations").check();
+  await tick(page.getByRole("region", { name: "Weather", exact: true }).getByLabel("All of these"));
+  await tick(page.getByLabel("Stations"));
   await expect(page.getByRole("status").filter({ hasText: /several values|multi-valued/ })).toBeVisible();
   await review(page, "onboard-datasets");
   await button("Continue").click();
@@ -129,9 +129,9 @@ test("onboards a source by chat, through a repair, to landed tables", async ({ p
   await expect(page.getByRole("row", { name: /Storm alerts .* Built/ })).toContainText("after 1 repair");
   await button("Continue").click();
 
-  await page.getByLabel("Truncate for all").check();
+  await tick(page.getByLabel("Truncate for all"));
   const alerts = page.getByRole("row", { name: /^Storm alerts/ });
-  await alerts.getByLabel("Truncate").uncheck();
+  await tick(alerts.getByLabel("Truncate"), false);
   await button("Edit pipeline weather_stations").click();
   await dialog.getByLabel("Table", { exact: true }).fill("stations");
 
@@ -223,8 +223,8 @@ test("onboards from an OpenAPI document with no model, past a tap that fails", a
   await page.getByLabel("Document", { exact: true }).setInputFiles(textFile("shop.yaml", OPENAPI));
   await page.getByLabel("Base URL").fill(source);
   await button("List its datasets").click();
-  await page.getByRole("checkbox", { name: "Orders" }).check();
-  await page.getByRole("checkbox", { name: "Salaries" }).check();
+  await tick(page.getByRole("checkbox", { name: "Orders" }));
+  await tick(page.getByRole("checkbox", { name: "Salaries" }));
   await button("Continue").click();
   await expect(page.getByRole("heading", { name: "Build the taps" })).toBeVisible();
 
@@ -247,7 +247,7 @@ test("onboards from an OpenAPI document with no model, past a tap that fails", a
   await button("Create 1 pipeline").click();
 
   await button("Daily").click();
-  await page.getByLabel("Save as paused").check();
+  await tick(page.getByLabel("Save as paused"));
   await button("Save the schedules").click();
   await button("Run all").click();
   await expect(page.getByRole("row", { name: /Paused Succeeded 6 rows landed/ })).toBeVisible();

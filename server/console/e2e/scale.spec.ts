@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { expect, test } from "./support";
+import { expect, test, tick } from "./support";
 import { startVastSource } from "./support/vast-source";
 
 const MOST_ELEMENTS = 3000;
@@ -35,8 +35,8 @@ test("a schema of 50,000 tables is read as it is scrolled, and only what is in v
   await page.getByRole("searchbox").fill("t");
   await expect(table).toHaveAttribute("aria-rowcount", "50001");
   await scrollToEnd();
-  await table.getByRole("checkbox", { name: "Select t49999" }).check();
-  await table.getByRole("checkbox", { name: "Select all" }).check();
+  await tick(table.getByRole("checkbox", { name: "Select t49999" }));
+  await tick(table.getByRole("checkbox", { name: "Select all" }));
   await expect(page.getByRole("button", { name: "Tag 50,000 selected" })).toBeVisible();
   await expectFewElements(page);
   await table.getByRole("link", { name: "t49999" }).click();

@@ -1,5 +1,5 @@
 import type { Page } from "@playwright/test";
-import { expect, parent, review, test } from "./support";
+import { expect, parent, review, test, tick } from "./support";
 import { chooseAction, submitDialog } from "./support/menus";
 import { standIn } from "./support/stand-in";
 
@@ -15,14 +15,14 @@ async function begin(page: Page, noun: string, name: string, comment = "") {
 test("a user gets a group, a role and a key, and the audit log tells of it", async ({ page, open, tarn }) => {
   await open("/settings");
   await begin(page, "user", "reporter", "Builds the weekly report");
-  await page.getByLabel("Service account").check();
+  await tick(page.getByLabel("Service account"));
   await submitDialog(page, "Create");
 
   await go(page, "Groups");
   await begin(page, "group", "reporting");
   await submitDialog(page, "Create");
   await chooseAction(page, "reporting", "Members");
-  await page.getByRole("checkbox", { name: "reporter" }).check();
+  await tick(page.getByRole("checkbox", { name: "reporter" }));
   await submitDialog(page, "Save");
   await expect(page.getByRole("row", { name: /reporting/ })).toContainText("reporter");
 
@@ -32,16 +32,16 @@ test("a user gets a group, a role and a key, and the audit log tells of it", asy
   await page.getByRole("button", { name: "Add grants" }).click();
   await page.getByLabel("Named").fill("shop");
   for (const name of ["USE_CATALOG", "USE_SCHEMA", "SELECT_TABLE"])
-    await page.getByRole("checkbox", { name }).check();
+    await tick(page.getByRole("checkbox", { name }));
   await submitDialog(page, "Add");
   await page.getByRole("button", { name: "Add grants" }).click();
   await page.getByLabel("On a").selectOption("Table");
   await page.getByLabel("Named").fill("shop.main.customers");
-  await page.getByRole("checkbox", { name: "SELECT_TABLE" }).check();
-  await page.getByRole("radio", { name: "Deny" }).check();
+  await tick(page.getByRole("checkbox", { name: "SELECT_TABLE" }));
+  await tick(page.getByRole("radio", { name: "Deny" }));
   await submitDialog(page, "Add");
   await page.getByRole("button", { name: "Assign" }).click();
-  await page.getByRole("checkbox", { name: "reporting" }).check();
+  await tick(page.getByRole("checkbox", { name: "reporting" }));
   await submitDialog(page, "Save");
   await expect(page.getByRole("region", { name: "Holders" })).toContainText("reporting");
   await review(page, "settings-role");
@@ -163,7 +163,7 @@ test("a tag is renamed and spread along lineage, and a policy is checked", async
   await begin(page, "policy", "lower_case", "Names that need no quotes");
   await page.getByLabel("Type").selectOption("Naming pattern");
   await page.getByLabel("Content").fill('{"patern": "[a-z_]+"}');
-  await page.getByRole("checkbox", { name: "Table" }).check();
+  await tick(page.getByRole("checkbox", { name: "Table" }));
   await page.getByRole("button", { name: "Create" }).click();
   await expect(page.getByRole("alert")).toContainText("patern");
   await review(page, "settings-policy-form");

@@ -1,4 +1,4 @@
-import { expect, review, test } from "./support";
+import { expect, review, test, tick } from "./support";
 import { downloaded, newMetalake, pick, replaceCode, textFile } from "./support/data";
 
 const REGIONS = ["north", "south", "<b>east</b>"];
@@ -24,7 +24,7 @@ test("uploads a table, queries it with completion, and saves the query", async (
   await dialog.getByRole("button", { name: "Upload" }).click();
   await expect(dialog.getByRole("alert")).toContainText("decimal-comma");
 
-  await dialog.getByLabel("Decimal comma").check();
+  await tick(dialog.getByLabel("Decimal comma"));
 
   await dialog.getByRole("button", { name: "Upload" }).click();
   await expect(page.getByText("30,000 rows added")).toBeVisible();

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import AxeBuilder from "@axe-core/playwright";
-import { test as base, expect, type Page } from "@playwright/test";
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
 import { Tarn } from "./server";
 
 export { expect, Tarn };
@@ -69,4 +69,10 @@ export async function review(page: Page, name: string) {
     // The themes differ only in colour.
     await expectAccessible(page, colorScheme === "dark" ? "color-contrast" : undefined);
   }
+}
+
+/** Playwright's `check` fails if a box changes a moment after the click, as one held by the server does. */
+export async function tick(box: Locator, checked = true) {
+  if ((await box.isChecked()) !== checked) await box.click();
+  await expect(box).toBeChecked({ checked });
 }
