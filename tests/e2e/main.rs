@@ -59,10 +59,13 @@ use std::time::Duration;
 
 use tarn_test_support::{Setup, Tarn};
 
-/// For the binary that `TARN_TEST_BINARY` names, or else the one that cargo has built.
+/// The binary that `TARN_TEST_BINARY` names, or else the one that cargo has built.
+fn program() -> String {
+    std::env::var("TARN_TEST_BINARY").unwrap_or_else(|_| env!("CARGO_BIN_EXE_tarn").into())
+}
+
 async fn setup() -> Setup {
-    let given = std::env::var("TARN_TEST_BINARY");
-    Setup::new(given.as_deref().unwrap_or(env!("CARGO_BIN_EXE_tarn"))).await
+    Setup::new(&program()).await
 }
 
 async fn start() -> Tarn {

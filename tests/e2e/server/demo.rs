@@ -69,7 +69,7 @@ async fn every_command_that_the_demo_suggests_works() {
 
 async fn try_suggestions(tarn: &Tarn, printed: &[String]) {
     let commands: Vec<&str> =
-        printed.iter().filter_map(|line| line.trim().strip_prefix(env!("CARGO_BIN_EXE_tarn"))).collect();
+        printed.iter().filter_map(|line| line.trim().strip_prefix(&crate::program())).collect();
     assert!(commands.len() >= 3, "{printed:#?}");
     for line in commands {
         let mut parts = line.split('\'');
