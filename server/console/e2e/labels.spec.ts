@@ -190,6 +190,9 @@ test("edits a pipeline and a tap, and lands records through them", async ({ page
   await review(page, "pipeline");
   await page.getByRole("tab", { name: "Rejected rows" }).click();
   await expect(page.getByRole("table", { name: "Rejected rows" })).toContainText("Riga");
+  await pick(page, "More actions", "Lineage");
+  await expect(page.getByRole("heading", { name: "pipeline:orders", level: 1 })).toBeVisible();
+  await page.goBack();
 
   await page.getByRole("link", { name: "Shop", exact: true }).click();
   await pick(page, "Actions for Shop", "New tap");
@@ -222,6 +225,13 @@ test("edits a pipeline and a tap, and lands records through them", async ({ page
   const landed = () =>
     tarn.cli("--metalake", "edited", "sql", "SELECT * FROM orders ORDER BY 1", "--format", "csv");
   expect(await landed()).toBe("shop,cents\nOslo,1200\nTurku,1200\n");
+  for (const action of ["Set the cursor", "Delete"]) {
+    await pick(page, "More actions", action);
+    await submitDialog(page, "Cancel");
+  }
+  await pick(page, "More actions", "Lineage");
+  await expect(page.getByRole("heading", { name: "tap:orders", level: 1 })).toBeVisible();
+  await page.goBack();
 
   await page.getByRole("link", { name: "Shop", exact: true }).click();
   await pick(page, "Actions for pipeline orders", "Delete");

@@ -1,9 +1,9 @@
 import type { Page } from "@playwright/test";
+import { pick } from "./data";
 
 /** Chooses from the menu of a row or a page. */
 export async function chooseAction(page: Page, subject: string, action: string) {
-  await page.getByRole("button", { name: `Actions for ${subject}`, exact: true }).click();
-  await page.getByRole("menuitem", { name: action, exact: true }).click();
+  await pick(page, `Actions for ${subject}`, action);
 }
 
 /** Presses a dialog's button, and waits until that has closed it. */

@@ -1,4 +1,4 @@
-import { Route, Table2, Trash2, Upload, Waypoints } from "lucide-react";
+import { Route, Table2, Upload } from "lucide-react";
 import { useState } from "react";
 import { useNavigate, useParams } from "react-router";
 import { PipelineSchema, PipelineService, type LastLanding, type Pipeline } from "@proto/pipeline_pb";
@@ -11,7 +11,6 @@ import {
   isActive,
   LinkButton,
   Loaded,
-  Menu,
   Notice,
   Page,
   RelativeTime,
@@ -27,6 +26,7 @@ import { managedName } from "@/api/managed-names";
 import { LabelField } from "../items/name-fields";
 import { runStateOf, WHILE_RUNNING } from "../items/run-state";
 import { SaveBar, submitting } from "../items/SaveBar";
+import { ItemMenu } from "../items/ItemMenu";
 import { ItemRuns } from "../items/ItemRuns";
 import { DeletePipelineDialog, LoadDialog } from "./pipeline-dialogs";
 import { PipelineFields } from "./PipelineFields";
@@ -66,7 +66,6 @@ function LoadedPipeline({ pipeline }: { pipeline: Pipeline }) {
   }
   const save = useAction(store, { success: "Saved the pipeline", inlineError: true });
   const table = tableOf(pipeline);
-  const lineage = paths.lineage(resourceName("jobs", `pipeline:${lastPart(name)}`));
 
   const actions = (
     <>
@@ -78,19 +77,7 @@ function LoadedPipeline({ pipeline }: { pipeline: Pipeline }) {
       <Button variant="primary" icon={Upload} onClick={() => setDialog("load")}>
         Load a file
       </Button>
-      <Menu
-        label="More actions"
-        items={[
-          { label: "Lineage", icon: Waypoints, onSelect: () => void navigate(lineage) },
-          {
-            label: "Delete",
-            icon: Trash2,
-            danger: true,
-            separated: true,
-            onSelect: () => setDialog("delete"),
-          },
-        ]}
-      />
+      <ItemMenu kind="pipeline" name={name} onDelete={() => setDialog("delete")} />
     </>
   );
   const definition = (

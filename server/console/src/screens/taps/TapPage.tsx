@@ -1,4 +1,4 @@
-import { Droplet, FlaskConical, Play, RotateCcw, Trash2, Waypoints } from "lucide-react";
+import { Droplet, FlaskConical, Play, RotateCcw } from "lucide-react";
 import { useState } from "react";
 import { useNavigate, useParams } from "react-router";
 import { RunService, RunState, type Run } from "@proto/run_pb";
@@ -10,7 +10,6 @@ import {
   isActive,
   LinkButton,
   Loaded,
-  Menu,
   Notice,
   Page,
   plural,
@@ -21,6 +20,7 @@ import {
   useSetParams,
 } from "@/ui";
 import { useDraft } from "../items/draft";
+import { ItemMenu } from "../items/ItemMenu";
 import { ItemRuns } from "../items/ItemRuns";
 import { ItemSchedule } from "../items/ItemSchedule";
 import { labelCrumbs, labelPath } from "../items/label-paths";
@@ -81,7 +81,6 @@ function LoadedTap({ tap }: { tap: Tap }) {
     : draft.isChanged
       ? "Save your changes first"
       : undefined;
-  const lineage = paths.lineage(resourceName("jobs", `tap:${lastPart(name)}`));
 
   const actions = (
     <>
@@ -105,19 +104,11 @@ function LoadedTap({ tap }: { tap: Tap }) {
       >
         Run once
       </Button>
-      <Menu
-        label="More actions"
-        items={[
-          { label: "Set the cursor", icon: RotateCcw, onSelect: () => setDialog("cursor") },
-          { label: "Lineage", icon: Waypoints, onSelect: () => void navigate(lineage) },
-          {
-            label: "Delete",
-            icon: Trash2,
-            danger: true,
-            separated: true,
-            onSelect: () => setDialog("delete"),
-          },
-        ]}
+      <ItemMenu
+        kind="tap"
+        name={name}
+        own={[{ label: "Set the cursor", icon: RotateCcw, onSelect: () => setDialog("cursor") }]}
+        onDelete={() => setDialog("delete")}
       />
     </>
   );
