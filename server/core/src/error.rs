@@ -71,7 +71,29 @@ impl Error {
     }
 
     pub(crate) fn not_found(kind: &str, name: &str) -> Self {
-        Self::new(Code::NotFound, "NOT_FOUND", format!("{kind} {name} does not exist"))
+        Self::absent(&format!("{kind} {name}"))
+    }
+
+    /// `what` is such as `table shop.sales.orders`, here and in [`Self::stale`].
+    pub(crate) fn absent(what: &str) -> Self {
+        Self::missing(format!("{what} does not exist"))
+    }
+
+    pub(crate) fn missing(message: impl Into<String>) -> Self {
+        Self::new(Code::NotFound, "NOT_FOUND", message)
+    }
+
+    pub(crate) fn taken(message: impl Into<String>) -> Self {
+        Self::new(Code::AlreadyExists, "ALREADY_EXISTS", message)
+    }
+
+    /// For an etag that does not match.
+    pub(crate) fn stale(what: &str) -> Self {
+        Self::new(
+            Code::Aborted,
+            "ETAG_MISMATCH",
+            format!("{what} has changed since it was read; read it again"),
+        )
     }
 
     pub(crate) fn refused(reason: &'static str, message: impl Into<String>) -> Self {
@@ -85,6 +107,11 @@ impl Error {
     /// Whether the store's server or disk failed, which says nothing of what was asked.
     pub fn is_of_store(&self) -> bool {
         matches!(self.reason, "STORE_UNAVAILABLE" | "STORE_FULL")
+    }
+
+    /// Whether the server or its store failed, so that trying the next item or blaming this one is of no use.
+    pub(crate) fn is_of_server(&self) -> bool {
+        self.code == Code::Internal || self.is_of_store()
     }
 
     pub(crate) fn stopping() -> Self {

@@ -43,6 +43,8 @@ mod storage;
 mod tables;
 mod tags;
 mod taps;
+mod text;
+mod update_mask;
 mod vault;
 mod webhooks;
 mod worker;

@@ -177,7 +177,7 @@ impl Core {
                 );
                 Err(Error::refused("SCRIPTS_DIFFER", message))
             }
-            Err(error) if error.code == Code::Internal || error.is_of_store() => Err(error),
+            Err(error) if error.is_of_server() => Err(error),
             Err(error) => {
                 Ok(Some(format!("the scripts were not compared with the script repository: {error}")))
             }
@@ -200,7 +200,7 @@ impl Core {
             };
             match generated {
                 Ok(generated) => *pipeline = generated,
-                Err(error) if error.code == Code::Internal || error.is_of_store() => return Err(error),
+                Err(error) if error.is_of_server() => return Err(error),
                 Err(error) if restore.regenerates => {
                     let message = format!("nothing was restored: {}: {error}", part.entry.words());
                     return Err(Error { message, ..error });

@@ -232,7 +232,7 @@ impl Core {
     /// A new artifact's folder goes by itself, since it was never kept.
     async fn discard_staged(&self, staged: Vec<Staged>, cause: &Error) {
         // If the store itself failed, the versions may have been committed after all.
-        if cause.code == Code::Internal || cause.is_of_store() {
+        if cause.is_of_server() {
             return;
         }
         let discarded = self.write(move |db| {

@@ -60,7 +60,7 @@ impl Core {
                             loaded.push(id);
                             found
                         }
-                        Err(error) if error.code == Code::Internal || error.is_of_store() => {
+                        Err(error) if error.is_of_server() => {
                             return Err(error);
                         }
                         Err(error) => ArtifactFound {

@@ -11,7 +11,7 @@ use tarn_store::{
 
 use super::{
     Mark,
-    holder::{absent, check_markable, no_column},
+    holder::{check_markable, no_column},
     inherit::distinct,
 };
 use crate::{
@@ -20,6 +20,7 @@ use crate::{
     db::Db,
     index::{Author, FullNames},
     record::Record,
+    text::some_of,
 };
 
 const MOST_TARGETS: usize = MAX_KEYS;
@@ -51,12 +52,6 @@ struct Rows {
     held: Vec<(Attachment, String)>,
 }
 
-fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
-    let more = names.len().saturating_sub(NAMES_IN_AUDIT);
-    let first = names.take(NAMES_IN_AUDIT).collect::<Vec<_>>().join(", ");
-    if more == 0 { first } else { format!("{first} and {more} more") }
-}
-
 impl<T: Mark> Named<T> {
     fn summary(&self) -> String {
         let target = |(found, columns): &(Securable, BTreeSet<String>)| {
@@ -64,10 +59,11 @@ impl<T: Mark> Named<T> {
             if columns.is_empty() {
                 return found.what.clone();
             }
-            format!("{} ({})", found.what, some_of(columns.into_iter()))
+            format!("{} ({})", found.what, some_of(&columns, NAMES_IN_AUDIT))
         };
-        let marks = some_of(self.marks.iter().map(|mark| mark.name.clone()));
-        format!("{} {marks}: {}", T::KIND, some_of(self.objects.iter().map(target)))
+        let marks: Vec<&str> = self.marks.iter().map(|mark| mark.name.as_str()).collect();
+        let targets: Vec<String> = self.objects.iter().map(target).collect();
+        format!("{} {}: {}", T::KIND, some_of(&marks, NAMES_IN_AUDIT), some_of(&targets, NAMES_IN_AUDIT))
     }
 }
 
@@ -187,7 +183,7 @@ impl Core {
         self.write(move |db| {
             let batch = db.allowed::<T>(&caller, &batch)?;
             if let Some((found, _)) = batch.objects.iter().find(|(found, _)| found.id == NO_ROW) {
-                return Err(absent(&found.what));
+                return Err(Error::absent(&found.what));
             }
             let rows = db.rows_of_batch(&batch)?;
             let held = rows.held_by_people();

@@ -6,7 +6,7 @@ use tarn_proto::{GetAssetRequest, Metalake};
 use tarn_store::Id;
 
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     access::{NO_ROW, Place, Rights, Securable},
     db::Db,
     index::SCHEMA,
@@ -32,17 +32,13 @@ pub(crate) struct Holder {
 pub(super) fn no_column(what: &str, column: &str) -> Error {
     let message =
         format!("{what} has no column `{column:.255}` that Tarn has seen; if it is new, run an ingestion");
-    Error::new(Code::NotFound, "NOT_FOUND", message)
+    Error::missing(message)
 }
 
 impl Holder {
     pub fn column_id(&self, column: &str) -> Result<i64> {
         self.columns.get(column).copied().ok_or_else(|| no_column(&self.what, column))
     }
-}
-
-pub(super) fn absent(what: &str) -> Error {
-    Error::new(Code::NotFound, "NOT_FOUND", format!("{what} does not exist"))
 }
 
 pub(super) fn check_markable(field: &str, found: &Securable) -> Result<()> {
@@ -67,7 +63,7 @@ impl Db<'_> {
             (None, Place::Asset { catalog_id, schema, kind, .. }) => {
                 (i32::from(kind), self.above_asset(catalog_id, &schema)?, HashMap::new())
             }
-            (None, _) => return Err(absent(&what)),
+            (None, _) => return Err(Error::absent(&what)),
         };
         Ok(Holder { metalake, id, kind, above, columns, what })
     }

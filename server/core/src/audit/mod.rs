@@ -11,14 +11,13 @@ pub(crate) use strangers::Strangers;
 use tarn_proto::{AuditOutcome, time};
 use tarn_store::{Id, Tx, audit::AuditRow};
 
-use crate::{Result, db::Db};
+use crate::{Result, db::Db, text::abridged};
 
 const LONGEST_TEXT: usize = 4096;
 
 /// Callers choose these texts, and PostgreSQL stores no NUL.
 fn bounded(text: &str) -> String {
-    let kept = &text[..text.floor_char_boundary(LONGEST_TEXT)];
-    kept.replace('\0', "\u{fffd}") + if kept.len() < text.len() { "…" } else { "" }
+    abridged(text, LONGEST_TEXT).replace('\0', "\u{fffd}")
 }
 
 fn append(tx: &mut Tx, row: AuditRow) -> tarn_store::Result<()> {

@@ -10,7 +10,8 @@ use super::{
 };
 use crate::{
     Caller, Code, Core, Error, Result,
-    runs::{Lease, Report},
+    runs::{Lease, Report, cause_of},
+    text::abridged,
 };
 
 /// How soon what another replica did is noticed.
@@ -32,13 +33,9 @@ fn is_final(step: &EnablingStep) -> bool {
     !matches!(step.phase(), EnablingPhase::Pending | EnablingPhase::Testing | EnablingPhase::Running)
 }
 
-pub(super) fn enter(step: &mut EnablingStep, phase: EnablingPhase, mut message: String) {
-    if message.len() > LONGEST_MESSAGE {
-        message.truncate(message.floor_char_boundary(LONGEST_MESSAGE));
-        message.push('…');
-    }
+pub(super) fn enter(step: &mut EnablingStep, phase: EnablingPhase, message: &str) {
     step.set_phase(phase);
-    (step.message, step.update_time) = (message, Some(time::now()));
+    (step.message, step.update_time) = (abridged(message, LONGEST_MESSAGE), Some(time::now()));
 }
 
 /// Marks what a run that has ended did not get to.
@@ -48,7 +45,7 @@ pub(crate) fn close(detail: &mut EnablingRun) {
             EnablingPhase::Running => "the job ended before this tap's run, which goes on",
             _ => "the job ended before this tap was enabled",
         };
-        enter(step, EnablingPhase::Cancelled, message.into());
+        enter(step, EnablingPhase::Cancelled, message);
     }
 }
 
@@ -104,11 +101,11 @@ impl Job {
             }
             Err(error) if error.code == Code::Internal => {
                 tracing::error!(%error, "cannot enable a tap");
-                Outcome::failed("the server failed; its log has the cause")
+                Outcome::failed(cause_of(error))
             }
             Err(error) => Outcome::failed(error.message),
         };
-        enter(&mut turn.step, phase, message);
+        enter(&mut turn.step, phase, &message);
         Ok(turn.step)
     }
 

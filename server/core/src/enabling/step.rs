@@ -157,7 +157,7 @@ impl Turn<'_> {
     }
 
     fn advance(&mut self, phase: EnablingPhase) {
-        enter(&mut self.step, phase, String::new());
+        enter(&mut self.step, phase, "");
         self.job.publish(self.place, &self.step);
     }
 

@@ -8,7 +8,7 @@ use tarn_proto::{
 use tarn_store::{Id, MAX_KEYS, Object, ObjectState, favorites::FavoriteRow};
 
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     access::{Place, Places, Rights, Securable},
     db::Db,
     namespaces::check_by_name,
@@ -103,11 +103,7 @@ impl Core {
             // Again, since it may have been dropped while its source was asked.
             let (Securable { metalake, object, .. }, user_name) = db.favorite_target(&caller, &found.name)?;
             let Some(object) = object.filter(|object| object.state != ObjectState::Removed) else {
-                return Err(Error::new(
-                    Code::NotFound,
-                    "NOT_FOUND",
-                    format!("{} does not exist", found.what),
-                ));
+                return Err(Error::absent(&found.what));
             };
             let row = match db.favorite_row(&user_name, object.id)? {
                 Some(row) => row,
@@ -133,7 +129,7 @@ impl Core {
             let (target, user_name) = db.favorite_target(&caller, &request.object)?;
             let Some(row) = db.favorite_row(&user_name, target.id)? else {
                 let message = format!("{} is not among your favorites", target.what);
-                return Err(Error::new(Code::NotFound, "NOT_FOUND", message));
+                return Err(Error::missing(message));
             };
             Ok(db.delete_favorite(row.id)?)
         })

@@ -12,7 +12,7 @@ use super::{
     graph::{Graph, Node},
 };
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     access::Rights,
     db::Db,
     index::Author,
@@ -157,7 +157,7 @@ impl Db<'_> {
                     let name = table.name.full_name();
                     let message =
                         format!("table {name} already exists, and is no virtual table of this flow's");
-                    return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
+                    return Err(Error::taken(message));
                 }
                 table.state = state.encode_to_vec();
                 table.asset.columns = made.columns;
@@ -217,7 +217,7 @@ impl Core {
         let wanted = table.clone();
         let producer = self.read(move |db| db.producer_of(&wanted)).await?;
         let Producer { flow, source_path, graph, place } =
-            producer.ok_or_else(|| Error::new(Code::NotFound, "NOT_FOUND", ABANDONED))?;
+            producer.ok_or_else(|| Error::missing(ABANDONED))?;
         let setting = Setting {
             core: self,
             caller,

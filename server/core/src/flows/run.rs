@@ -16,12 +16,13 @@ use super::{
     produced::{Production, tables_beneath},
 };
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     db::Db,
     managed::Managed,
-    runs::{Lease, Report, duration_between},
+    runs::{Lease, Report, cause_of, duration_between},
     sql::Trail,
     tables::{Origin, StoredColumns, TableWrite},
+    text::end_of,
     worker::Job,
 };
 
@@ -41,10 +42,6 @@ struct Runner<'a> {
     setting: Setting<'a>,
     lease: Lease,
     report: &'a Report,
-}
-
-fn end_of(log: &str) -> String {
-    log[log.ceil_char_boundary(log.len().saturating_sub(LONGEST_LOG))..].to_owned()
 }
 
 fn shortened(mut error: Error) -> Error {
@@ -122,7 +119,7 @@ impl Runner<'_> {
             node.error = error;
             // A script whose worker is lost keeps what it had printed.
             if !done.log.is_empty() {
-                node.log = end_of(&done.log);
+                node.log = end_of(&done.log, LONGEST_LOG).to_owned();
             }
         });
     }
@@ -141,12 +138,9 @@ impl Runner<'_> {
                 }
                 Err(error) => shortened(error),
             };
-            let (state, cause) = match (error.code, error.reason) {
-                (_, "CANCELLED" | "LEASE_LOST") => (NodeState::Cancelled, String::new()),
-                (Code::Internal, _) => {
-                    (NodeState::Failed, "the server failed; its log has the cause".to_owned())
-                }
-                _ => (NodeState::Failed, error.message.clone()),
+            let (state, cause) = match error.reason {
+                "CANCELLED" | "LEASE_LOST" => (NodeState::Cancelled, String::new()),
+                _ => (NodeState::Failed, cause_of(error.clone())),
             };
             self.record_end(place, state, Done { log: job.take_log(), ..Done::default() }, cause);
             return Err(failed_at(node, error));
@@ -188,7 +182,8 @@ impl Runner<'_> {
     async fn compute(&self, job: &mut Job, place: usize, outputs: &mut Outputs) -> Result<Done> {
         let node = &self.setting.graph.nodes[place];
         let stored = self.columns_expected_of(place).await;
-        let on_log = |log: &str| self.record(place, |record| record.log = end_of(log));
+        let on_log =
+            |log: &str| self.record(place, |record| record.log = end_of(log, LONGEST_LOG).to_owned());
         let Evaluated { rows, log, published, loaded } =
             self.setting.evaluate(job, node, outputs, stored, &on_log).await?;
         self.note_artifacts(published, loaded).await?;

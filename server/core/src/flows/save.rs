@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use prost::Message;
-use tarn_connector::did_you_mean;
 use tarn_proto::{
     Asset, AssetKind, Audit, CreateFlowRequest, Flow, Privilege, RestoreFlowRequest, Run, UpdateFlowRequest,
     names::{AssetName, SchemaName},
@@ -19,15 +18,15 @@ use super::{
     graph::{Graph, about, refusal},
 };
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     access::{Place, Rights, denied},
     db::Db,
     index::Author,
     managed::{Found, Managed, Slot},
     namespaces::is_owner,
+    update_mask::Replaced,
 };
 
-const FIELDS: [&str; 4] = ["description", "yaml", "source_path", "label"];
 /// A property that changes with the YAML, so that history and webhooks show the change.
 const REVISION: &str = "revision";
 
@@ -42,20 +41,18 @@ struct Edit {
 
 impl Edit {
     fn of(given: Flow, paths: &[String]) -> Result<Self> {
-        if let Some(path) = paths.iter().find(|path| path.as_str() != "*" && !FIELDS.contains(&path.as_str()))
-        {
-            let problem = format!("`{path:.100}` cannot be updated. {}", did_you_mean(path, FIELDS));
-            return Err(Error::invalid("update_mask", problem));
-        }
-        let taken = |field: &str, value: String| {
-            let is_named = paths.iter().any(|path| path == field || path == "*");
-            (is_named || (paths.is_empty() && !value.is_empty())).then_some(value)
-        };
+        let fields = [
+            ("description", !given.description.is_empty()),
+            ("yaml", !given.yaml.is_empty()),
+            ("source_path", !given.source_path.is_empty()),
+            ("label", !given.label.is_empty()),
+        ];
+        let replaced = Replaced::of(paths, &fields)?;
         Ok(Self {
-            description: taken("description", given.description),
-            yaml: taken("yaml", given.yaml),
-            source_path: taken("source_path", given.source_path),
-            label: taken("label", given.label),
+            description: replaced.has("description").then_some(given.description),
+            yaml: replaced.has("yaml").then_some(given.yaml),
+            source_path: replaced.has("source_path").then_some(given.source_path),
+            label: replaced.has("label").then_some(given.label),
         })
     }
 }
@@ -192,7 +189,7 @@ impl Core {
             db.ready_general_for_key(&caller, &name.schema.catalog)?;
             let Found::Free(slot) = db.managed_or_free(&caller, &name, Rights::require_sight)? else {
                 let message = format!("flow {} already exists", name.full_name());
-                return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
+                return Err(Error::taken(message));
             };
             let flow = db.insert_flow(&caller, slot, request.flow.unwrap_or_default())?;
             db.present_saved_flow(&caller, flow)

@@ -13,7 +13,8 @@ use crate::{
     db::Db,
     namespaces::metalake_words,
     record::{Body, Record},
-    secrets::service::{CredentialEdit, Replaced, shown},
+    secrets::service::{CredentialEdit, shown},
+    update_mask::Replaced,
 };
 
 const NAME: &str = "scriptRepository";
@@ -69,7 +70,7 @@ impl Db<'_> {
             ("token", !given.token.is_empty()),
             ("ca_cert", !given.ca_cert.is_empty()),
         ];
-        let replaced = Replaced::of(request.update_mask, &fields)?;
+        let replaced = Replaced::of(&request.update_mask.unwrap_or_default().paths, &fields)?;
         let new = ScriptRepository {
             url: replaced.pick("url", given.url, &old.url),
             branch: replaced.pick("branch", given.branch, &old.branch),

@@ -6,12 +6,13 @@ use tarn_proto::{
     UpdateGroupRequest, names::Collection,
 };
 
-use super::{check_principal_name, described, fields_to_update};
+use super::{check_principal_name, described};
 use crate::{
     Caller, Core, Error, Result,
     access::{Place, Rights, SavedGroup, SavedUser},
     db::Db,
     record::Record,
+    update_mask::Replaced,
 };
 
 /// In one request.
@@ -140,12 +141,12 @@ impl Core {
     }
 
     pub async fn update_group(&self, caller: Caller, request: UpdateGroupRequest) -> Result<Group> {
-        let (given, mask) = (request.group.unwrap_or_default(), request.update_mask);
+        let (given, mask) = (request.group.unwrap_or_default(), request.update_mask.unwrap_or_default());
         self.write(move |db| {
             let (metalake, mut group) = db.managed_group(&caller, &given.name)?;
             let rights = db.rights(&caller, metalake.id)?;
             group.check_etag(&given.etag)?;
-            if fields_to_update(mask, &[("comment", !given.comment.is_empty())])?.contains(&"comment") {
+            if Replaced::of(&mask.paths, &[("comment", !given.comment.is_empty())])?.has("comment") {
                 group.body.comment = given.comment;
             }
             db.save(&caller, &mut group)?;

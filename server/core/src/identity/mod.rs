@@ -6,9 +6,7 @@ mod keys;
 mod sign_in;
 mod users;
 
-use prost_types::FieldMask;
 pub use sign_in::{AuthorizationCode, OidcSignIn};
-use tarn_connector::did_you_mean;
 use tarn_proto::{CredentialKind, Identity, Metalake, WhoAmIRequest, names, time};
 use tarn_store::{Id, MAX_KEYS, ObjectState};
 
@@ -34,19 +32,6 @@ pub(crate) fn check_principal_name(field: &str, name: &str) -> Result<()> {
 /// Such as `user ann`.
 fn described<T: Body>(record: &Record<T>) -> String {
     format!("{} {}", T::KIND, names::full_name([&record.name]))
-}
-
-/// The fields that an update changes. Each of `fields` comes with whether the request has set it.
-fn fields_to_update(mask: Option<FieldMask>, fields: &[(&'static str, bool)]) -> Result<Vec<&'static str>> {
-    let paths = mask.unwrap_or_default().paths;
-    let known: Vec<&str> = fields.iter().map(|(field, _)| *field).collect();
-    if let Some(path) = paths.iter().find(|path| path.as_str() != "*" && !known.contains(&path.as_str())) {
-        let problem = format!("`{path:.100}` cannot be updated. {}", did_you_mean(path, known));
-        return Err(Error::invalid("update_mask", problem));
-    }
-    let is_named = |field: &str| paths.iter().any(|path| path == "*" || path == field);
-    let updated = fields.iter().filter(|(field, is_set)| is_named(field) || (paths.is_empty() && *is_set));
-    Ok(updated.map(|(field, _)| *field).collect())
 }
 
 impl Db<'_> {

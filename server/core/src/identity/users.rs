@@ -5,12 +5,13 @@ use tarn_proto::{
     Privilege, UpdateUserRequest, User, names::Collection,
 };
 
-use super::{check_principal_name, described, fields_to_update};
+use super::{check_principal_name, described};
 use crate::{
     Caller, Core, Error, Result,
     access::{Place, Rights, SavedGroup, SavedUser},
     db::Db,
     record::Record,
+    update_mask::Replaced,
 };
 
 impl Db<'_> {
@@ -90,7 +91,7 @@ impl Core {
     }
 
     pub async fn update_user(&self, caller: Caller, request: UpdateUserRequest) -> Result<User> {
-        let (given, mask) = (request.user.unwrap_or_default(), request.update_mask);
+        let (given, mask) = (request.user.unwrap_or_default(), request.update_mask.unwrap_or_default());
         let updated = self.write(move |db| {
             let (metalake, mut user) = db.managed_user(&caller, &given.name)?;
             let rights = db.rights(&caller, metalake.id)?;
@@ -100,17 +101,17 @@ impl Core {
                 ("disabled", given.disabled),
                 ("service_account", given.service_account),
             ];
-            let fields = fields_to_update(mask, &fields)?;
-            if fields.contains(&"service_account") && given.service_account != user.body.is_service_account {
+            let replaced = Replaced::of(&mask.paths, &fields)?;
+            if replaced.has("service_account") && given.service_account != user.body.is_service_account {
                 let problem = "a person cannot become a service account, nor the other way round";
                 return Err(Error::invalid("user.service_account", problem));
             }
-            if fields.contains(&"disabled") && given.disabled != user.body.is_disabled {
+            if replaced.has("disabled") && given.disabled != user.body.is_disabled {
                 db.check_may_shut_out(&rights, &user)?;
                 db.audit_detail(if given.disabled { "disabled" } else { "enabled" });
                 user.body.is_disabled = given.disabled;
             }
-            if fields.contains(&"comment") {
+            if replaced.has("comment") {
                 user.body.comment = given.comment;
             }
             db.save(&caller, &mut user)?;

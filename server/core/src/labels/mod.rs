@@ -18,7 +18,7 @@ use tarn_store::Id;
 
 use self::name::words;
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     access::{NO_ROW, Place, Rights, denied},
     db::Db,
     items::Item,
@@ -105,7 +105,7 @@ impl Db<'_> {
                 format!("{name} differs only by case from a label that you cannot see; choose another name")
             }
         };
-        Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message))
+        Err(Error::taken(message))
     }
 
     /// A stranger's item would keep the others' owners from changing, enabling or exporting the label.

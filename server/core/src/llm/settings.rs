@@ -12,7 +12,8 @@ use crate::{
     db::Db,
     namespaces::metalake_words,
     record::{Body, Record, check_name},
-    secrets::service::{CredentialEdit, Replaced, shown, tls_config},
+    secrets::service::{CredentialEdit, shown, tls_config},
+    update_mask::Replaced,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +100,7 @@ impl Db<'_> {
             ("timeout", given.timeout.is_some()),
             ("max_tokens", given.max_tokens != 0),
         ];
-        let replaced = Replaced::of(request.update_mask, &fields)?;
+        let replaced = Replaced::of(&request.update_mask.unwrap_or_default().paths, &fields)?;
         let new = LanguageModel {
             url: replaced.pick("url", given.url, &old.url),
             model: replaced.pick("model", given.model, &old.model),

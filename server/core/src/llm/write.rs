@@ -10,7 +10,7 @@ use super::{
     Message, Model,
     reply::{self, unusable},
 };
-use crate::{Error, Result};
+use crate::{Error, Result, text::end_of};
 
 const LONGEST_INSTRUCTION: usize = 64 << 10;
 /// The end of a failure says the most.
@@ -153,7 +153,7 @@ impl Model {
         if let Some((attempt, failure)) = failed {
             // Masked before it is cut, so that no secret is left half in.
             let failure = self.mask(failure);
-            let end = &failure[failure.ceil_char_boundary(failure.len().saturating_sub(FAILURE_BYTES))..];
+            let end = end_of(&failure, FAILURE_BYTES);
             messages.push(Message::assistant(format!("```\n{attempt}\n```")));
             messages
                 .push(Message::user(format!("That failed:\n{end}\n\nCorrect it, and answer in full again.")));

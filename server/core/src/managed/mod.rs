@@ -18,7 +18,7 @@ use tarn_store::Object;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{
-    Code, Error, Result,
+    Error, Result,
     access::Place,
     namespaces::{Registration, asset_words},
 };
@@ -86,8 +86,7 @@ impl Managed {
         if etag.is_empty() || etag == self.etag() {
             return Ok(());
         }
-        let message = format!("{} has changed since it was read; read it again", asset_words(&self.name));
-        Err(Error::new(Code::Aborted, "ETAG_MISMATCH", message))
+        Err(Error::stale(&asset_words(&self.name)))
     }
 }
 
@@ -102,7 +101,7 @@ pub(crate) fn complete_name(parts: Vec<String>, kind: AssetKind, home: &SchemaNa
 /// Tables and virtual tables share their names, so the message does not tell them apart.
 fn taken(name: &AssetName) -> Error {
     let message = format!("{} {} already exists", name.kind.family().word(), name.full_name());
-    Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message)
+    Error::taken(message)
 }
 
 fn missing(name: &AssetName) -> Error {

@@ -9,7 +9,7 @@ use tarn_store::{Object, ObjectState, Position};
 
 use super::save::check_description;
 use crate::{
-    Caller, Code, Error, Result,
+    Caller, Error, Result,
     access::{NO_ROW, Place},
     db::Db,
     index::{Author, Entry, kind_numbers},
@@ -74,7 +74,7 @@ impl Db<'_> {
         let name = catalog.schema(schema.path.clone());
         if self.active_managed_schema(&held, &name.path)?.is_some() {
             let message = format!("{} already exists", schema_words(&name));
-            return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
+            return Err(Error::taken(message));
         }
         let row = self.add_managed_schema(&Author::person(caller, rights.metalake_id), &held, schema)?;
         self.load_schema(catalog, row)

@@ -40,7 +40,7 @@ impl Edit {
                 }
                 _ => {
                     let problem =
-                        format!("`{path}` cannot be updated; use comment, properties or properties.KEY");
+                        format!("`{path:.100}` cannot be updated; use comment, properties or properties.KEY");
                     return Err(Error::invalid("update_mask", problem));
                 }
             }

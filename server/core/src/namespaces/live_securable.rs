@@ -8,7 +8,7 @@ use tarn_store::ObjectState;
 
 use super::{Registration, Source, check_by_name, settle::Concern, spelling::Purpose};
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     access::{NO_ROW, Place, Rights, Securable},
 };
 
@@ -112,11 +112,7 @@ impl Core {
         let Some(held) = held else {
             by_name?;
             if found.id == NO_ROW {
-                return Err(Error::new(
-                    Code::NotFound,
-                    "NOT_FOUND",
-                    format!("{} does not exist", found.what),
-                ));
+                return Err(Error::absent(&found.what));
             }
             return Ok((found, None));
         };

@@ -1,7 +1,7 @@
 use tarn_proto::{GetProviderRequest, ListProvidersRequest, ListProvidersResponse, Provider};
 
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     paging::{Cursor, Pager},
 };
 
@@ -24,8 +24,7 @@ impl Core {
             .name
             .strip_prefix("providers/")
             .ok_or_else(|| Error::invalid("name", "expected providers/PROVIDER"))?;
-        let provider =
-            self.provider(name).map_err(|error| Error::new(Code::NotFound, "NOT_FOUND", error.message))?;
+        let provider = self.provider(name).map_err(|error| Error::missing(error.message))?;
         Ok(provider.describe())
     }
 }

@@ -6,7 +6,7 @@ use tarn_connector::{did_you_mean, secrets::Redactor};
 use tarn_proto::{Dataset, DatasetSettings, Onboarding, TapParameter};
 
 use super::{Opened, dataset_of, proposal, schedule, secrecy::check_holds_none};
-use crate::{Error, Result, db::Db, labels::clean_name, taps::check_parameters};
+use crate::{Error, Result, db::Db, labels::clean_name, taps::check_parameters, update_mask::not_updatable};
 
 const MOST_SELECTED: usize = 200;
 /// More would not fit in a message.
@@ -51,13 +51,7 @@ fn apply_mask(onboarding: &mut Onboarding, given: &Onboarding, mask: &[String]) 
             ("settings", _) => onboarding.settings.clone_from(&given.settings),
             (_, Some(("parameters", key))) => copy_entry(&mut onboarding.parameters, &given.parameters, key),
             (_, Some(("settings", id))) => copy_entry(&mut onboarding.settings, &given.settings, id),
-            _ => {
-                let hint = did_you_mean(path, fields.map(|(field, _)| field));
-                return Err(Error::invalid(
-                    "update_mask",
-                    format!("`{path:.100}` cannot be updated. {hint}"),
-                ));
-            }
+            _ => return Err(not_updatable(path, &fields)),
         }
     }
     let own = onboarding.settings.values_mut().filter_map(|settings| settings.schedule.as_mut());

@@ -16,6 +16,7 @@ use crate::{
     record::Record,
     runs::{Lease, Report, cause_of},
     taps::SavedTap,
+    text::abridged,
 };
 
 const BUILT_AT_ONCE: usize = 4;
@@ -27,8 +28,7 @@ pub(super) fn is_final(built: &BuiltTap) -> bool {
 }
 
 pub(super) fn shortened(message: &str) -> String {
-    let kept = &message[..message.floor_char_boundary(LONGEST_TEXT)];
-    if kept.len() < message.len() { format!("{kept}…") } else { kept.to_owned() }
+    abridged(message, LONGEST_TEXT)
 }
 
 pub(super) fn failed(built: BuiltTap, message: &str) -> BuiltTap {
@@ -140,7 +140,7 @@ impl Opened {
                     "another tap has been named {} meanwhile; build again for a free name",
                     other.name
                 );
-                return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
+                return Err(Error::taken(message));
             }
         }
         Ok(draft)

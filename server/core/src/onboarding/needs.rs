@@ -12,14 +12,10 @@ use super::{
     draft::{is_several, secret_keys, value_of},
     selected,
 };
+use crate::text::some_of;
 
 /// How many ids a warning names.
 const MOST_NAMED: usize = 5;
-
-fn some_of(ids: &[&str]) -> String {
-    let named = ids[..ids.len().min(MOST_NAMED)].join(", ");
-    if ids.len() > MOST_NAMED { format!("{named} and {} more", ids.len() - MOST_NAMED) } else { named }
-}
 
 fn needed_parameters(onboarding: &Onboarding) -> Vec<NeededParameter> {
     let mut by_name = BTreeMap::<&str, NeededParameter>::new();
@@ -52,8 +48,8 @@ fn mix_warning(onboarding: &Onboarding) -> Option<String> {
     if !several.is_empty() && !single.is_empty() {
         return Some(format!(
             "the selection mixes multi-valued parameters ({}) with single-valued ones ({})",
-            some_of(&several),
-            some_of(&single)
+            some_of(&several, MOST_NAMED),
+            some_of(&single, MOST_NAMED)
         ));
     }
     let parameters = || selected(onboarding).flat_map(|dataset| &dataset.parameters);

@@ -9,7 +9,7 @@ use tarn_proto::{
 
 use super::{Opened, job::shortened, standing::require_working};
 use crate::{
-    Caller, Code, Core, Error, Result, access::Rights, db::Db, pipelines::check_unsaved, record::check_name,
+    Caller, Core, Error, Result, access::Rights, db::Db, pipelines::check_unsaved, record::check_name,
 };
 
 /// One pipeline that is to be created.
@@ -107,7 +107,7 @@ impl Opened {
             let message = format!(
                 "table {name} already exists; rename the pipeline, or name the table as its destination"
             );
-            return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
+            return Err(Error::taken(message));
         }
         Ok(())
     }
@@ -157,11 +157,7 @@ impl Core {
             let dataset = link.dataset.clone();
             match Box::pin(self.create_linked_pipeline(caller.clone(), name.clone(), link)).await {
                 Ok(()) => {}
-                Err(error)
-                    if error.code == Code::Internal
-                        || error.is_of_store()
-                        || self.stopping.is_cancelled() =>
-                {
+                Err(error) if error.is_of_server() || self.stopping.is_cancelled() => {
                     return Err(error);
                 }
                 Err(error) => problems.push((dataset, shortened(&error.message))),

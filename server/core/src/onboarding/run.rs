@@ -3,7 +3,7 @@
 use tarn_proto::{Onboarding, RunOnboardingRequest};
 
 use super::{Opened, check_selected, job::shortened, schedule, standing::require_ready};
-use crate::{Caller, Code, Core, Result};
+use crate::{Caller, Core, Result};
 
 impl Core {
     pub async fn run_onboarding(&self, caller: Caller, request: RunOnboardingRequest) -> Result<Onboarding> {
@@ -19,7 +19,7 @@ impl Core {
                 let Some(tap) = standing.ready_tap() else { continue };
                 // A refusal comes before anything is written. A run that is going already will do.
                 let refusal = match db.queue_tap(&caller, tap) {
-                    Err(error) if error.code == Code::Internal || error.is_of_store() => return Err(error),
+                    Err(error) if error.is_of_server() => return Err(error),
                     queued => queued.err().filter(|error| error.reason != "RUN_ACTIVE"),
                 };
                 let schedule = schedule::chosen(opened.onboarding(), standing.id());

@@ -12,7 +12,7 @@ use tarn_store::{Id, pipelines::LandingRow};
 
 use super::{SavedPipeline, words};
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     access::{Rights, denied},
     db::Db,
     paging::{Cursor, Pager},
@@ -186,7 +186,7 @@ impl Core {
                 }
                 let message =
                     format!("that run is not among the last {KEPT_LANDINGS} of {}", words(&record.name));
-                return Err(Error::new(Code::NotFound, "NOT_FOUND", message));
+                return Err(Error::missing(message));
             };
             let Sample { rows, reason_counts } = Sample::decode(row.rejects.as_slice())?;
             let skipped = usize::try_from(pager.after.number).unwrap_or(usize::MAX);

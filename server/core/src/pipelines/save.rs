@@ -15,11 +15,12 @@ use super::{
     words,
 };
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     access::Place,
     db::Db,
     namespaces::metalake_words,
     record::{Record, check_name},
+    update_mask::Replaced,
 };
 
 /// Models and the worker are called between an update's read and its write, so another can come between.
@@ -61,18 +62,9 @@ impl Editable {
 
 fn edited_fields(given: &Pipeline, mask: Option<&FieldMask>) -> Result<Vec<&'static Editable>> {
     let paths = mask.map(|mask| mask.paths.as_slice()).unwrap_or_default();
-    if paths.iter().any(|path| path != "*" && EDITABLE.iter().all(|field| field.path != path)) {
-        let known: Vec<&str> = EDITABLE.iter().map(|field| field.path).collect();
-        return Err(Error::invalid(
-            "update_mask",
-            format!("only these can be updated: {}", known.join(", ")),
-        ));
-    }
-    let is_edited = |field: &&Editable| match paths {
-        [] => field.is_set_in(given),
-        _ => paths.iter().any(|path| path == "*" || path == field.path),
-    };
-    Ok(EDITABLE.iter().filter(is_edited).collect())
+    let fields: Vec<_> = EDITABLE.iter().map(|field| (field.path, field.is_set_in(given))).collect();
+    let replaced = Replaced::of(paths, &fields)?;
+    Ok(EDITABLE.iter().filter(|field| replaced.has(field.path)).collect())
 }
 
 /// What is saved of a pipeline that was given.
@@ -190,11 +182,7 @@ impl Db<'_> {
         self.require_pipeline_creation(caller, &metalake, label)?;
         check_name("pipeline_id", name)?;
         if self.find::<SavedPipeline>(metalake.id, name)?.is_some() {
-            return Err(Error::new(
-                Code::AlreadyExists,
-                "ALREADY_EXISTS",
-                format!("{} already exists", words(name)),
-            ));
+            return Err(Error::taken(format!("{} already exists", words(name))));
         }
         let rights = self.rights(caller, metalake.id)?;
         self.check_case_free::<SavedPipeline>(&rights, name)?;

@@ -7,9 +7,9 @@ use super::rule::Rule;
 use crate::{
     Error, Result,
     index::{BUCKET, CATALOG, JOB, SCHEMA, kind_numbers, kind_word},
+    update_mask::Replaced,
 };
 
-const FIELDS: [&str; 5] = ["type", "content", "kinds", "disabled", "comment"];
 const LONGEST_COMMENT: usize = 10_000;
 
 /// The kinds of row that a policy can apply to.
@@ -22,19 +22,20 @@ pub(super) fn created(given: Policy) -> Result<Policy> {
 }
 
 pub(super) fn updated(old: Policy, given: Policy, paths: &[String]) -> Result<Policy> {
-    if let Some(path) = paths.iter().find(|path| path.as_str() != "*" && !FIELDS.contains(&path.as_str())) {
-        let problem = format!("`{path:.100}` cannot be updated. {}", did_you_mean(path, FIELDS));
-        return Err(Error::invalid("update_mask", problem));
-    }
-    let takes = |field: &str, is_set: bool| {
-        if paths.is_empty() { is_set } else { paths.iter().any(|path| path == "*" || path == field) }
-    };
+    let fields = [
+        ("type", given.r#type != 0),
+        ("content", !given.content.is_empty()),
+        ("kinds", !given.kinds.is_empty()),
+        ("disabled", given.disabled),
+        ("comment", !given.comment.is_empty()),
+    ];
+    let replaced = Replaced::of(paths, &fields)?;
     checked(Policy {
-        r#type: if takes("type", given.r#type != 0) { given.r#type } else { old.r#type },
-        content: if takes("content", !given.content.is_empty()) { given.content } else { old.content },
-        kinds: if takes("kinds", !given.kinds.is_empty()) { given.kinds } else { old.kinds },
-        disabled: if takes("disabled", given.disabled) { given.disabled } else { old.disabled },
-        comment: if takes("comment", !given.comment.is_empty()) { given.comment } else { old.comment },
+        r#type: replaced.pick("type", given.r#type, &old.r#type),
+        content: replaced.pick("content", given.content, &old.content),
+        kinds: replaced.pick("kinds", given.kinds, &old.kinds),
+        disabled: replaced.pick("disabled", given.disabled, &old.disabled),
+        comment: replaced.pick("comment", given.comment, &old.comment),
         audit: old.audit,
         ..Policy::default()
     })

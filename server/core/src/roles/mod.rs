@@ -24,6 +24,7 @@ use crate::{
     access::{NO_ROW, Place, SavedRole},
     db::Db,
     record::{Body, Record, check_name},
+    update_mask::Replaced,
 };
 
 /// Every role in a reply comes through here, which leaves out what the caller may not know.
@@ -84,21 +85,6 @@ fn parent_for_new_role(db: &mut Db<'_>, caller: &Caller, parent: &str) -> Result
     Ok(metalake)
 }
 
-/// Whether an update sets the comment, and whether it sets the grants.
-fn updated_fields(given: &Role, paths: &[String]) -> Result<(bool, bool)> {
-    if let Some(path) = paths.iter().find(|path| !["*", "comment", "grants"].contains(&path.as_str())) {
-        return Err(Error::invalid(
-            "update_mask",
-            format!("`{path:.100}` cannot be updated; use comment or grants"),
-        ));
-    }
-    if paths.is_empty() {
-        return Ok((!given.comment.is_empty(), !given.grants.is_empty()));
-    }
-    let is_named = |field: &str| paths.iter().any(|path| path == "*" || path == field);
-    Ok((is_named("comment"), is_named("grants")))
-}
-
 impl Core {
     pub async fn list_roles(&self, caller: Caller, request: ListRolesRequest) -> Result<ListRolesResponse> {
         self.read(move |db| {
@@ -149,9 +135,9 @@ impl Core {
             Ok((metalake.id, grants::known(db, &asker, &metalake, &role.body.grants, knows)?))
         });
         let (metalake_id, known) = read.await?;
-        let (sets_comment, sets_grants) =
-            updated_fields(&given, &request.update_mask.unwrap_or_default().paths)?;
-        let wanted = if sets_grants {
+        let fields = [("comment", !given.comment.is_empty()), ("grants", !given.grants.is_empty())];
+        let replaced = Replaced::of(&request.update_mask.unwrap_or_default().paths, &fields)?;
+        let wanted = if replaced.has("grants") {
             Some(grants::resolve(self, &caller, metalake_id, known, "role.grants", &given.grants).await?)
         } else {
             None
@@ -159,7 +145,7 @@ impl Core {
         self.write(move |db| {
             let (metalake, mut role) = managed(db, &caller, &given.name)?;
             role.check_etag(&given.etag)?;
-            if sets_comment {
+            if replaced.has("comment") {
                 role.body.comment = given.comment;
             }
             if let Some(wanted) = wanted {

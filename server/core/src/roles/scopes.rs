@@ -6,7 +6,7 @@ use tarn_proto::{Grant, Metalake};
 use tarn_store::{Id, MAX_KEYS, NameKey};
 
 use crate::{
-    Code, Error, Result,
+    Error, Result,
     access::{NO_ROW, Place, SavedGrant, Securable},
     db::Db,
     index::SCHEMA,
@@ -95,7 +95,7 @@ pub(super) fn check_has_row(target: &Securable) -> Result<()> {
     if target.id != NO_ROW {
         return Ok(());
     }
-    Err(Error::new(Code::NotFound, "NOT_FOUND", format!("{} does not exist", target.what)))
+    Err(Error::absent(&target.what))
 }
 
 pub(super) fn in_other_metalake(field: &str, name: &str) -> Error {

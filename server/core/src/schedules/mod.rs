@@ -55,7 +55,7 @@ pub(crate) fn first_times(schedule: &Schedule) -> Vec<prost_types::Timestamp> {
 
 fn no_schedule(item: &Item) -> Error {
     let message = format!("{} has no schedule; give it one with `tarn schedule set`", item.words());
-    Error::new(Code::NotFound, "NOT_FOUND", message)
+    Error::missing(message)
 }
 
 /// Copies the fields that the mask names. Without a mask, it copies those that are set.

@@ -5,7 +5,7 @@ use tarn_proto::{Audit, ChangeType, Schedule, time};
 use tarn_store::{ChangeRow, schedules::ScheduleRow};
 
 use super::{etag_of, present, timetable::Timetable, triggers::check_tables};
-use crate::{Caller, Code, Error, Result, access::Rights, db::Db, items::Item};
+use crate::{Caller, Error, Result, access::Rights, db::Db, items::Item};
 
 /// Its violations are under `schedule.`.
 pub(crate) fn check_schedule(schedule: &Schedule) -> Result<()> {
@@ -22,8 +22,7 @@ pub(super) fn check_etag(item: &Item, row: Option<&ScheduleRow>, etag: &str) -> 
     if etag.is_empty() || row.is_some_and(|row| etag_of(row) == etag) {
         return Ok(());
     }
-    let message = format!("the schedule of {} has changed since it was read; read it again", item.full_name);
-    Err(Error::new(Code::Aborted, "ETAG_MISMATCH", message))
+    Err(Error::stale(&format!("the schedule of {}", item.full_name)))
 }
 
 impl Db<'_> {

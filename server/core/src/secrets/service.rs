@@ -1,7 +1,6 @@
 //! What the settings of an outside service share: a URL, and one credential that goes only there.
 
-use prost_types::FieldMask;
-use tarn_connector::{did_you_mean, tls};
+use tarn_connector::tls;
 use tarn_proto::{LanguageModel, MASK, ScriptRepository, Secret};
 use tarn_store::Id;
 use url::Url;
@@ -11,33 +10,6 @@ use crate::{Caller, Error, Result, db::Db};
 
 const LONGEST_URL: usize = 4096;
 const LONGEST_CREDENTIAL: usize = 16 << 10;
-
-/// The fields that an update replaces.
-pub(crate) struct Replaced(Vec<&'static str>);
-
-impl Replaced {
-    /// `fields` says of each whether the request sets it.
-    pub fn of(mask: Option<FieldMask>, fields: &[(&'static str, bool)]) -> Result<Self> {
-        let paths = mask.unwrap_or_default().paths;
-        let is_known = |path: &str| path == "*" || fields.iter().any(|(field, _)| *field == path);
-        if let Some(path) = paths.iter().find(|path| !is_known(path)) {
-            let hint = did_you_mean(path, fields.iter().map(|(field, _)| *field));
-            return Err(Error::invalid("update_mask", format!("`{path:.100}` cannot be updated. {hint}")));
-        }
-        let is_named = |field: &str| paths.iter().any(|path| path == "*" || path == field);
-        let replaced =
-            fields.iter().filter(|(field, is_set)| if paths.is_empty() { *is_set } else { is_named(field) });
-        Ok(Self(replaced.map(|(field, _)| *field).collect()))
-    }
-
-    pub fn has(&self, field: &str) -> bool {
-        self.0.contains(&field)
-    }
-
-    pub fn pick<T: Clone>(&self, field: &str, given: T, old: &T) -> T {
-        if self.has(field) { given } else { old.clone() }
-    }
-}
 
 /// Contacts nothing, and quotes nothing, since the text may hold a password.
 pub(crate) fn checked_url(text: &str, schemes: &[&str], credential: &str) -> Result<Url> {

@@ -13,26 +13,15 @@ use super::{
     savable, timed_out,
 };
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     access::Rights,
     db::Db,
     index::Author,
     managed::{Found, Managed, Slot},
     namespaces::is_owner,
     tables::TableState,
+    update_mask::Replaced,
 };
-
-/// Which fields an update sets.
-fn updated_fields(table: &ManagedTable, paths: &[String]) -> Result<(Option<String>, Option<String>)> {
-    if let Some(path) = paths.iter().find(|path| !["sql", "comment", "*"].contains(&path.as_str())) {
-        return Err(Error::invalid("update_mask", format!("`{path}` cannot be updated; use sql or comment")));
-    }
-    let taken = |field: &str, value: &String| {
-        let is_named = paths.iter().any(|path| path == field || path == "*");
-        (is_named || (paths.is_empty() && !value.is_empty())).then(|| value.clone())
-    };
-    Ok((taken("sql", &table.sql), taken("comment", &table.comment)))
-}
 
 impl Db<'_> {
     fn free_virtual_name(&mut self, caller: &Caller, name: &AssetName) -> Result<Slot> {
@@ -40,7 +29,7 @@ impl Db<'_> {
             Found::Free(slot) => Ok(slot),
             Found::Existing(table) => {
                 let message = format!("table {} already exists", table.name.full_name());
-                Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message))
+                Err(Error::taken(message))
             }
         }
     }
@@ -123,7 +112,10 @@ impl Core {
         let name = AssetName::parse(&given.name)?;
         let (asking, wanted, etag) = (caller.clone(), name.clone(), given.etag.clone());
         let table = self.read(move |db| db.editable_virtual_table(&asking, &wanted, &etag)).await?;
-        let (sql, comment) = updated_fields(&given, &request.update_mask.unwrap_or_default().paths)?;
+        let fields = [("sql", !given.sql.is_empty()), ("comment", !given.comment.is_empty())];
+        let replaced = Replaced::of(&request.update_mask.unwrap_or_default().paths, &fields)?;
+        let sql = replaced.has("sql").then(|| given.sql.clone());
+        let comment = replaced.has("comment").then(|| given.comment.clone());
         let mut planned = None;
         // A get shows no query for what a flow produces, and sending that back changes nothing.
         if let Some(sql) = sql.filter(|sql| !sql.is_empty() || query_of(&table).is_some()) {

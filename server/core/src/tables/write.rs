@@ -94,7 +94,7 @@ impl TableWrite {
         let last_run_id = TableState::of(table)?.source_run_id;
         if self.mode == WriteMode::ErrorIfExists && self.lease().is_none_or(|it| it.run_id != last_run_id) {
             let message = format!("table {name} already exists; choose another name, or another mode");
-            return Err(Error::new(Code::AlreadyExists, "ALREADY_EXISTS", message));
+            return Err(Error::taken(message));
         }
         if table.name.kind != AssetKind::Table {
             return Err(Error::refused(

@@ -1,15 +1,15 @@
 //! Creating and updating taps.
 
-use tarn_connector::did_you_mean;
 use tarn_proto::{CreateTapRequest, Metalake, Privilege, Tap, UpdateTapRequest, names::Collection};
 use tarn_store::Id;
 
 use super::{SavedTap, permit::Asked, save::Wanted};
 use crate::{
-    Caller, Core, Error, Result,
+    Caller, Core, Result,
     access::{NO_ROW, Place, Rights},
     db::Db,
     record::Record,
+    update_mask::not_updatable,
 };
 
 /// A save that the script repository has yet to follow.
@@ -61,11 +61,7 @@ fn apply_mask(mut tap: Tap, given: Tap, mask: &[String]) -> Result<Wanted> {
             "label" => tap.label.clone_from(&given.label),
             _ => {
                 let Some(key) = path.strip_prefix("parameters.") else {
-                    let hint = did_you_mean(path, fields.map(|(field, _)| field));
-                    return Err(Error::invalid(
-                        "update_mask",
-                        format!("`{path:.100}` cannot be updated. {hint}"),
-                    ));
+                    return Err(not_updatable(path, &fields));
                 };
                 tap.parameters.remove(key);
                 tap.parameters.extend(given.parameters.get(key).map(|value| (key.to_owned(), value.clone())));

@@ -7,9 +7,7 @@ use super::{
     endpoint::{checked_url, tls_config},
     signature::Signer,
 };
-use crate::{Error, Result, history::MEMBER_KINDS};
-
-const FIELDS: [&str; 7] = ["url", "secret", "comment", "change_types", "kinds", "paused", "ca_cert"];
+use crate::{Error, Result, history::MEMBER_KINDS, update_mask::Replaced};
 
 /// What the log has changes of, besides assets and members.
 const OTHER_KINDS: [&str; 3] = ["schema", "metalake", "schedule"];
@@ -19,13 +17,8 @@ pub(super) fn created(given: Webhook) -> Result<Webhook> {
 }
 
 pub(super) fn updated(old: &Webhook, given: Webhook, paths: &[String]) -> Result<Webhook> {
-    if let Some(path) = paths.iter().find(|path| path.as_str() != "*" && !FIELDS.contains(&path.as_str())) {
-        let problem = format!("`{path}` cannot be updated. {}", did_you_mean(path, FIELDS));
-        return Err(Error::invalid("update_mask", problem));
-    }
-    let named: Vec<&str> =
-        if paths.is_empty() { fields_set(&given) } else { paths.iter().map(String::as_str).collect() };
-    let is_named = |field: &str| named.iter().any(|name| *name == "*" || *name == field);
+    let replaced = Replaced::of(paths, &fields_of(&given))?;
+    let is_named = |field: &str| replaced.has(field);
     let has_secret = is_named("secret") && given.secret != MASK;
     let mut new = overlaid(old, given, is_named);
     if new.url == mask_value(&old.url) {
@@ -42,8 +35,9 @@ pub(super) fn updated(old: &Webhook, given: Webhook, paths: &[String]) -> Result
     Ok(new)
 }
 
-fn fields_set(given: &Webhook) -> Vec<&'static str> {
-    let fields = [
+/// Each field that can be updated, and whether it is set.
+fn fields_of(given: &Webhook) -> [(&'static str, bool); 7] {
+    [
         ("url", !given.url.is_empty()),
         ("secret", !given.secret.is_empty()),
         ("comment", !given.comment.is_empty()),
@@ -51,8 +45,7 @@ fn fields_set(given: &Webhook) -> Vec<&'static str> {
         ("kinds", !given.kinds.is_empty()),
         ("paused", given.paused),
         ("ca_cert", !given.ca_cert.is_empty()),
-    ];
-    fields.into_iter().filter(|(_, is_set)| *is_set).map(|(field, _)| field).collect()
+    ]
 }
 
 fn overlaid(old: &Webhook, given: Webhook, is_named: impl Fn(&str) -> bool) -> Webhook {

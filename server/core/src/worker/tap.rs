@@ -99,7 +99,7 @@ impl Core {
             }
             let id = source.metalake_id;
             let metalake = self.read(move |db| db.record::<Metalake>(id)).await?;
-            let gone = || Error::new(Code::NotFound, "NOT_FOUND", "the tap's metalake has been deleted");
+            let gone = || Error::missing("the tap's metalake has been deleted");
             let (token, pass) = self.issue_tap_token(&source, timeout_seconds).await?;
             job.pass = Some(pass);
             let server_url = self.options.workers.taps.server_url.clone();

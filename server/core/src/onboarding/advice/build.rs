@@ -5,7 +5,7 @@ use tarn_proto::{BuildStatus, BuiltTap, Dataset, Tap, TapTest, tap_parameter::Va
 
 use super::{survey::placeholder, text::prose};
 use crate::{
-    Caller, Code, Core, Error, Result,
+    Caller, Core, Error, Result,
     llm::{Role, reply::UNUSABLE},
     onboarding::openapi,
     taps::Draft,
@@ -89,9 +89,7 @@ fn merged_packages(declared: &[String], written: Vec<String>) -> Vec<String> {
 
 /// It says nothing of the tap, so the whole build is to stop or be resumed.
 pub(super) fn is_servers_own(error: &Error) -> bool {
-    error.code == Code::Internal
-        || error.is_of_store()
-        || matches!(error.reason, "SERVER_STOPPING" | "WRONG_MASTER_KEY")
+    error.is_of_server() || matches!(error.reason, "SERVER_STOPPING" | "WRONG_MASTER_KEY")
 }
 
 impl Builder<'_> {

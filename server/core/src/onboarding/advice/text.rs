@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::llm::reply::is_invisible;
+use crate::{llm::reply::is_invisible, text::abridged};
 
 /// Without what a terminal would act on.
 pub(super) fn visible(text: &str) -> String {
@@ -11,8 +11,7 @@ pub(super) fn visible(text: &str) -> String {
 
 /// As [`visible`], and cut after `longest` bytes.
 pub(super) fn prose(text: &str, longest: usize) -> String {
-    let text = visible(text);
-    if text.len() <= longest { text } else { format!("{}…", &text[..text.floor_char_boundary(longest)]) }
+    abridged(&visible(text), longest)
 }
 
 /// As [`prose`], on one line.
