@@ -21,7 +21,7 @@ from tarn_values import frame_library, without_index
 Record = dict[Any, Any]
 
 FORMAT = 4
-MOST_IN_BATCH = 512
+MOST_IN_BATCH = 1024
 BATCH_BYTES = 256 << 10
 LARGEST_RECORD = 32 << 20
 DEEPEST = 64
@@ -29,6 +29,11 @@ FRAME_ROWS = 4096
 
 FLAT = frozenset({type(None), bool, int, float, str, bytes})
 BLANKS = re.compile(r"\s*")
+
+# Only CPython counts references.
+count_references: Callable[[object], int] = getattr(sys, "getrefcount", lambda _: 0)
+# What it gives for a value that one variable alone holds. Until 3.14, its argument always counts.
+UNSHARED = 2 if sys.version_info < (3, 14) else 1
 
 
 def _plain(value: Any, depth: int) -> Any:
@@ -160,22 +165,23 @@ class Sender:
                 result.close()
 
     def _send(self, source: Iterable[Any]) -> None:
-        """Records are copied, since a generator may yield one dict again and again."""
-        items, append = iter(source), self._batch.append
+        """A record that the script still holds is copied: it may change it, and yield it again."""
+        items, batch = iter(source), self._batch
         for first in items:
             if type(first) is not dict:
                 self._take(first)
                 continue
             is_flat = FLAT.issuperset(map(type, first.values()))
             copy: Callable[[Record], Record] = dict.copy if is_flat else _plain_record
-            append(copy(first))
+            needs_no_copy = UNSHARED if is_flat else -1
+            batch.append(copy(first))
             # All that is done for most records.
-            for item in islice(items, self._size - len(self._batch)):
+            for item in islice(items, self._size - len(batch)):
                 if type(item) is not dict:
                     self._take(item)
                     break
-                append(copy(item))
-            if len(self._batch) >= self._size:
+                batch.append(item if count_references(item) == needs_no_copy else copy(item))
+            if len(batch) >= self._size:
                 self._flush()
 
     def _take(self, item: Any) -> None:

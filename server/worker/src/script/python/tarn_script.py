@@ -27,9 +27,9 @@ class Channel:
     def tell(self, kind: str, **fields: object) -> None:
         self._write(json.dumps({kind: fields}, ensure_ascii=False).encode() + b"\n")
 
-    def _write(self, *parts: bytes) -> None:
+    def _write(self, data: bytes) -> None:
         with self._lock:
-            self._messages.writelines(parts)
+            self._messages.write(data)
             self._messages.flush()
 
     def hear(self) -> Any:

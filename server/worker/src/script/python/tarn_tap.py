@@ -31,7 +31,8 @@ class Frames(Channel):
                 fcntl.fcntl(self._messages, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
     def _frame(self, kind: bytes, data: bytes) -> None:
-        self._write((len(data) + 1).to_bytes(4, "big") + kind, data)
+        # In one piece, since each write wakes the worker.
+        self._write((len(data) + 1).to_bytes(4, "big") + kind + data)
 
     def tell(self, kind: str, **fields: object) -> None:
         self._frame(b"M", json.dumps({kind: fields}).encode())
