@@ -88,7 +88,7 @@ impl Lines {
             if buffer.is_empty() {
                 return Ok(!self.bytes.is_empty());
             }
-            let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            let end = end_of_line(buffer);
             let taken = end.map_or(buffer.len(), |end| end + 1);
             self.bytes.extend_from_slice(&buffer[..taken]);
             self.input.consume(taken);
@@ -105,4 +105,17 @@ impl Lines {
             }
         }
     }
+}
+
+fn end_of_line(bytes: &[u8]) -> Option<usize> {
+    let is_end = |byte: &u8| matches!(byte, b'\n' | b'\r');
+    let mut start = 0;
+    for chunk in bytes.as_chunks::<16>().0 {
+        // With no early exit, the compiler tests the whole chunk at once.
+        if chunk.iter().fold(false, |found, byte| found | is_end(byte)) {
+            break;
+        }
+        start += chunk.len();
+    }
+    bytes[start..].iter().position(is_end).map(|index| start + index)
 }

@@ -14,7 +14,7 @@ use tarn_proto::FileOptions;
 
 use self::{
     layout::Layout,
-    records::{Record, Records},
+    records::{Ahead, Record, Records},
 };
 use super::{
     lines::Source,
@@ -91,12 +91,12 @@ pub fn check(source: Source, options: &FileOptions, wishes: &Wishes) -> Result<C
 }
 
 impl Csv {
-    fn rows(&self) -> Result<Records> {
+    fn rows(&self) -> Result<Ahead> {
         let mut records = Records::open(&self.source, self.layout.delimiter, self.layout.skip_lines)?;
         if self.has_header {
             records.read()?;
         }
-        Ok(records)
+        Ahead::start(records)
     }
 
     fn count_rows(&self) -> Result<u64> {

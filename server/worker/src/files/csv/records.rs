@@ -1,6 +1,9 @@
 //! Splitting lines into fields. General CSV readers let a quote that is not closed swallow the rest
 //! of the file, and do not tell spaces that pad a field from spaces in quotes.
 
+mod ahead;
+
+pub use self::ahead::Ahead;
 use crate::{
     error::{Error, Result},
     files::{

@@ -8,11 +8,14 @@ use deltalake::arrow::{
         StringArray, TimestampMicrosecondArray,
     },
     compute::cast,
-    datatypes::{DataType, TimeUnit},
+    datatypes::DataType,
 };
 
 use super::{Moment, Notation, Number, boolean, is_absent, number};
-use crate::error::{Error, Result};
+use crate::{
+    columns::timestamp,
+    error::{Error, Result},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
@@ -55,9 +58,7 @@ impl Scalar {
             Self::Double => DataType::Float64,
             Self::Decimal { precision, scale } => DataType::Decimal128(precision, scale),
             Self::Date => DataType::Date32,
-            Self::Timestamp { zoned } => {
-                DataType::Timestamp(TimeUnit::Microsecond, zoned.then(|| "UTC".into()))
-            }
+            Self::Timestamp { zoned } => timestamp(zoned),
             Self::Text => DataType::Utf8,
         }
     }
@@ -106,8 +107,13 @@ impl Scalar {
 
 fn read<T>(texts: &StringArray, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<Option<T>>> {
     let changed = || Error::internal("a file has changed since it was checked");
-    let present = texts.iter().map(|text| text.map(str::trim).filter(|text| !is_absent(text)));
-    present.map(|text| text.map(|text| parse(text).ok_or_else(changed)).transpose()).collect()
+    // Collecting results would not know their number.
+    let mut values = Vec::with_capacity(texts.iter().len());
+    for text in texts {
+        let present = text.map(str::trim).filter(|text| !is_absent(text));
+        values.push(present.map(|text| parse(text).ok_or_else(changed)).transpose()?);
+    }
+    Ok(values)
 }
 
 /// What a value of the type is, for messages.

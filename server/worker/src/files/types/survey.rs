@@ -4,6 +4,7 @@ use super::{
     Moment, Notation, Number, Scalar, Wishes, boolean, is_absent, moment, number, type_flag, wishes::Wish,
 };
 use crate::{
+    columns::MOST_DIGITS,
     error::{Error, Result},
     files::shown,
 };
@@ -26,7 +27,6 @@ const NUMERIC: u16 = INTEGER | FRACTION | EXPONENT | NOT_FINITE;
 
 /// After so many values of text, there is nothing more to learn about a column.
 const ENOUGH_TEXTS: u64 = 100;
-const DECIMAL_DIGITS: u8 = 38;
 const FLOAT_DIGITS: usize = 7;
 const DOUBLE_DIGITS: usize = 17;
 /// A longer one could be too small for a double.
@@ -233,9 +233,9 @@ impl Survey {
             _ if self.has_only(DATE | LOCAL_TIME) => Scalar::Timestamp { zoned: false },
             _ if self.has_only(NUMERIC) && (self.excess_digits == 0 || were_doubles) => Scalar::Double,
             _ if self.has_only(INTEGER | FRACTION)
-                && self.whole_digits + self.scale <= usize::from(DECIMAL_DIGITS) =>
+                && self.whole_digits + self.scale <= usize::from(MOST_DIGITS) =>
             {
-                Scalar::Decimal { precision: DECIMAL_DIGITS, scale: self.scale as i8 }
+                Scalar::Decimal { precision: MOST_DIGITS, scale: self.scale as i8 }
             }
             _ => Scalar::Text,
         }
