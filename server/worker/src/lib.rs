@@ -3,6 +3,7 @@
 // The engine's futures nest deeply.
 #![recursion_limit = "256"]
 
+mod batches;
 pub mod columns;
 pub mod delta;
 mod destinations;

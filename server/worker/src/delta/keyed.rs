@@ -6,7 +6,7 @@ use std::path::Path;
 
 use deltalake::{
     arrow::{
-        array::{Array, AsArray},
+        array::{Array, AsArray, RecordBatch},
         compute,
         datatypes::{DataType, Fields, Int64Type},
     },
@@ -61,6 +61,20 @@ pub fn key_positions(fields: &Fields, keys: &[String], owner: &str) -> Result<Ve
         }
     }
     Ok(positions)
+}
+
+pub fn refuse_null_keys(batch: &RecordBatch, keys: &[usize]) -> Result<()> {
+    let Some(key) = keys.iter().copied().find(|key| batch.column(*key).null_count() > 0) else {
+        return Ok(());
+    };
+    let name = batch.schema_ref().field(key).name();
+    Err(Error::invalid(format!("key column {name} is null in a row, which would match nothing")))
+}
+
+pub fn repeated_key(key: &str) -> Error {
+    Error::invalid(format!(
+        "duplicate key: more than one row has {key}; keep one of them, or add a key column"
+    ))
 }
 
 /// The stored rows that have one of the given keys.
@@ -120,10 +134,7 @@ impl<'a> Keyed<'a> {
         let key: Vec<String> = parts
             .map(|(&key, values)| format!("{} = {}", self.fields[key].name(), quote(values, 0)))
             .collect();
-        Err(Error::invalid(format!(
-            "duplicate key: more than one row has {}; keep one of them, or add a key column",
-            key.join(" and ")
-        )))
+        Err(repeated_key(&key.join(" and ")))
     }
 
     /// Also gives `extra`.
@@ -209,12 +220,7 @@ async fn save(rows: DataFrame, fitter: &mut Fitter, keys: &[String], path: &Path
     let mut bytes = 0;
     while let Some(batch) = batches.try_next().await? {
         let batch = fitter.fit(&batch)?;
-        if let Some(key) = keys.iter().copied().find(|key| batch.column(*key).null_count() > 0) {
-            let name = schema.field(key).name();
-            return Err(Error::invalid(format!(
-                "key column {name} is null in a row, which would match nothing"
-            )));
-        }
+        refuse_null_keys(&batch, &keys)?;
         bytes += bytes_in(&batch);
         file.write(&batch).await?;
     }

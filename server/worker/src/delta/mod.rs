@@ -13,8 +13,9 @@ use tarn_worker_api::{DeleteFolder, DeltaState, InspectDelta, Location, OpenDelt
 
 use self::table::Table;
 pub(crate) use self::{
+    data_files::parquet_properties,
     fit::Fitter,
-    keyed::key_positions,
+    keyed::{key_positions, refuse_null_keys, repeated_key},
     shape::{position, storable},
 };
 pub use self::{history::read_history, write::write_delta};

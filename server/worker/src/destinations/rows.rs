@@ -1,17 +1,14 @@
 //! A relation as both databases take it: in the few types that a table has, and with whole keys.
 
 use deltalake::{
-    arrow::{
-        array::{Array, RecordBatch},
-        datatypes::Fields,
-    },
+    arrow::{array::RecordBatch, datatypes::Fields},
     datafusion::{execution::SendableRecordBatchStream, prelude::DataFrame},
 };
 use futures::TryStreamExt;
 use tarn_proto::WriteMode;
 
 use crate::{
-    delta::{Fitter, key_positions, storable},
+    delta::{Fitter, key_positions, refuse_null_keys, storable},
     error::{Error, Result},
 };
 
@@ -59,18 +56,7 @@ impl Rows {
     pub async fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         let Some(batch) = self.batches.try_next().await? else { return Ok(None) };
         let batch = self.fitter.fit(&batch)?;
-        if let Some(key) = self.keys.iter().copied().find(|key| batch.column(*key).null_count() > 0) {
-            let name = batch.schema_ref().field(key).name();
-            return Err(Error::invalid(format!(
-                "key column {name} is null in a row, which would match nothing"
-            )));
-        }
+        refuse_null_keys(&batch, &self.keys)?;
         Ok(Some(batch))
     }
-}
-
-pub fn repeated_key(key: &str) -> Error {
-    Error::invalid(format!(
-        "duplicate key: more than one row has {key}; keep one of them, or add a key column"
-    ))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use deltalake::{
     arrow::{
-        array::{Array, AsArray, BooleanArray, RecordBatch, RecordBatchOptions, new_null_array},
+        array::{Array, AsArray, BooleanArray, RecordBatch, new_null_array},
         compute::filter_record_batch,
         datatypes::{DataType, Fields, SchemaRef},
     },
@@ -14,6 +14,7 @@ use tarn_worker_api::{QualityRule, Steps};
 
 use super::{RECORDS, cast::cast, isolate::isolate, sql_of};
 use crate::{
+    batches::batch_of,
     columns::spell,
     delta::position,
     error::{Error, Result},
@@ -160,8 +161,7 @@ impl Judge {
             }
             columns.push(fitted.values);
         }
-        let options = RecordBatchOptions::new().with_row_count(Some(row_count));
-        Ok((RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)?, faults))
+        Ok((batch_of(self.schema.clone(), columns, row_count)?, faults))
     }
 
     fn broken_rules(&self, typed: &RecordBatch) -> Result<Vec<Fault>> {

@@ -30,6 +30,7 @@ use crate::{
     error::{Error, Result},
     job::Job,
     query,
+    taps::Spool,
 };
 
 /// What rules and transforms call the records.
@@ -37,10 +38,11 @@ const RECORDS: &str = "records";
 
 pub async fn refine(job: &mut Job, command: Refine) -> Result<Relation> {
     let source = job.relation(command.relation)?;
+    let spool = job.fetch.as_ref().and_then(|fetch| fetch.spool_behind(command.relation));
     let limits = Limits::of(&command);
     let steps = command.steps.unwrap_or_default();
     let tally = Arc::new(Mutex::new(Tally::new(limits)));
-    let (frame, notes) = plan(&job.context, source, &steps, tally.clone()).await?;
+    let (frame, notes) = plan(&job.context, source, spool, &steps, tally.clone()).await?;
     job.context.state_ref().write().config_mut().set_extension(tally);
     Ok(Relation { notes, ..job.add_relation(frame)? })
 }
@@ -64,7 +66,7 @@ pub async fn check_steps(job: &mut Job, command: CheckSteps) -> Result<Relation>
         check_syntax(&job.context, &steps).await?;
         return job.add_relation(source);
     }
-    let (frame, _) = plan(&job.context, source, &steps, Arc::default()).await?;
+    let (frame, _) = plan(&job.context, source, None, &steps, Arc::default()).await?;
     job.add_relation(frame)
 }
 
@@ -113,6 +115,7 @@ async fn check_syntax(context: &SessionContext, steps: &Steps) -> Result<()> {
 async fn plan(
     context: &SessionContext,
     source: DataFrame,
+    spool: Option<Spool>,
     steps: &Steps,
     tally: Arc<Mutex<Tally>>,
 ) -> Result<(DataFrame, Vec<String>)> {
@@ -120,7 +123,7 @@ async fn plan(
     let schema = if steps.fields.is_empty() { given.clone() } else { schema_of(&steps.fields)? };
     let judge = Judge::new(context, given.fields(), schema, steps).await?;
     let notes = judge.notes(given.fields());
-    let refinery = Arc::new(Refinery { source, judge, tally });
+    let refinery = Arc::new(Refinery { source, spool, judge, tally });
     let passed = refinery.clone().passed(context)?;
 
     let transform = sql_of(&steps.transform);

@@ -1,6 +1,7 @@
 use deltalake::{
     arrow::{
-        array::{ArrayRef, StringArray},
+        array::{ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray},
+        datatypes::DataType,
         json::LineDelimitedWriter,
     },
     delta_datafusion::DeltaSessionContext,
@@ -30,7 +31,7 @@ async fn refined(texts: &[&str], steps: Steps, limits: Limits) -> (Result<Value,
     let source = context.read_batch(RecordBatch::try_from_iter([("x", texts)]).unwrap()).unwrap();
     let tally = Arc::new(Mutex::new(Tally::new(limits)));
     let landed = async {
-        let (frame, _) = plan(&context, source, &steps, tally.clone()).await?;
+        let (frame, _) = plan(&context, source, None, &steps, tally.clone()).await?;
         let mut writer = LineDelimitedWriter::new(Vec::new());
         for batch in frame.collect().await? {
             writer.write(&batch)?;
@@ -58,6 +59,23 @@ async fn a_value_that_does_not_fit_rejects_its_record_alone() {
         assert_eq!(rejects.rejected_count as usize, texts.len() - expected.as_array().unwrap().len());
         assert_eq!(landed, Ok(expected), "{data_type}");
         assert_eq!(rejects.sample[0].reasons, [format!("field X does not fit its type, {data_type}")]);
+    }
+}
+
+/// A tap's numbers and booleans are judged without being spelled first.
+#[test]
+fn a_value_fits_just_as_its_text_does() {
+    let integers = [0, -7, 3_000_000_000, (1 << 53) + 1, i64::MIN];
+    let floats = [-0.0, 3.0, 0.1 + 0.2, 1e300, 5e-324, f64::NEG_INFINITY];
+    let mut values: Vec<ArrayRef> = vec![Arc::new(BooleanArray::from(vec![true]))];
+    values.extend(integers.map(|it: i64| Arc::new(Int64Array::from(vec![it])) as ArrayRef));
+    values.extend(floats.map(|it: f64| Arc::new(Float64Array::from(vec![it])) as ArrayRef));
+    for word in ["boolean", "int", "bigint", "float", "double", "decimal(20,2)", "string", "date"] {
+        let to = columns::parse_type(word).unwrap();
+        for value in &values {
+            let text = deltalake::arrow::compute::cast(value.as_ref(), &DataType::Utf8).unwrap();
+            assert_eq!(cast::cast(value, &to).ok(), cast::cast(&text, &to).ok(), "{value:?} as {word}");
+        }
     }
 }
 

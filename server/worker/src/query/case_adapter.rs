@@ -15,11 +15,11 @@ use deltalake::{
     },
 };
 
+use crate::delta::position;
+
 /// The field that is spelled so, or else one that differs in case alone.
 pub fn field_named<'a>(schema: &'a Schema, name: &str) -> Option<&'a FieldRef> {
-    let (fields, folded) = (schema.fields(), name.to_lowercase());
-    let exact = fields.iter().find(|field| field.name() == name);
-    exact.or_else(|| fields.iter().find(|field| field.name().to_lowercase() == folded))
+    position(schema.fields(), name).map(|index| &schema.fields()[index])
 }
 
 #[derive(Debug)]

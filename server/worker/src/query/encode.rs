@@ -5,24 +5,25 @@ use std::{fmt::Display, mem, sync::Arc};
 use deltalake::{
     arrow::{
         array::{Array, ArrayRef, StringArray, StringBuilder},
-        compute::cast,
         datatypes::{DataType, Field, Schema, SchemaRef},
         ipc::writer::StreamWriter,
         json::{
             WriterBuilder,
             writer::{EncoderOptions, LineDelimited, make_encoder},
         },
-        record_batch::{RecordBatch, RecordBatchOptions},
+        record_batch::RecordBatch,
         util::display::{ArrayFormatter, FormatOptions},
     },
-    parquet::{arrow::ArrowWriter, basic::Compression, file::properties::WriterProperties},
+    parquet::arrow::ArrowWriter,
 };
 use tarn_proto::{Cell, ResultFormat, Row};
 
 use super::csv_text::CsvText;
-use crate::error::{Error, Result};
-
-const ROW_GROUP_BYTES: usize = 32 << 20;
+use crate::{
+    batches::cast_batch,
+    delta::parquet_properties,
+    error::{Error, Result},
+};
 
 /// Encoding writes to memory, so it fails only for a type or value that the format cannot hold.
 pub fn unfit(cause: impl Display) -> Error {
@@ -53,12 +54,9 @@ impl Encoder {
     }
 
     pub fn parquet(schema: &Schema) -> Result<Self> {
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
         let schema = plain_schema(schema);
         let writer =
-            ArrowWriter::try_new(Vec::new(), schema.clone(), Some(properties.build())).map_err(unfit)?;
+            ArrowWriter::try_new(Vec::new(), schema.clone(), Some(parquet_properties())).map_err(unfit)?;
         Ok(Self::Parquet(schema, Box::new(writer)))
     }
 
@@ -81,11 +79,11 @@ impl Encoder {
             }
             Self::Csv(text) => text.encode(batch),
             Self::Parquet(schema, writer) => {
-                writer.write(&plain_batch(batch, schema)?).map_err(unfit)?;
+                writer.write(&cast_batch(batch, schema)?).map_err(unfit)?;
                 Ok(mem::take(writer.inner_mut()))
             }
             Self::Arrow(schema, writer) => {
-                writer.write(&plain_batch(batch, schema)?).map_err(unfit)?;
+                writer.write(&cast_batch(batch, schema)?).map_err(unfit)?;
                 Ok(mem::take(writer.get_mut()))
             }
         }
@@ -156,13 +154,4 @@ fn plain_type(data_type: &DataType) -> DataType {
 fn plain_schema(schema: &Schema) -> SchemaRef {
     let fields = schema.fields().iter().map(|it| Field::new(it.name(), plain_type(it.data_type()), true));
     Arc::new(Schema::new(fields.collect::<Vec<_>>()))
-}
-
-fn plain_batch(batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
-    let mut columns = Vec::new();
-    for (column, field) in batch.columns().iter().zip(schema.fields()) {
-        columns.push(cast(column.as_ref(), field.data_type())?);
-    }
-    let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
-    Ok(RecordBatch::try_new_with_options(schema.clone(), columns, &options)?)
 }

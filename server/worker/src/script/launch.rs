@@ -1,4 +1,4 @@
-//! Starting a program of Tarn's that runs a user's script, and needs nothing but its pipes.
+//! Setting up and starting a program of Tarn's that runs a user's script.
 
 use tarn_worker_api::{InstallPackages, Script};
 use tokio::fs;
@@ -16,17 +16,24 @@ pub async fn install_packages(job: &mut Job, command: InstallPackages) -> Result
     packages::environment(job, &python, &command.packages).await.map(drop)
 }
 
-/// Runs `main`, one of `modules`, which are file names with their sources. The script gives the packages
-/// and the time limit.
+/// Runs `main`, one of `modules`, for a script that needs nothing but its pipes.
 pub async fn launch(job: &mut Job, script: &Script, main: &str, modules: &[(&str, &str)]) -> Result<Process> {
+    let sandbox = furnish(job, &script.packages, script.timeout_seconds, modules).await?;
+    sandbox.start(sandbox.python().arg(sandbox.given().join(main)))
+}
+
+/// A sandbox with the packages, the limits and `modules`, which are file names with their sources.
+pub async fn furnish(
+    job: &mut Job,
+    wanted: &[String],
+    seconds: u32,
+    modules: &[(&str, &str)],
+) -> Result<Sandbox> {
     let options = job.settings.scripts.clone();
     let python = Interpreter::find(&options.python).await?;
-    let environment = packages::environment(job, &python, &script.packages).await?;
-    let limits = Limits {
-        seconds: script.timeout_seconds,
-        memory_mib: options.script_memory_mib,
-        output_mib: options.script_output_mib,
-    };
+    let environment = packages::environment(job, &python, wanted).await?;
+    let limits =
+        Limits { seconds, memory_mib: options.script_memory_mib, output_mib: options.script_output_mib };
     let mut sandbox = Sandbox::new(job, &python, limits)?;
     if let Some(folder) = &environment {
         sandbox.use_environment(folder);
@@ -35,5 +42,5 @@ pub async fn launch(job: &mut Job, script: &Script, main: &str, modules: &[(&str
     for (name, source) in modules {
         fs::write(given.join(name), source).await?;
     }
-    sandbox.start(sandbox.python().arg(given.join(main)))
+    Ok(sandbox)
 }

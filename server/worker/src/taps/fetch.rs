@@ -21,6 +21,8 @@ const LARGEST_STATE: usize = 64 << 10;
 /// Dropping it kills the script, or hangs up on the endpoint.
 pub struct Fetch {
     pub(super) spool: Spool,
+    /// The id of the relation that reads the spool, once there is one.
+    pub(super) relation: Option<u32>,
     pub mask: Arc<Mask>,
     _task: AbortOnDropHandle<()>,
 }
@@ -58,7 +60,11 @@ impl Fetch {
                 .map_err(|error| masking.error(&error));
             progress.send_modify(|progress| progress.end = Some(end));
         });
-        Ok(Self { spool, mask, _task: AbortOnDropHandle::new(task) })
+        Ok(Self { spool, relation: None, mask, _task: AbortOnDropHandle::new(task) })
+    }
+
+    pub fn spool_behind(&self, relation: u32) -> Option<Spool> {
+        (self.relation == Some(relation)).then(|| self.spool.clone())
     }
 }
 

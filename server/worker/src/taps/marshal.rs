@@ -1,4 +1,5 @@
-//! Reading the batches of tarn_records.py, which are in format 4 of Python's `marshal`.
+//! Reading the batches of tarn_records.py, which are in format 4 of Python's `marshal`. Values go from
+//! the bytes straight into columns, with no tree of objects between.
 
 use std::fmt::Write;
 

@@ -27,6 +27,7 @@ use tarn_worker_api::{FinishTap, OpenTap, TapFinished, TapOpened, TapTested, Tes
 pub use self::{
     fetch::Fetch,
     names::{SPELLINGS, squeezed},
+    spool::Spool,
 };
 use crate::{Error, Job, Result, columns};
 
@@ -66,7 +67,11 @@ pub async fn open_tap(job: &mut Job, command: OpenTap) -> Result<TapOpened> {
         Arc::new(Schema::new(carriers))
     };
     let frame = spool.into_frame(schema, &job.context)?;
-    Ok(TapOpened { records: Some(job.add_relation(frame)?) })
+    let records = job.add_relation(frame)?;
+    if let Some(fetch) = &mut job.fetch {
+        fetch.relation = Some(records.id);
+    }
+    Ok(TapOpened { records: Some(records) })
 }
 
 pub async fn finish_tap(job: &mut Job, _: FinishTap) -> Result<TapFinished> {

@@ -25,7 +25,6 @@ const MODULES: [(&str, &str); 5] = [
     ("tarn_script.py", include_str!("../script/python/tarn_script.py")),
     ("tarn_values.py", include_str!("../script/python/tarn_values.py")),
 ];
-const LONGEST_FAILURE: usize = 2000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,7 +62,7 @@ pub async fn harvest(
         Err(error) => return Err(process.abandon(error).await),
     };
     let failure: Option<String> = match &last {
-        Some(Last::Failed { message }) => Some(message.chars().take(LONGEST_FAILURE).collect()),
+        Some(Last::Failed { message }) => Some(message.clone()),
         _ => None,
     };
     let log = process.finish().await?.check("the script", failure)?;
@@ -99,4 +98,32 @@ async fn listen(process: &mut Process, mut records: Records) -> Result<(Records,
         }
     }
     Ok((records, last))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    const REUSING: &str = r"
+import marshal
+from tarn_records import Sender
+
+def fetch():
+    kept = {}
+    for n in range(5000):
+        kept['n'] = n
+        yield kept if n % 3 else {'n': n}
+
+landed = []
+Sender(lambda data: landed.extend(marshal.loads(data)), None).send_result(fetch())
+assert landed == [{'n': n} for n in range(5000)]
+";
+
+    #[test]
+    fn a_dict_that_is_changed_and_yielded_again_is_sent_as_it_was() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/src/script/python");
+        let output =
+            Command::new("python3").args(["-B", "-c", REUSING]).current_dir(folder).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    }
 }

@@ -1,4 +1,5 @@
-//! Cutting a stream of JSON into values, without holding more than one.
+//! Cutting a stream of JSON into values, without holding more than one. `serde_json` could not stop at a
+//! value that is too large, nor pass over `NaN`.
 
 use bytes::{Buf, Bytes};
 

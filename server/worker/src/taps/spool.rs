@@ -1,7 +1,6 @@
 //! A fetch's batches, a file for each. A batch has the columns that were known by then, in types of its own.
 
 use std::{
-    fmt,
     fs::{self, File},
     path::{Path, PathBuf},
     sync::Arc,
@@ -9,26 +8,24 @@ use std::{
 
 use deltalake::{
     arrow::{
-        array::{Array, ArrayRef, RecordBatch, RecordBatchOptions, new_null_array},
-        datatypes::{Field, Schema, SchemaRef},
+        array::{Array, ArrayRef, RecordBatch, new_null_array},
+        datatypes::{DataType, Field, Schema, SchemaRef},
         ipc::{reader::StreamReader, writer::StreamWriter},
     },
-    datafusion::{
-        catalog::streaming::StreamingTable,
-        dataframe::DataFrame,
-        error::DataFusionError,
-        execution::{SendableRecordBatchStream, TaskContext},
-        physical_plan::{stream::RecordBatchReceiverStreamBuilder, streaming::PartitionStream},
-        prelude::SessionContext,
-    },
+    datafusion::{dataframe::DataFrame, error::DataFusionError, prelude::SessionContext},
+};
+use futures::{
+    StreamExt,
+    stream::{BoxStream, try_unfold},
 };
 use tarn_worker_api::FailureKind;
 use tokio::{sync::watch, task::spawn_blocking};
 
 use super::column::convert;
-use crate::{Error, Result};
-
-const BATCHES_AHEAD: usize = 2;
+use crate::{
+    Error, Result,
+    batches::{batch_of, streamed},
+};
 
 /// A fetch that has ended well.
 pub struct Ended {
@@ -60,14 +57,6 @@ pub struct Writer {
 
 fn file_of(folder: &Path, number: usize) -> PathBuf {
     folder.join(format!("{number}.arrow"))
-}
-
-fn batch_of(schema: SchemaRef, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
-    Ok(RecordBatch::try_new_with_options(
-        schema,
-        columns,
-        &RecordBatchOptions::new().with_row_count(Some(rows)),
-    )?)
 }
 
 fn abandoned() -> Error {
@@ -131,61 +120,70 @@ impl Spool {
 
     /// Gives nothing after the last batch of a fetch that has ended well.
     pub async fn batch(&self, number: usize, schema: &SchemaRef) -> Result<Option<RecordBatch>> {
+        self.load(number, schema.clone(), false).await
+    }
+
+    async fn load(
+        &self,
+        number: usize,
+        schema: SchemaRef,
+        keeps_numbers: bool,
+    ) -> Result<Option<RecordBatch>> {
         if !self.has_batch(number).await? {
             return Ok(None);
         }
-        let (path, schema) = (file_of(&self.folder, number), schema.clone());
-        spawn_blocking(move || read(&path, schema)).await?.map(Some)
+        let path = file_of(&self.folder, number);
+        spawn_blocking(move || read(&path, &schema, keeps_numbers)).await?.map(Some)
     }
 
     pub fn into_frame(self, schema: SchemaRef, context: &SessionContext) -> Result<DataFrame> {
-        let scan: Arc<dyn PartitionStream> = Arc::new(Scan { spool: self, schema: schema.clone() });
-        Ok(context.read_table(Arc::new(StreamingTable::try_new(schema, vec![scan])?))?)
+        streamed(context, schema.clone(), move |stream| {
+            let (sender, spool, schema) = (stream.tx(), self.clone(), schema.clone());
+            stream.spawn(async move {
+                let mut number = 0;
+                while let Some(batch) = spool.batch(number, &schema).await.map_err(DataFusionError::from)? {
+                    if sender.send(Ok(batch)).await.is_err() {
+                        break;
+                    }
+                    number += 1;
+                }
+                Ok(())
+            });
+        })
+    }
+
+    /// The frame's batches, but numbers and booleans stay what they are where `schema` has text. A pipeline
+    /// would only read that text back.
+    pub fn into_unspelled(self, schema: SchemaRef) -> BoxStream<'static, Result<RecordBatch>> {
+        let batches = try_unfold(0_usize, move |number| {
+            let (spool, schema) = (self.clone(), schema.clone());
+            async move {
+                let batch = spool.load(number, schema, true).await?;
+                Ok::<_, Error>(batch.map(|batch| (batch, number + 1)))
+            }
+        });
+        batches.boxed()
     }
 }
 
-fn read(path: &Path, schema: SchemaRef) -> Result<RecordBatch> {
+fn read(path: &Path, schema: &Schema, keeps_numbers: bool) -> Result<RecordBatch> {
     let stored = StreamReader::try_new_buffered(File::open(path)?, None)?.next();
     let stored = stored.ok_or_else(|| Error::internal("a file of the spool is empty"))??;
-    let mut columns = Vec::new();
+    let (mut fields, mut columns) = (Vec::new(), Vec::new());
     for (index, field) in schema.fields().iter().enumerate() {
-        columns.push(match stored.columns().get(index) {
-            Some(values) => convert(values, field.data_type())?,
-            None => new_null_array(field.data_type(), stored.num_rows()),
-        });
-    }
-    batch_of(schema, columns, stored.num_rows())
-}
-
-struct Scan {
-    spool: Spool,
-    schema: SchemaRef,
-}
-
-impl fmt::Debug for Scan {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a tap's records")
-    }
-}
-
-impl PartitionStream for Scan {
-    fn schema(&self) -> &SchemaRef {
-        &self.schema
-    }
-
-    fn execute(&self, _context: Arc<TaskContext>) -> SendableRecordBatchStream {
-        let mut stream = RecordBatchReceiverStreamBuilder::new(self.schema.clone(), BATCHES_AHEAD);
-        let (sender, spool, schema) = (stream.tx(), self.spool.clone(), self.schema.clone());
-        stream.spawn(async move {
-            let mut number = 0;
-            while let Some(batch) = spool.batch(number, &schema).await.map_err(DataFusionError::from)? {
-                if sender.send(Ok(batch)).await.is_err() {
-                    break;
+        let column: ArrayRef = match stored.columns().get(index) {
+            Some(values) => match (values.data_type(), field.data_type()) {
+                (DataType::Boolean | DataType::Int64 | DataType::Float64, DataType::Utf8)
+                    if keeps_numbers =>
+                {
+                    values.clone()
                 }
-                number += 1;
-            }
-            Ok(())
-        });
-        stream.build()
+                (_, to) => convert(values, to)?,
+            },
+            None => new_null_array(field.data_type(), stored.num_rows()),
+        };
+        fields.push(Field::new(field.name(), column.data_type().clone(), true));
+        columns.push(column);
     }
+    batch_of(Arc::new(Schema::new(fields)), columns, stored.num_rows())
 }

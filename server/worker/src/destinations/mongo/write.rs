@@ -21,7 +21,8 @@ use super::{
     stages::{self, ID},
 };
 use crate::{
-    destinations::rows::{Mode, Rows, Shape, repeated_key},
+    delta::repeated_key,
+    destinations::rows::{Mode, Rows, Shape},
     error::{Error, Result},
 };
 

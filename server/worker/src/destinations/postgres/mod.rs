@@ -18,9 +18,10 @@ use self::{
 };
 use super::{
     Clearing, login, required,
-    rows::{Mode, Rows, Shape, repeated_key},
+    rows::{Mode, Rows, Shape},
 };
 use crate::{
+    delta::repeated_key,
     error::{Error, Result},
     job::Job,
 };

@@ -26,7 +26,6 @@ use crate::{
 };
 
 const LONGEST_MESSAGE: usize = 1 << 20;
-const LONGEST_FAILURE: usize = 2000;
 const MOST_ARTIFACTS: usize = 100;
 const LARGEST_METADATA: usize = 16 << 10;
 const LONGEST_NAME: usize = 4000;
@@ -115,9 +114,7 @@ impl<'a> Conversation<'a> {
             Message::Publish { name, file, format, metadata } => {
                 self.publish(Publication { name, file, format, metadata })?;
             }
-            Message::Failed { message } => {
-                self.results.failure = Some(message.chars().take(LONGEST_FAILURE).collect());
-            }
+            Message::Failed { message } => self.results.failure = Some(message),
         }
         Ok(None)
     }

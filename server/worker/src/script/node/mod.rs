@@ -12,11 +12,7 @@ use serde_json::json;
 use tarn_worker_api::{NodeRan, Publication, RunNode};
 use tokio::{fs, time::Instant};
 
-use super::{
-    interpreter::Interpreter,
-    packages,
-    sandbox::{Limits, Sandbox},
-};
+use super::{launch::furnish, sandbox::Sandbox};
 use crate::{
     error::{Error, Result},
     job::Job,
@@ -33,17 +29,8 @@ const MODULES: [(&str, &str); 4] = [
 
 pub async fn run_node(job: &mut Job, command: RunNode) -> Result<NodeRan> {
     let script = command.script.ok_or_else(|| Error::invalid("the node has no script"))?;
-    let options = job.settings.scripts.clone();
-    let python = Interpreter::find(&options.python).await?;
-    let environment = packages::environment(job, &python, &script.packages).await?;
-
     let seconds = if script.timeout_seconds == 0 { DEFAULT_SECONDS } else { script.timeout_seconds };
-    let limits =
-        Limits { seconds, memory_mib: options.script_memory_mib, output_mib: options.script_output_mib };
-    let mut sandbox = Sandbox::new(job, &python, limits)?;
-    if let Some(folder) = &environment {
-        sandbox.use_environment(folder);
-    }
+    let sandbox = furnish(job, &script.packages, seconds, &MODULES).await?;
     let mut inputs = BTreeMap::new();
     for (name, id) in &command.inputs {
         inputs.insert(name, shape::columns_of(job.relation(*id)?.schema().fields()));
@@ -52,9 +39,6 @@ pub async fn run_node(job: &mut Job, command: RunNode) -> Result<NodeRan> {
     let node = json!({"name": script.name, "code": script.code, "inputs": inputs, "outbox": outbox});
     let given = sandbox.given();
     fs::write(given.join("node.json"), node.to_string()).await?;
-    for (name, source) in MODULES {
-        fs::write(given.join(name), source).await?;
-    }
 
     let mut process = sandbox.start(sandbox.python().arg(given.join(MAIN)).arg(given.join("node.json")))?;
     let deadline = Instant::now() + Duration::from_secs(seconds.into());

@@ -1,9 +1,9 @@
 //! Types as Python sees them. tarn_rows.py spells them the same way.
 
-use std::sync::Arc;
-
-use deltalake::arrow::datatypes::{DataType, Field, Fields, TimeUnit};
+use deltalake::arrow::datatypes::{DataType, Field, Fields};
 use serde::{Deserialize, Serialize};
+
+use crate::columns::{key_and_value, list_of, map_of, timestamp};
 
 pub type Columns = Vec<(String, Shape)>;
 
@@ -31,7 +31,7 @@ pub fn columns_of(fields: &Fields) -> Columns {
 }
 
 pub fn fields_of(columns: &[(String, Shape)]) -> Fields {
-    columns.iter().map(|(name, shape)| shape.field(name)).collect()
+    columns.iter().map(|(name, shape)| Field::new(name, shape.data_type(), true)).collect()
 }
 
 impl Shape {
@@ -56,11 +56,9 @@ impl Shape {
             | DataType::ListView(item)
             | DataType::LargeListView(item)
             | DataType::FixedSizeList(item, _) => Self::List(Box::new(Self::of(item.data_type()))),
-            DataType::Map(entries, _) => match entries.data_type() {
-                DataType::Struct(pair) if pair.len() == 2 => {
-                    Self::Map(Box::new(Self::of(pair[1].data_type())))
-                }
-                _ => Self::Text,
+            DataType::Map(entries, _) => match key_and_value(entries) {
+                Some((_, value)) => Self::Map(Box::new(Self::of(value.data_type()))),
+                None => Self::Text,
             },
             DataType::Struct(fields) => Self::Struct(columns_of(fields)),
             DataType::Dictionary(_, values) => Self::of(values),
@@ -68,8 +66,8 @@ impl Shape {
         }
     }
 
-    fn field(&self, name: &str) -> Field {
-        let data_type = match self {
+    fn data_type(&self) -> DataType {
+        match self {
             Self::Boolean => DataType::Boolean,
             Self::Integer => DataType::Int64,
             Self::Float => DataType::Float64,
@@ -77,15 +75,11 @@ impl Shape {
             Self::Text => DataType::Utf8,
             Self::Bytes => DataType::Binary,
             Self::Date => DataType::Date32,
-            Self::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
-            Self::LocalTimestamp => DataType::Timestamp(TimeUnit::Microsecond, None),
-            Self::List(item) => DataType::List(Arc::new(item.field("element"))),
-            Self::Map(value) => {
-                let key = Field::new("key", DataType::Utf8, false);
-                return Field::new_map(name, "key_value", key, value.field("value"), false, true);
-            }
+            Self::Timestamp => timestamp(true),
+            Self::LocalTimestamp => timestamp(false),
+            Self::List(item) => list_of(item.data_type()),
+            Self::Map(value) => map_of(DataType::Utf8, value.data_type()),
             Self::Struct(columns) => DataType::Struct(fields_of(columns)),
-        };
-        Field::new(name, data_type, true)
+        }
     }
 }

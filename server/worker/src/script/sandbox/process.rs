@@ -16,6 +16,7 @@ use super::{
 };
 use crate::error::{Error, Result};
 
+const LONGEST_FAILURE: usize = 2000;
 const CANNOT_CONFINE: &str = "scripts are off, since this system cannot confine them: that takes Landlock, \
     on Linux 6.2 or newer. The operator can turn them on with --allow-unconfined-scripts";
 
@@ -102,6 +103,7 @@ impl Ended {
     /// exited with an error.
     pub fn check(self, what: &str, failure: Option<String>) -> Result<String> {
         let Limits { seconds, memory_mib, output_mib } = self.limits;
+        let failure = failure.map(|text| text.chars().take(LONGEST_FAILURE).collect::<String>());
         let (kind, message) = match self.outcome {
             Some(Outcome::Exited(0)) => return Ok(self.log),
             Some(Outcome::Exited(status)) => (
