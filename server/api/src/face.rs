@@ -9,15 +9,15 @@ use bytes::Bytes;
 use http::{HeaderMap, Uri, header, request::Parts};
 use prost::Name;
 use serde::de::DeserializeOwned;
-use tarn_core::{Caller, Code, Core, Error, Result};
+use tarn_core::{Call, Caller, Code, Core, Error, Result, Target};
 use tarn_grpc::MAX_REQUEST_BYTES;
 use tarn_proto::names;
 
 use crate::grpc::audit::call_of;
 
 pub const DEFAULT_METALAKE: &str = "default";
-/// The largest that a server gives.
-pub const PAGE_SIZE: i32 = 1000;
+/// Core cuts it to the largest page that it gives.
+pub const PAGE_SIZE: i32 = i32::MAX;
 
 pub fn invalid(message: impl Into<String>) -> Error {
     Error::new(Code::InvalidArgument, "INVALID_ARGUMENT", message)
@@ -68,6 +68,12 @@ pub async fn all_pages<T, F: Future<Output = Result<(Vec<T>, String)>>>(
         }
         page_token = next_token;
     }
+}
+
+/// For the audit entry of a route that no RPC's request stands behind.
+pub fn call_on(metalake: &str, caller: &Caller, action: &'static str) -> Call {
+    let name = names::metalake(metalake);
+    Call::new(caller.clone(), action, move || Target { name, ..Target::default() })
 }
 
 /// One caller in one metalake.

@@ -14,19 +14,13 @@ use prost::Message;
 use prost_reflect::{DynamicMessage, MessageDescriptor, MethodDescriptor};
 use serde_json::Value;
 use tarn_core::{Code, Error};
-use tarn_grpc::DESCRIPTOR_POOL;
 use tonic::{
     Status, Streaming,
     codec::{DecodeBuf, Decoder},
 };
 use tower::ServiceExt;
 
-use crate::{face::whole_body, status};
-
-pub fn method_at(path: &str) -> Option<MethodDescriptor> {
-    let (service, method) = path.strip_prefix('/')?.split_once('/')?;
-    DESCRIPTOR_POOL.get_service_by_name(service)?.methods().find(|candidate| candidate.name() == method)
-}
+use crate::{face::whole_body, methods::method_at, status};
 
 pub async fn no_such_route(request: Request) -> Response {
     let message = "nothing is served for this method and path; calls are POST /tarn.v1.Service/Method";
@@ -78,7 +72,7 @@ fn frame(input: MessageDescriptor, body: &[u8]) -> Result<Bytes, Status> {
     Ok(frame.into())
 }
 
-async fn translate(grpc: Router, method: MethodDescriptor, request: Request) -> Result<Response, Status> {
+async fn translate(grpc: Router, method: &MethodDescriptor, request: Request) -> Result<Response, Status> {
     let (mut head, body) = request.into_parts();
     let body = whole_body(&head.headers, body).await.map_err(status::of_error)?;
     head.headers.remove(header::CONTENT_LENGTH);

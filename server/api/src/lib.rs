@@ -5,12 +5,14 @@ mod capacity;
 mod console;
 mod datris;
 mod face;
+mod failure;
 mod gate;
 mod gravitino;
 mod grpc;
 mod iceberg;
 mod json;
 mod mcp;
+mod methods;
 mod observe;
 mod openlineage;
 mod probes;
@@ -70,8 +72,11 @@ pub async fn routers(core: Core, options: Options) -> Result<Routers> {
         .merge(openlineage::router(core.clone()))
         .route("/{service}/{method}", post(json::grpc_or_json).fallback(json::no_such_route).with_state(grpc))
         .fallback(json::no_such_route)
-        .layer(from_fn_with_state(core, gate::admit))
-        .layer(from_fn_with_state(capacity, capacity::shed_excess))
-        .layer(from_fn_with_state(options.is_traced, observe::observe));
+        // Outermost first. Each `layer` call boxes every route again, and each request clones the boxes.
+        .layer((
+            from_fn_with_state(options.is_traced, observe::observe),
+            from_fn_with_state(capacity, capacity::shed_excess),
+            from_fn_with_state(core, gate::admit),
+        ));
     Ok(Routers { main, metrics })
 }

@@ -18,11 +18,11 @@ use tracing::{Instrument, Span, field::Empty};
 
 use crate::{
     body::{Polled, Watcher, poll_next, watched},
-    console, datris, gravitino, iceberg,
-    json::method_at,
-    mcp, probes, sign_in,
-    status::{self, Failure},
-    trace, unity,
+    console, datris,
+    failure::{self, Failure},
+    gravitino, iceberg, mcp,
+    methods::method_at,
+    probes, sign_in, status, trace, unity,
 };
 
 const REQUEST_ID: &str = "x-request-id";
@@ -69,7 +69,7 @@ struct Observed {
     is_traced: bool,
     uri: Uri,
     /// Only known methods become labels, or callers could grow the metrics without bound.
-    method: Option<MethodDescriptor>,
+    method: Option<&'static MethodDescriptor>,
     face: Option<&'static str>,
     started: Instant,
     /// How long the reply's headers took.
@@ -92,7 +92,7 @@ impl Observed {
         let method = method_at(path);
         let face = if method.is_some() { Some(face_of_rpc(request.headers())) } else { face_at(path) };
         if is_traced {
-            trace::begin(&span, request, method.as_ref(), face);
+            trace::begin(&span, request, method, face);
         }
         Self {
             span,
@@ -114,17 +114,18 @@ impl Observed {
         }
         let _entered = self.span.enter();
         if self.is_traced {
-            let reason = self.failure.filter(|failure| failure.code == code).map(|failure| failure.reason);
+            let reason =
+                self.failure.filter(|failure| failure.code == code).and_then(|failure| failure.reason);
             trace::end(&self.span, code, reason, self.http_status.filter(|_| self.method.is_none()));
         }
         let ((code, like_http_status), elapsed) = (status::describe(code), self.started.elapsed());
         let latency = self.latency.unwrap_or(elapsed);
-        if let Some((method, face)) = self.method.as_ref().zip(self.face) {
+        if let Some((method, face)) = self.method.zip(self.face) {
             let (method, milliseconds) = (method.name(), (elapsed.as_secs_f64() * 1e4).round() / 10.0);
             tracing::info!(method, code, milliseconds, "call");
-            metrics::counter!("tarn_calls_total", "method" => method.to_owned(), "code" => code, "face" => face)
+            metrics::counter!("tarn_calls_total", "method" => method, "code" => code, "face" => face)
                 .increment(1);
-            metrics::histogram!("tarn_call_seconds", "method" => method.to_owned()).record(latency);
+            metrics::histogram!("tarn_call_seconds", "method" => method).record(latency);
             return;
         }
         let status = self.http_status.unwrap_or(like_http_status);
@@ -147,10 +148,9 @@ impl Drop for Observed {
     }
 }
 
-/// Each face frames the end of a stream in its own way, so its error is noted where it is made.
 impl Watcher for Observed {
     fn poll(&mut self, body: &mut Body, context: &mut Context<'_>) -> Polled {
-        let (polled, failure) = self.span.in_scope(|| status::note_failure_of(|| poll_next(body, context)));
+        let (polled, failure) = self.span.in_scope(|| failure::noted_in(|| poll_next(body, context)));
         self.failure = self.failure.or(failure);
         match &polled {
             Poll::Pending => {}
@@ -182,12 +182,14 @@ pub async fn observe(State(is_traced): State<bool>, request: Request, next: Next
 
 async fn follow(mut observed: Observed, request: Request, next: Next) -> Response {
     let serving = next.run(request).instrument(observed.span.clone());
-    let (mut response, failure) = status::note_failure(serving).await;
+    let (mut response, failure) = failure::noted_while(serving).await;
     observed.latency = Some(observed.started.elapsed());
     observed.http_status = Some(response.status().as_u16());
+    // A reply that succeeds may still tell of an error, as that to a connection's test does.
+    let refusal = failure.filter(|_| !response.status().is_success());
     // A call that fails before its first reply has its status in the headers.
-    let code = grpc_status(response.headers()).or(response.extensions().get::<Code>().copied());
-    if code.is_none() && observed.method.as_ref().is_some_and(MethodDescriptor::is_server_streaming) {
+    let code = grpc_status(response.headers()).or(refusal.map(|failure| failure.code));
+    if code.is_none() && observed.method.is_some_and(MethodDescriptor::is_server_streaming) {
         return response.map(|body| watched(body, observed));
     }
     observed.failure = failure.filter(|failure| Some(failure.code) == code);

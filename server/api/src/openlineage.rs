@@ -7,11 +7,10 @@ use axum::{
     routing::post,
 };
 use http::{StatusCode, Uri, header};
-use tarn_core::{Call, Caller, Code, Core, Error, Result, Target};
-use tarn_proto::names;
+use tarn_core::{Caller, Code, Core, Error, Result};
 
 use crate::{
-    face::{DEFAULT_METALAKE, query, whole_body},
+    face::{DEFAULT_METALAKE, call_on, query, whole_body},
     json, status,
 };
 
@@ -35,8 +34,7 @@ async fn report(core: Core, caller: Caller, request: Request) -> Result<()> {
         return Err(Error::new(Code::InvalidArgument, "UNSUPPORTED_ENCODING", message));
     }
     let (metalake, served) = (metalake(&head.uri)?, core.clone());
-    let name = names::metalake(&metalake);
-    let call = Call::new(caller.clone(), "ReportLineage", move || Target { name, ..Target::default() });
+    let call = call_on(&metalake, &caller, "ReportLineage");
     let serve = async move { served.report_lineage(caller, metalake, event.into()).await };
     core.audited(call, Box::pin(serve)).await
 }
@@ -48,6 +46,6 @@ async fn receive(
 ) -> Response {
     match report(core, caller, request).await {
         Ok(()) => StatusCode::CREATED.into_response(),
-        Err(error) => status::json_response(&status::of_error(error)),
+        Err(error) => status::json_error(error),
     }
 }

@@ -39,7 +39,7 @@ pub fn router(core: Core) -> Router {
 fn reply(outcome: Result<Value>) -> Response {
     match outcome {
         Ok(body) => ([(header::CACHE_CONTROL, "no-store")], Json(body)).into_response(),
-        Err(error) => status::json_response(&status::of_error(error)),
+        Err(error) => status::json_error(error),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Errors as callers get them: a gRPC status, or the same as JSON.
 
-use std::{cell::Cell, collections::HashMap, time::Duration};
+use std::collections::HashMap;
 
 use axum::{
     Json,
@@ -13,42 +13,11 @@ use tarn_grpc::{ERROR_DOMAIN, MAX_REQUEST_BYTES};
 use tonic::Status;
 use tonic_types::{ErrorDetails, StatusExt};
 
-use crate::{datris, gravitino, iceberg, unity};
+use crate::{datris, failure::Failure, gravitino, iceberg, unity};
 
 /// A status travels in headers, which clients limit.
 const MOST_VIOLATIONS: usize = 20;
 const LONGEST_TEXT: usize = 2000;
-
-/// An error that a caller was given, whatever shape its face gave it.
-#[derive(Clone, Copy)]
-pub struct Failure {
-    pub code: tonic::Code,
-    pub reason: &'static str,
-}
-
-impl Failure {
-    /// Set if the call was turned away only because there were too many.
-    pub fn retry_after(self) -> Option<Duration> {
-        matches!(self.reason, "SERVER_BUSY" | "SOURCE_THROTTLED").then_some(Duration::from_secs(1))
-    }
-}
-
-tokio::task_local! {
-    static LAST_FAILURE: Cell<Option<Failure>>;
-}
-
-/// Also gives the last error that the work turned into a status.
-pub async fn note_failure<T>(work: impl Future<Output = T>) -> (T, Option<Failure>) {
-    let noted = async {
-        let value = work.await;
-        (value, LAST_FAILURE.with(Cell::get))
-    };
-    LAST_FAILURE.scope(Cell::new(None), noted).await
-}
-
-pub fn note_failure_of<T>(work: impl FnOnce() -> T) -> (T, Option<Failure>) {
-    LAST_FAILURE.sync_scope(Cell::new(None), || (work(), LAST_FAILURE.with(Cell::get)))
-}
 
 fn shortened(mut text: String) -> String {
     text.truncate(text.floor_char_boundary(LONGEST_TEXT));
@@ -70,8 +39,8 @@ pub fn of_error(error: Error) -> Status {
         Code::DeadlineExceeded => tonic::Code::DeadlineExceeded,
         Code::Internal => tonic::Code::Internal,
     };
-    let failure = Failure { code, reason: error.reason };
-    _ = LAST_FAILURE.try_with(|last| last.set(Some(failure)));
+    let failure = Failure { code, reason: Some(error.reason) };
+    failure.note();
     let mut message = error.message;
     if error.code == Code::Internal {
         tracing::error!(cause = message, "a call failed");
@@ -141,18 +110,23 @@ pub fn http_status(code: tonic::Code) -> StatusCode {
     StatusCode::from_u16(describe(code).1).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }
 
-/// An error in any face's shape. `code` is for the log and the metrics.
-pub fn error_response(http_status: StatusCode, code: tonic::Code, body: serde_json::Value) -> Response {
+/// An error in any face's shape. It has been through [`of_error`], which notes it.
+pub fn error_response(http_status: StatusCode, body: serde_json::Value) -> Response {
     let mut response = (http_status, Json(body)).into_response();
     if http_status == StatusCode::UNAUTHORIZED {
         response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
     }
-    response.extensions_mut().insert(code);
     response
 }
 
+/// Also for a status that the transport made, which nothing has noted yet.
 pub fn json_response(status: &Status) -> Response {
-    error_response(http_status(status.code()), status.code(), to_json(status))
+    Failure { code: status.code(), reason: None }.note();
+    error_response(http_status(status.code()), to_json(status))
+}
+
+pub fn json_error(error: Error) -> Response {
+    json_response(&of_error(error))
 }
 
 /// The content type of a gRPC or gRPC-Web request.

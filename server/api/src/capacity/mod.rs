@@ -22,7 +22,7 @@ use tokio::sync::oneshot;
 use crate::{
     body::{Watcher, watched},
     console,
-    json::method_at,
+    methods::method_at,
     probes, status,
 };
 

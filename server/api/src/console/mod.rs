@@ -60,7 +60,7 @@ async fn serve(State(console): State<Arc<Console>>, uri: Uri, headers: HeaderMap
         }
         None => console.page(),
     };
-    found.unwrap_or_else(|error| status::json_response(&status::of_error(error)))
+    found.unwrap_or_else(status::json_error)
 }
 
 fn accepts_gzip(headers: &HeaderMap) -> bool {

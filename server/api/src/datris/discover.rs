@@ -5,13 +5,14 @@ use http::StatusCode;
 use rmcp::schemars::{self, JsonSchema};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use tarn_core::{Call, Discovered, OrderedTap, Result, TapOrder, Target};
+use tarn_core::{Discovered, OrderedTap, Result, TapOrder};
 use tarn_proto::{ChatMessage, ChatRole, Dataset, DatasetParameter};
 
 use super::{
     body::{self, unless_empty},
     face::{Face, Reply, invalid, reply},
 };
+use crate::face::call_on;
 
 const DEFAULT_PREFIX: &str = "discovery";
 
@@ -64,12 +65,6 @@ async fn read<T: DeserializeOwned>(request: Request) -> Result<T> {
     let body = Value::Object(body::object(request).await?);
     serde_json::from_value(body)
         .map_err(|error| invalid(format!("the body cannot be read: {:.300}", error.to_string())))
-}
-
-/// No RPC stands behind these routes, so they are audited under names of their own.
-fn call_named(face: &Face, action: &'static str) -> Call {
-    let name = face.parent();
-    Call::new(face.caller.clone(), action, move || Target { name, detail: String::new() })
 }
 
 fn message_of(turn: Turn) -> ChatMessage {
@@ -125,7 +120,7 @@ fn present_result(built: &OrderedTap) -> Value {
 /// With `is_chat` it only answers the last message, and lists no datasets.
 pub async fn discovered(face: Face, messages: Vec<Turn>, is_chat: bool, auth_notes: String) -> Result<Value> {
     let messages: Vec<ChatMessage> = messages.into_iter().map(message_of).collect();
-    let call = call_named(&face, "SuggestDatasets");
+    let call = call_on(&face.metalake, &face.caller, "SuggestDatasets");
     let (core, caller, metalake) = (face.core.clone(), face.caller, face.metalake);
     let serve = async move {
         if is_chat {
@@ -164,7 +159,7 @@ pub async fn build(face: Face, request: Request) -> Reply {
         creates_pipeline: given.create_pipeline.unwrap_or_default(),
     };
     let orders: Vec<TapOrder> = datasets.into_iter().map(order_of).collect();
-    let call = call_named(&face, "BuildTaps");
+    let call = call_on(&face.metalake, &face.caller, "BuildTaps");
     let (core, caller, metalake) = (face.core.clone(), face.caller, face.metalake);
     let serve = async move { core.build_taps(caller, metalake, orders).await };
     let built = face.core.audited(call, Box::pin(serve)).await?;

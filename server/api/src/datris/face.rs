@@ -61,7 +61,7 @@ impl IntoResponse for Refusal {
             tonic::Code::FailedPrecondition => StatusCode::CONFLICT,
             code => status::http_status(code),
         };
-        status::error_response(http_status, self.code, *self.body)
+        status::error_response(http_status, *self.body)
     }
 }
 

@@ -9,11 +9,11 @@ use axum::{
 use futures::TryStreamExt;
 use http::{HeaderMap, header};
 use serde_json::Value;
-use tarn_core::{Call, Caller, Code, Core, Error, Replies, Result, Target};
+use tarn_core::{Caller, Code, Core, Error, Replies, Result};
 use tarn_proto::{QueryRequest, QueryResponse, QuerySummary, ResultFormat, names};
 
 use crate::{
-    face::{invalid, metalake_of, whole_body},
+    face::{call_on, invalid, metalake_of, whole_body},
     json, status,
 };
 
@@ -73,9 +73,9 @@ async fn gather(mut replies: Replies<QueryResponse>) -> Result<Vec<u8>> {
 async fn run(core: Core, caller: Caller, request: Request, usual_limit: u64) -> Result<Vec<u8>> {
     let (head, body) = request.into_parts();
     let body = whole_body(&head.headers, body).await?;
-    let name = names::metalake(&metalake(&core, &caller, &head.headers).await?);
-    let (query, served) = (query_in(&body, name.clone(), usual_limit)?, core.clone());
-    let call = Call::new(caller.clone(), "Query", move || Target { name, ..Target::default() });
+    let metalake = metalake(&core, &caller, &head.headers).await?;
+    let (query, served) = (query_in(&body, names::metalake(&metalake), usual_limit)?, core.clone());
+    let call = call_on(&metalake, &caller, "Query");
     let serve = async move { gather(served.query(caller, query).await?).await };
     core.audited(call, Box::pin(serve)).await
 }
@@ -87,6 +87,6 @@ async fn answer<const USUAL_LIMIT: u64>(
 ) -> Response {
     match run(core, caller, request, USUAL_LIMIT).await {
         Ok(body) => ([(header::CONTENT_TYPE, "application/json")], body).into_response(),
-        Err(error) => status::json_response(&status::of_error(error)),
+        Err(error) => status::json_error(error),
     }
 }

@@ -84,23 +84,23 @@ impl Refusal {
         Self { error, exception }
     }
 
-    fn into_parts(self) -> (StatusCode, tonic::Code, Value) {
+    fn into_parts(self) -> (StatusCode, Value) {
         let (http_status, code, general) = classify(&self.error);
         let (exception, status) =
             (self.exception.unwrap_or_else(|| general.into()), status::of_error(self.error));
         let body = json!({"code": code, "type": exception, "message": status.message(), "stack": []});
-        (http_status, status.code(), body)
+        (http_status, body)
     }
 
     /// For the call that reports a failure in a successful reply.
     pub fn into_body(self) -> Value {
-        self.into_parts().2
+        self.into_parts().1
     }
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        let (http_status, code, body) = self.into_parts();
-        status::error_response(http_status, code, body)
+        let (http_status, body) = self.into_parts();
+        status::error_response(http_status, body)
     }
 }

@@ -15,7 +15,6 @@ pub const NO_WAREHOUSE: &str = "NoSuchWarehouseException";
 pub const NO_NAMESPACE: &str = "NoSuchNamespaceException";
 
 pub struct Refusal {
-    code: tonic::Code,
     status: StatusCode,
     exception: &'static str,
     message: String,
@@ -74,14 +73,13 @@ impl From<Error> for Refusal {
                 (StatusCode::INTERNAL_SERVER_ERROR, "ServiceFailureException")
             }
         };
-        let shown = status::of_error(error);
-        Self { code: shown.code(), status, exception, message: shown.message().into() }
+        Self { status, exception, message: status::of_error(error).message().into() }
     }
 }
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let error = json!({"message": self.message, "type": self.exception, "code": self.status.as_u16()});
-        status::error_response(self.status, self.code, json!({"error": error}))
+        status::error_response(self.status, json!({"error": error}))
     }
 }

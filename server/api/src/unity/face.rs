@@ -138,7 +138,7 @@ impl From<Error> for Refusal {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        status::error_response(status::http_status(self.code), self.code, *self.body)
+        status::error_response(status::http_status(self.code), *self.body)
     }
 }
 
