@@ -87,7 +87,9 @@ fn with_statements<T>(
                 stacker::maybe_grow(size, size, || {
                     let parser = Parser::new(*grammar).with_recursion_limit(MAX_NESTING);
                     let statements = parser.with_tokens_with_locations(tokens).parse_statements();
-                    statements.map(|statements| analyse(&statements, versions))
+                    statements.map(|statements| {
+                        stack::check_casts(sql, &statements).and_then(|()| analyse(&statements, versions))
+                    })
                 })
             }
             Err(error) => Err(error),
@@ -211,6 +213,17 @@ mod tests {
             tables_read(&format!("SELECT {}1", "(".repeat(5000)), Dialect::Spark),
             Err(Error::TooDeep)
         );
+    }
+
+    #[test]
+    fn casts_in_a_row_count_as_nesting() {
+        let casts = |count: usize| format!("SELECT x{} FROM a", "::t".repeat(count));
+        assert_eq!(read(&casts(MAX_NESTING), Dialect::Postgres), ["a"]);
+        for count in [MAX_NESTING + 1, 30_000] {
+            assert_eq!(tables_read(&casts(count), Dialect::Postgres), Err(Error::TooDeep));
+        }
+        let apart = format!("SELECT 1 FROM a WHERE x{}", " AND y::t::t".repeat(MAX_NESTING));
+        assert_eq!(read(&apart, Dialect::Postgres), ["a"]);
     }
 
     #[test]

@@ -34,6 +34,7 @@ async fn a_view_that_nests_too_deeply_is_kept_with_a_warning() {
     let server = Capped::with_catalog(None).await;
     for (dialect, start, repeated, cause) in [
         ("spark", "SELECT ", "(", "deeper than 128"),
+        ("spark", "SELECT a", "::t", "deeper than 128"),
         ("spark", "SELECT CAST(1 AS ", "STRUCT<a ", "deeper than 128"),
         ("trino", "SELECT * FROM ", "((SELECT * FROM ", "deeper than 128"),
         ("trino", "SELECT * FROM t MATCH_RECOGNIZE(PATTERN ", "(", "deeper than 128"),
