@@ -56,6 +56,7 @@ fn read_structure(database: &Connection, asset: &mut Asset, table: &mut Table) -
     if let [key] = table.primary_key.as_slice()
         && let Some(column) =
             asset.columns.iter_mut().find(|column| column.name == *key && column.type_name == "INTEGER")
+        && !has_key_index(database, &asset.short_name)?
     {
         column.nullable = false;
         column.auto_increment = true;
@@ -87,6 +88,11 @@ fn primary_key(database: &Connection, table: &str) -> Result<Vec<String>> {
     query.query_map([table], |row| row.get(0))?.collect()
 }
 
+/// A key with an index of its own is not the row's id, as in a table `WITHOUT ROWID`.
+fn has_key_index(database: &Connection, table: &str) -> Result<bool> {
+    database.prepare_cached("SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'")?.exists([table])
+}
+
 fn foreign_keys(database: &Connection, table: &str) -> Result<Vec<ForeignKey>> {
     // Keys are numbered from the last one declared.
     let sql = r#"SELECT seq, "table", "from", "to" FROM pragma_foreign_key_list(?1) ORDER BY id DESC, seq"#;
@@ -112,4 +118,25 @@ fn foreign_keys(database: &Connection, table: &str) -> Result<Vec<ForeignKey>> {
         }
     }
     Ok(keys)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_key_that_is_the_rows_id_increments() {
+        for (definition, increments) in [
+            ("(id INTEGER PRIMARY KEY)", true),
+            ("(id integer, PRIMARY KEY (id))", true),
+            ("(id INTEGER PRIMARY KEY) WITHOUT ROWID", false),
+            ("(id INTEGER(10) PRIMARY KEY)", false),
+            ("(id INTEGER PRIMARY KEY DESC)", false),
+        ] {
+            let database = Connection::open_in_memory().unwrap();
+            database.execute_batch(&format!("CREATE TABLE t {definition}")).unwrap();
+            let table = asset(&database, entry(&database, "t").unwrap().unwrap());
+            assert_eq!(table.columns[0].auto_increment, increments, "{definition}");
+        }
+    }
 }
