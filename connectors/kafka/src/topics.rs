@@ -4,9 +4,9 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use kafka_protocol::messages::{
-    DescribeConfigsRequest, MetadataRequest, TopicName, describe_configs_request::DescribeConfigsResource,
-    describe_configs_response::DescribeConfigsResult, metadata_request::MetadataRequestTopic,
-    metadata_response::MetadataResponseTopic,
+    DescribeConfigsRequest, MetadataRequest, MetadataResponse, TopicName,
+    describe_configs_request::DescribeConfigsResource, describe_configs_response::DescribeConfigsResult,
+    metadata_request::MetadataRequestTopic, metadata_response::MetadataResponseTopic,
 };
 use parking_lot::Mutex;
 use tarn_connector::{Error, ErrorKind, Page, PageRequest, Result};
@@ -63,11 +63,7 @@ impl Names {
     async fn fetch(&self, cluster: &Cluster) -> Result<Arc<[String]>> {
         let asked_at = Instant::now();
         let request = MetadataRequest::default().with_topics(None).with_allow_auto_topic_creation(false);
-        let reply = cluster.call(&request).await?;
-        if reply.brokers.is_empty() {
-            // It would say that it has no topics either.
-            return Err(Error::unavailable("the broker has not heard from its cluster yet"));
-        }
+        let reply = metadata(cluster, &request).await?;
         let mut names: Vec<String> =
             reply.topics.iter().filter(|topic| !topic.is_internal).filter_map(name_of).collect();
         names.sort_unstable();
@@ -78,6 +74,15 @@ impl Names {
         }
         Ok(sorted)
     }
+}
+
+async fn metadata(cluster: &Cluster, request: &MetadataRequest) -> Result<MetadataResponse> {
+    let reply = cluster.call(request).await?;
+    if reply.brokers.is_empty() {
+        // It would say that it has no topics either.
+        return Err(Error::unavailable("the broker has not heard from its cluster yet"));
+    }
+    Ok(reply)
 }
 
 fn name_of(topic: &MetadataResponseTopic) -> Option<String> {
@@ -137,10 +142,7 @@ pub async fn describe(cluster: &Cluster, names: &[String]) -> Result<Vec<Describ
     if names.is_empty() {
         return Ok(Vec::new());
     }
-    let metadata = cluster.call(&metadata_request(names)).await?;
-    if metadata.brokers.is_empty() {
-        return Err(Error::unavailable("the broker has not heard from its cluster yet"));
-    }
+    let metadata = metadata(cluster, &metadata_request(names)).await?;
     let configs = cluster.call(&configs_request(names)).await?;
 
     let topics: HashMap<String, &MetadataResponseTopic> =
