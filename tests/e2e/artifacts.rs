@@ -1,6 +1,6 @@
 //! Publishing, loading, downloading and deleting artifacts.
 
-use std::{fs, path::PathBuf};
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use serde_json::{Value, json};
 
@@ -48,8 +48,11 @@ async fn versions_are_published_loaded_downloaded_and_deleted() {
     assert_eq!(numbers(&rest["artifact_versions"]), ["1"]);
 
     assert_eq!(tarn.run("artifact download model --version 1").await.exits(0).stdout, "abc");
-    tarn.run("artifact download model --out model.bin").await.exits(0);
     let saved = tarn.setup.files().join("model.bin");
+    fs::write(&saved, "private").unwrap();
+    fs::set_permissions(&saved, fs::Permissions::from_mode(0o600)).unwrap();
+    tarn.run("artifact download model --out model.bin").await.exits(0);
+    assert_eq!(fs::metadata(&saved).unwrap().permissions().mode() & 0o777, 0o600);
     assert!(fs::read(&saved).unwrap() == (0..=255).collect::<Vec<u8>>().repeat(40000));
 
     let model = tarn.json("artifact get model").await;

@@ -58,6 +58,16 @@ pub async fn start(client: &Client, request: StartRunRequest) -> Result<Run> {
     Err(refusal(client.metalake(), status))
 }
 
+/// Follows a run that was just queued or, with `detach`, only shows it.
+pub async fn attend(client: &Client, run: &Run, detach: bool, format: Format) -> Result {
+    if !detach {
+        return to_verdict(client, run, format).await;
+    }
+    format.one(run)?;
+    note(format!("Follow it with {}.", command_for(client, "follow", run)));
+    Ok(())
+}
+
 /// Follows and reports the run, and fails unless it succeeded. Ctrl-C leaves it going.
 pub async fn to_verdict(client: &Client, run: &Run, format: Format) -> Result {
     tokio::select! {

@@ -1,6 +1,7 @@
 //! Directions, depths, cycles and bounds.
 
 use serde_json::json;
+use tarn_test_support::Output;
 
 use super::{Lake, NOTHING, SHOP, Sqlite, edges, impacted, items, pairs, reached, unresolved};
 
@@ -75,6 +76,13 @@ async fn a_walk_that_meets_its_limit_says_so() {
     assert_eq!((reached(&cut).len(), edges(&cut).len()), (5, 5));
     let cut = db.tarn.run("impact db.main.hub --limit 5 -o json").await.exits(3).json();
     assert_eq!(items(&cut["assets"]).len(), 5);
+    for verb in ["lineage", "impact"] {
+        // Nobody reads it, as after `| head`.
+        let (_, closed) = std::io::pipe().unwrap();
+        let mut command = db.tarn.command(&[verb, "db.main.hub", "--limit", "5"]);
+        command.stdout(closed);
+        Output::of(command).await.exits(3);
+    }
 
     assert_eq!(items(&db.json("impact db.main.hub").await["assets"]).len(), 1010);
     assert_eq!(db.lines("lineage db.main.hub --downstream").await.len(), 1011);

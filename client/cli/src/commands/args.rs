@@ -12,9 +12,8 @@ use tarn_proto::{
     names::{self, AssetName, SchemaName},
 };
 
+use super::masks::mask_of;
 use crate::{Failure, config::env, failure::Result};
-
-pub const NOTHING_TO_CHANGE: &str = "nothing to change: --help lists what can be";
 
 #[derive(Args)]
 pub struct NewProperties {
@@ -31,7 +30,7 @@ impl NewProperties {
             let Some((key, value)) = pair.split_once('=').filter(|(key, _)| !key.is_empty()) else {
                 return Err(Failure::usage("write each --property as KEY=VALUE"));
             };
-            properties.insert(key.to_owned(), env::expand(value, env::from_process).map_err(Failure::Usage)?);
+            properties.insert(key.to_owned(), env::expanded(value)?);
         }
         Ok(properties)
     }
@@ -72,10 +71,7 @@ impl PropertyEdits {
         let mut paths: Vec<String> =
             properties.keys().chain(&self.remove_property).map(|key| format!("properties.{key}")).collect();
         paths.extend(other.map(str::to_owned));
-        if paths.is_empty() {
-            return Err(Failure::usage(NOTHING_TO_CHANGE));
-        }
-        Ok((properties, Some(FieldMask { paths })))
+        Ok((properties, Some(mask_of(paths)?)))
     }
 }
 

@@ -1,15 +1,11 @@
 //! `tarn artifact`.
 
-use std::{
-    fs::File,
-    io::{self, IsTerminal, Write},
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use clap::Subcommand;
 use futures::TryStreamExt;
 use indicatif::HumanBytes;
-use tarn_client::{Client, Items};
+use tarn_client::Client;
 use tarn_proto::{
     Artifact, ArtifactVersion, AssetKind, DeleteArtifactRequest, DeleteArtifactVersionRequest,
     GetArtifactRequest, GetArtifactVersionRequest,
@@ -22,6 +18,7 @@ use crate::{
     failure::Result,
     output::{
         Facts, Show,
+        destination::Destination,
         text::{fact, time},
     },
 };
@@ -81,20 +78,18 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         }
         Verb::Versions { name } => format.list(client.list_artifact_versions(&named(&name)?)).await,
         Verb::Download { name, version, out } => {
-            if out.is_none() && io::stdout().is_terminal() {
+            let mut destination = Destination::open(out.as_deref())?;
+            if destination.is_terminal() {
                 return Err(Failure::usage(
                     "an artifact is not for a terminal: pass --out FILE, or redirect",
                 ));
             }
             let (version, mut bytes) = client.download_artifact(&named(&name)?, version).await?;
-            if let Some(path) = out {
-                save(bytes, &path).await?;
-                return format.one(&version);
-            }
             while let Some(part) = bytes.try_next().await? {
-                io::stdout().write_all(&part)?;
+                destination.write(&part)?;
             }
-            Ok(io::stdout().flush()?)
+            destination.finish()?;
+            if out.is_some() { format.one(&version) } else { Ok(()) }
         }
         Verb::Delete { name, version: None, etag } => {
             service.delete_artifact(DeleteArtifactRequest { name: named(&name)?, etag: etag.text() }).await?;
@@ -107,24 +102,6 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             format.deleted(&format!("version {number} of artifact"), &name)
         }
     }
-}
-
-pub(super) async fn save(mut bytes: Items<Vec<u8>>, path: &Path) -> Result {
-    let unwritable = |error: io::Error| Failure::Failed(format!("cannot write {}: {error}", path.display()));
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    // A device or a pipe is written to, and never replaced.
-    let (mut file, partial) = if target.exists() && !target.is_file() {
-        (File::create(&target).map_err(unwritable)?, None)
-    } else {
-        let folder = target.parent().unwrap_or(Path::new("."));
-        let created = tempfile::Builder::new().make_in(folder, |name| File::create_new(name));
-        let (file, partial) = created.map_err(unwritable)?.into_parts();
-        (file, Some(partial))
-    };
-    while let Some(part) = bytes.try_next().await? {
-        file.write_all(&part).map_err(unwritable)?;
-    }
-    partial.map_or(Ok(()), |partial| partial.persist(&target).map_err(|failed| unwritable(failed.error)))
 }
 
 fn dotted(resource_name: &str) -> String {

@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt};
 use prost_types::Timestamp;
 use serde_json::{Map, Value};
 use tarn_client::{Client, Items};
-use tarn_proto::{AuditEntry, AuditFilter, AuditOutcome, time::to_millis};
+use tarn_proto::{AuditEntry, AuditFilter, AuditOutcome};
 
 use super::{args::Limit, history::parse_time, securable};
 use crate::{
@@ -153,8 +153,7 @@ async fn export(mut entries: Items<AuditEntry>, format: FileFormat) -> Result {
 
 /// One for each of [`COLUMNS`].
 fn cells(entry: AuditEntry) -> [String; 9] {
-    let time = entry.entry_time.and_then(|time| jiff::Timestamp::from_millisecond(to_millis(&time)).ok());
-    let (time, outcome) = (time.map(|time| format!("{time:.3}")).unwrap_or_default(), word(entry.outcome()));
+    let (time, outcome) = (text::exact_time(entry.entry_time), word(entry.outcome()));
     let AuditEntry { sequence, actor, action, object, reason, detail, metalake_id, .. } = entry;
     [sequence.to_string(), time, actor, action, object, outcome, reason, detail, metalake_id]
 }

@@ -11,7 +11,6 @@ use std::{
 
 use clap::Subcommand;
 use futures::{StreamExt, TryStreamExt};
-use prost_types::FieldMask;
 use serde_json::json;
 use tarn_client::Client;
 use tarn_proto::{
@@ -20,12 +19,15 @@ use tarn_proto::{
 };
 
 use self::file::FlowFile;
-use super::args::{Etag, NOTHING_TO_CHANGE, managed_name, managed_schema};
+use super::{
+    args::{Etag, managed_name, managed_schema},
+    masks::mask_of,
+};
 use crate::{
     Failure, Format,
     failure::Result,
     follow,
-    output::{note, print, text::printable},
+    output::{print, text::printable_lines},
 };
 
 #[derive(Subcommand)]
@@ -196,16 +198,13 @@ async fn create(client: &Client, name: AssetName, flow: Flow) -> Result<Flow> {
 }
 
 async fn update(client: &Client, flow: Flow, paths: Vec<&str>) -> Result<Flow> {
-    if paths.is_empty() {
-        return Err(Failure::usage(NOTHING_TO_CHANGE));
-    }
-    let update_mask = Some(FieldMask { paths: paths.into_iter().map(str::to_owned).collect() });
+    let update_mask = Some(mask_of(paths.into_iter().map(str::to_owned).collect())?);
     Ok(client.flows().update_flow(UpdateFlowRequest { flow: Some(flow), update_mask }).await?.into_inner())
 }
 
 fn print_yaml(yaml: &str) -> Result {
     if io::stdout().is_terminal() {
-        return print(yaml.lines().map(printable).collect::<Vec<_>>().join("\n"));
+        return print(printable_lines(yaml));
     }
     let mut out = io::stdout().lock();
     out.write_all(yaml.as_bytes())?;
@@ -232,10 +231,5 @@ async fn flow_to_run(client: &Client, text: &str) -> Result<Flow> {
 async fn start(client: &Client, text: &str, detach: bool, format: Format) -> Result {
     let item = flow_to_run(client, text).await?.name;
     let run = follow::start(client, StartRunRequest { item, ..StartRunRequest::default() }).await?;
-    if !detach {
-        return follow::to_verdict(client, &run, format).await;
-    }
-    format.one(&run)?;
-    note(format!("Follow it with {}.", follow::command_for(client, "follow", &run)));
-    Ok(())
+    follow::attend(client, &run, detach, format).await
 }

@@ -3,14 +3,16 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use prost_types::FieldMask;
 use tarn_client::Client;
 use tarn_proto::{
     DeleteScriptRepositoryRequest, GetScriptRepositoryRequest, ScriptRepository, ScriptSync,
     ScriptSyncOutcome, SyncScriptRepositoryRequest, UpdateScriptRepositoryRequest,
 };
 
-use super::args::{Etag, NOTHING_TO_CHANGE};
+use super::{
+    args::Etag,
+    masks::{mask_of, paths_of},
+};
 use crate::{
     Failure, Format,
     config::{self, env},
@@ -70,10 +72,6 @@ pub enum Verb {
     },
 }
 
-fn expanded(text: Option<String>) -> Result<String> {
-    env::expand(&text.unwrap_or_default(), env::from_process).map_err(Failure::Usage)
-}
-
 impl RemoteSettings {
     fn into_request(self, name: String, etag: String) -> Result<UpdateScriptRepositoryRequest> {
         let fields = [
@@ -84,23 +82,19 @@ impl RemoteSettings {
             ("token", self.access_token.is_some()),
             ("ca_cert", self.remote_ca.is_some()),
         ];
-        let paths: Vec<String> =
-            fields.into_iter().filter(|(_, is_given)| *is_given).map(|(field, _)| field.to_owned()).collect();
-        if paths.is_empty() {
-            return Err(Failure::usage(NOTHING_TO_CHANGE));
-        }
+        let update_mask = Some(mask_of(paths_of(&fields))?);
         let script_repository = Some(ScriptRepository {
             name,
-            url: expanded(self.remote)?,
+            url: env::expanded(&self.remote.unwrap_or_default())?,
             branch: self.branch.unwrap_or_default(),
             folder: self.folder.unwrap_or_default(),
             username: self.username.unwrap_or_default(),
-            token: expanded(self.access_token)?,
+            token: env::expanded(&self.access_token.unwrap_or_default())?,
             ca_cert: self.remote_ca.as_deref().map(config::read_text).transpose()?.unwrap_or_default(),
             audit: None,
             etag,
         });
-        Ok(UpdateScriptRepositoryRequest { script_repository, update_mask: Some(FieldMask { paths }) })
+        Ok(UpdateScriptRepositoryRequest { script_repository, update_mask })
     }
 }
 

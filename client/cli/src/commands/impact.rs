@@ -7,7 +7,7 @@ use tarn_proto::{GetImpactRequest, ImpactedAsset};
 use super::lineage::{Start, check_whole, edge_type};
 use crate::{
     Format,
-    failure::Result,
+    failure::{Result, ignore_closed_output},
     output::{note, print, text},
 };
 
@@ -25,9 +25,9 @@ pub async fn run(Arguments { start }: Arguments, client: &Client, format: Format
         GetImpactRequest { name, column: start.column.unwrap_or_default(), max_assets: start.limit };
     let impact = client.lineage().get_impact(request).await?.into_inner();
     if format != Format::Table {
-        format.message(&impact)?;
+        ignore_closed_output(format.message(&impact))?;
     } else if !impact.assets.is_empty() {
-        print(text::table(&HEADER, impact.assets.iter().map(row)))?;
+        ignore_closed_output(print(text::table(&HEADER, impact.assets.iter().map(row))))?;
     } else if !impact.truncated && !impact.has_hidden {
         note("Nothing in the index depends on it.");
     }

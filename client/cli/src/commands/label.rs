@@ -10,7 +10,10 @@ use tarn_proto::{
 };
 
 use super::{args::Etag, label_archive, label_enable, run::item_name};
-use crate::{Failure, Format, failure::Result};
+use crate::{
+    Failure, Format,
+    failure::{Result, ignore_closed_output},
+};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -131,7 +134,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
                 etag: etag.text(),
             };
             let reply = service.delete_label(request).await?.into_inner();
-            show::deleted(&reply, format)?;
+            ignore_closed_output(show::deleted(&reply, format))?;
             match reply.failed.len() {
                 0 => Ok(()),
                 count => Err(Failure::Partial(format!(

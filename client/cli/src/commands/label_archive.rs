@@ -9,14 +9,13 @@ use std::{
 };
 
 use clap::{Args, Subcommand, ValueEnum};
-use futures::{StreamExt, stream};
 use tarn_client::Client;
 use tarn_proto::{RestoreLabelRequest, RestoreMode};
 
-use super::artifact::save;
 use crate::{
     Failure, Format,
     failure::{Result, ignore_closed_output},
+    output::destination::Destination,
 };
 
 /// The server's limit.
@@ -88,7 +87,9 @@ async fn export(client: &Client, name: &str, out: Option<PathBuf>, format: Forma
         )));
     }
     let path = out.unwrap_or(default);
-    save(stream::iter([Ok(archive)]).boxed(), &path).await?;
+    let mut file = Destination::open(Some(&path))?;
+    file.write(&archive)?;
+    file.finish()?;
     show::exported(&reply, &path, format)
 }
 

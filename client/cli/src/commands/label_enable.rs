@@ -10,7 +10,7 @@ use crate::{
     failure::{Result, ignore_closed_output},
     follow,
     output::{
-        note, print,
+        print,
         text::{printable, table, word, yes_no},
     },
 };
@@ -91,12 +91,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             let request = EnableLabelRequest { name: client.label_name(&name), landing_timeout: wait, rerun };
             let run = client.enablings().enable_label(request).await;
             let run = run.map_err(|status| follow::refusal(client.metalake(), status))?.into_inner();
-            if !detach {
-                return follow::to_verdict(client, &run, format).await;
-            }
-            format.one(&run)?;
-            note(format!("Follow it with {}.", follow::command_for(client, "follow", &run)));
-            Ok(())
+            follow::attend(client, &run, detach, format).await
         }
     }
 }

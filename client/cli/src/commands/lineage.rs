@@ -11,7 +11,11 @@ use tarn_proto::{AssetKind, GetLineageRequest, LineageDirection, ObjectReference
 pub use self::labels::edge_type;
 use self::tree::Side;
 use super::args::asset_kind;
-use crate::{Failure, Format, failure::Result, output::print};
+use crate::{
+    Failure, Format,
+    failure::{Result, ignore_closed_output},
+    output::print,
+};
 
 /// The most that the server allows.
 const MAX_ASSETS: i32 = 10_000;
@@ -84,16 +88,16 @@ pub async fn run(arguments: Arguments, client: &Client, format: Format) -> Resul
         max_assets: start.limit,
     };
     let lineage = client.lineage().get_lineage(request).await?.into_inner();
-    match graph {
-        Some(Notation::Mermaid) => print(graph::mermaid(&lineage, show_columns))?,
-        Some(Notation::Dot) => print(graph::dot(&lineage, show_columns))?,
-        None if is_for_scripts => format.message(&lineage)?,
+    ignore_closed_output(match graph {
+        Some(Notation::Mermaid) => print(graph::mermaid(&lineage, show_columns)),
+        Some(Notation::Dot) => print(graph::dot(&lineage, show_columns)),
+        None if is_for_scripts => format.message(&lineage),
         None => {
             let trees: Vec<String> =
                 sides.into_iter().map(|side| tree::draw(&lineage, side, show_columns)).collect();
-            print(trees.join("\n\n"))?;
+            print(trees.join("\n\n"))
         }
-    }
+    })?;
     check_whole(lineage.truncated)
 }
 

@@ -4,14 +4,17 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use futures::stream;
-use prost_types::{Duration, FieldMask};
+use prost_types::Duration;
 use tarn_client::{Client, Code};
 use tarn_proto::{
     DeleteLanguageModelRequest, GenerateTapScriptRequest, GetLanguageModelRequest, LanguageModel,
     TestLanguageModelRequest, TestLanguageModelResponse, UpdateLanguageModelRequest, names::last_part,
 };
 
-use super::args::{Etag, NOTHING_TO_CHANGE};
+use super::{
+    args::Etag,
+    masks::{mask_of, paths_of},
+};
 use crate::{
     Failure, Format,
     config::{self, env},
@@ -97,10 +100,6 @@ pub enum Verb {
     },
 }
 
-fn expanded(text: Option<String>) -> Result<String> {
-    env::expand(&text.unwrap_or_default(), env::from_process).map_err(Failure::Usage)
-}
-
 impl ModelSettings {
     fn into_request(self, name: String, etag: String) -> Result<UpdateLanguageModelRequest> {
         let fields = [
@@ -111,23 +110,19 @@ impl ModelSettings {
             ("timeout", self.timeout.is_some()),
             ("max_tokens", self.max_tokens.is_some()),
         ];
-        let paths: Vec<String> =
-            fields.into_iter().filter(|(_, is_given)| *is_given).map(|(field, _)| field.to_owned()).collect();
-        if paths.is_empty() {
-            return Err(Failure::usage(NOTHING_TO_CHANGE));
-        }
+        let update_mask = Some(mask_of(paths_of(&fields))?);
         let model = LanguageModel {
             name,
-            url: expanded(self.endpoint)?,
+            url: env::expanded(&self.endpoint.unwrap_or_default())?,
             model: self.model.unwrap_or_default(),
-            api_key: expanded(self.api_key)?,
+            api_key: env::expanded(&self.api_key.unwrap_or_default())?,
             ca_cert: self.endpoint_ca.as_deref().map(config::read_text).transpose()?.unwrap_or_default(),
             timeout: self.timeout.map(|seconds| Duration { seconds: seconds.into(), nanos: 0 }),
             max_tokens: self.max_tokens.unwrap_or_default(),
             audit: None,
             etag,
         };
-        Ok(UpdateLanguageModelRequest { language_model: Some(model), update_mask: Some(FieldMask { paths }) })
+        Ok(UpdateLanguageModelRequest { language_model: Some(model), update_mask })
     }
 }
 

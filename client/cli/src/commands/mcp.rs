@@ -1,6 +1,6 @@
 //! `tarn mcp`: an MCP server on standard input and output, whose tools are those at the server's `/mcp`.
 
-use std::{error::Error, time::Duration};
+use std::time::Duration;
 
 use reqwest::{header, redirect};
 use rmcp::{
@@ -16,7 +16,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::{Failure, Options, config, failure::Result, options::Target};
+use crate::{
+    Failure, Options, config,
+    failure::{Result, root_cause},
+    options::Target,
+};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// What is spoken to the server, whichever revision the agent speaks.
@@ -39,11 +43,7 @@ enum Fault {
 
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
-        let mut cause: &dyn Error = &error;
-        while let Some(deeper) = cause.source() {
-            cause = deeper;
-        }
-        Self::Delivery(format!("the connection to the Tarn server failed: {cause}"))
+        Self::Delivery(format!("the connection to the Tarn server failed: {}", root_cause(&error)))
     }
 }
 

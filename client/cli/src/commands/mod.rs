@@ -30,6 +30,7 @@ mod label_enable;
 mod lineage;
 mod llm;
 mod login;
+mod masks;
 mod mcp;
 mod metalake;
 mod model_version;

@@ -7,7 +7,10 @@ use tarn_proto::{
     GetModelVersionRequest, ModelVersion, ModelVersionChange,
 };
 
-use super::args::{Description, NOTHING_TO_CHANGE, PropertyEdits};
+use super::{
+    args::{Description, PropertyEdits},
+    masks::NOTHING_TO_CHANGE,
+};
 use crate::{Failure, Format, failure::Result};
 
 #[derive(Subcommand)]

@@ -8,7 +8,6 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use futures::StreamExt;
-use prost_types::FieldMask;
 use tarn_client::Client;
 use tarn_proto::{
     CreatePipelineRequest, DeletePipelineRequest, FileOptions, GetPipelineRequest, ListRejectedRowsRequest,
@@ -17,13 +16,14 @@ use tarn_proto::{
 
 use self::settings::Settings;
 use super::{
-    args::{Etag, Limit, NOTHING_TO_CHANGE},
+    args::{Etag, Limit},
+    masks::mask_of,
     table::{FileFlags, name_from, with_progress},
 };
 use crate::{
-    Failure, Format,
+    Format,
     failure::Result,
-    output::{note, print, text::printable},
+    output::{note, print, remark, text::printable},
 };
 
 #[derive(Args)]
@@ -88,10 +88,6 @@ pub enum Verb {
     },
 }
 
-fn remark(kind: &str, texts: &[String]) {
-    texts.iter().for_each(|text| note(format!("{kind}: {}", printable(text))));
-}
-
 async fn get(client: &Client, name: &str) -> Result<Pipeline> {
     let request = GetPipelineRequest { name: client.pipeline_name(name) };
     Ok(client.pipelines().get_pipeline(request).await?.into_inner())
@@ -110,11 +106,8 @@ async fn update(
     let (pipeline, mut paths) =
         settings.parse(Pipeline { destination: saved.destination, ..Pipeline::default() })?;
     paths.extend(clear.iter().map(|setting| setting.replace('-', "_")));
-    if paths.is_empty() {
-        return Err(Failure::usage(NOTHING_TO_CHANGE));
-    }
     let pipeline = Some(Pipeline { name: client.pipeline_name(name), etag, ..pipeline });
-    let request = UpdatePipelineRequest { pipeline, update_mask: Some(FieldMask { paths }) };
+    let request = UpdatePipelineRequest { pipeline, update_mask: Some(mask_of(paths)?) };
     Ok(client.pipelines().update_pipeline(request).await?.into_inner())
 }
 

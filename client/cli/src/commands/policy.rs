@@ -17,7 +17,8 @@ use tarn_proto::{
 };
 
 use super::{
-    args::{Etag, NOTHING_TO_CHANGE},
+    args::Etag,
+    masks::{mask_of, paths_of},
     securable::resource_name,
     tag::{listed_names, report},
 };
@@ -136,7 +137,7 @@ impl PolicySettings {
             ("kinds", !self.kinds.is_empty()),
             ("comment", self.comment.is_some()),
         ];
-        fields.into_iter().filter(|(_, is_given)| *is_given).map(|(field, _)| field.to_owned()).collect()
+        paths_of(&fields)
     }
 
     fn parse(self) -> Result<Policy> {
@@ -162,12 +163,12 @@ impl Placing {
     }
 }
 
-fn update_of(policy: Policy, paths: Vec<String>) -> UpdatePolicyRequest {
-    UpdatePolicyRequest { policy: Some(policy), update_mask: Some(FieldMask { paths }) }
+fn update_of(policy: Policy, mask: FieldMask) -> UpdatePolicyRequest {
+    UpdatePolicyRequest { policy: Some(policy), update_mask: Some(mask) }
 }
 
 fn switch(name: String, disabled: bool) -> UpdatePolicyRequest {
-    update_of(Policy { name, disabled, ..Policy::default() }, vec!["disabled".into()])
+    update_of(Policy { name, disabled, ..Policy::default() }, FieldMask { paths: vec!["disabled".into()] })
 }
 
 async fn check(policies: Vec<String>, client: &Client, format: Format) -> Result {
@@ -202,12 +203,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             service.create_policy(CreatePolicyRequest { parent, policy_id: name, policy }).await?
         }
         Verb::Update { name, settings, etag } => {
-            let paths = settings.given_fields();
-            if paths.is_empty() {
-                return Err(Failure::usage(NOTHING_TO_CHANGE));
-            }
+            let mask = mask_of(settings.given_fields())?;
             let policy = Policy { name: client.policy_name(&name), etag: etag.text(), ..settings.parse()? };
-            service.update_policy(update_of(policy, paths)).await?
+            service.update_policy(update_of(policy, mask)).await?
         }
         Verb::Rename { name, new_name, etag } => {
             let (name, etag) = (client.policy_name(&name), etag.text());

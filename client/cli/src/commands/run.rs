@@ -8,7 +8,7 @@ use tarn_proto::{
 };
 
 use super::args::{Limit, managed_name};
-use crate::{Failure, Format, failure::Result, follow, output::note};
+use crate::{Failure, Format, failure::Result, follow};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -84,7 +84,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Start { item, full, detach } => {
             let request =
                 StartRunRequest { item: item_name(client, &item)?, full, ..StartRunRequest::default() };
-            attend(client, &follow::start(client, request).await?, detach, format).await
+            follow::attend(client, &follow::start(client, request).await?, detach, format).await
         }
         Verb::Refresh { name, ingestion, detach } => {
             if name.is_empty() {
@@ -94,12 +94,12 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             let request = StartRunRequest { item, full: true, only: name, ..StartRunRequest::default() };
             let run = client.runs().start_run(request).await;
             let run = run.map_err(|status| follow::refusal(client.metalake(), status))?;
-            attend(client, run.get_ref(), detach, format).await
+            follow::attend(client, run.get_ref(), detach, format).await
         }
         Verb::Approve { run, detach } => {
             let run = client.runs().approve_run(ApproveRunRequest { name: client.run_name(&run) }).await;
             let run = run.map_err(|status| follow::refusal(client.metalake(), status))?;
-            attend(client, run.get_ref(), detach, format).await
+            follow::attend(client, run.get_ref(), detach, format).await
         }
         Verb::Diff(given) => super::run_diff::run(given, client, format).await,
         Verb::List { item, limit } => {
@@ -123,13 +123,4 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
 async fn get(client: &Client, run: &str) -> Result<Run> {
     let reply = client.runs().get_run(GetRunRequest { name: client.run_name(run) }).await?;
     Ok(reply.into_inner())
-}
-
-pub(super) async fn attend(client: &Client, run: &Run, detach: bool, format: Format) -> Result {
-    if !detach {
-        return follow::to_verdict(client, run, format).await;
-    }
-    format.one(run)?;
-    note(format!("Follow it with {}.", follow::command_for(client, "follow", run)));
-    Ok(())
 }

@@ -1,6 +1,5 @@
 //! `tarn sql`.
 
-mod destination;
 mod render;
 
 use std::path::{Path, PathBuf};
@@ -11,10 +10,7 @@ use serde_json::json;
 use tarn_client::Client;
 use tarn_proto::{AssetKind, CreateVirtualTableRequest, ManagedTable, QueryRequest, QuerySummary};
 
-use self::{
-    destination::Destination,
-    render::{Renderer, RowFormat},
-};
+use self::render::{Renderer, RowFormat};
 use super::{
     args::{managed_name, managed_schema},
     flow::save_query,
@@ -22,7 +18,11 @@ use super::{
 use crate::{
     Failure, Format, config,
     failure::{Result, ignore_closed_output},
-    output::{note, print, text::printable},
+    output::{
+        destination::Destination,
+        note, print,
+        text::{counted, printable},
+    },
 };
 
 /// A table is laid out only when all of it has arrived, and nobody scrolls through more.
@@ -155,10 +155,6 @@ fn report_file(path: &Path, summary: QuerySummary, format: Format) -> Result {
     }
     note(format!("Wrote {} to {}.", counted(row_count, "row"), printable(&file)));
     Ok(())
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn verdict(summary: QuerySummary, max_rows: u64) -> Result {

@@ -7,7 +7,6 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 use futures::StreamExt;
-use prost_types::FieldMask;
 use tarn_client::Client;
 use tarn_proto::{
     AlterAssetRequest, Alteration, AssetChange, AssetKind, CreateVirtualTableRequest, DeleteAssetRequest,
@@ -17,9 +16,12 @@ use tarn_proto::{
 
 use self::upload::Mode;
 pub use self::upload::{FileFlags, name_from, with_progress};
-use super::args::{Etag, Limit, NOTHING_TO_CHANGE, managed_name, managed_schema};
+use super::{
+    args::{Etag, Limit, managed_name, managed_schema},
+    masks::{mask_of, paths_of},
+};
 use crate::{
-    Failure, Format,
+    Format,
     failure::Result,
     output::{note, rows, text::printable},
 };
@@ -145,10 +147,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         }
         Verb::Update { name, sql, comment, etag } => {
             let given = [("sql", sql.is_some()), ("comment", comment.is_some())];
-            let paths: Vec<String> = given.iter().filter(|it| it.1).map(|it| it.0.to_owned()).collect();
-            if paths.is_empty() {
-                return Err(Failure::usage(NOTHING_TO_CHANGE));
-            }
+            let update_mask = Some(mask_of(paths_of(&given))?);
             let table = Some(ManagedTable {
                 name: named(&name)?.to_string(),
                 sql: sql.unwrap_or_default(),
@@ -156,7 +155,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
                 etag: etag.text(),
                 ..ManagedTable::default()
             });
-            let request = UpdateVirtualTableRequest { table, update_mask: Some(FieldMask { paths }) };
+            let request = UpdateVirtualTableRequest { table, update_mask };
             format.one(client.tables().update_virtual_table(request).await?.get_ref())
         }
         Verb::List { schema } => {

@@ -4,7 +4,6 @@ pub(super) mod settings;
 mod show;
 
 use clap::Subcommand;
-use prost_types::FieldMask;
 use serde_json::json;
 use settings::{Overrides, Removals, TapSettings};
 use tarn_client::Client;
@@ -13,15 +12,12 @@ use tarn_proto::{
     ResetTapCursorRequest, StartRunRequest, Tap, TestTapRequest, UpdateTapRequest,
 };
 
-use super::{
-    args::{Etag, NOTHING_TO_CHANGE},
-    run::attend,
-};
+use super::{args::Etag, masks::mask_of};
 use crate::{
     Failure, Format,
     failure::{Result, ignore_closed_output},
     follow,
-    output::{note, text::printable},
+    output::remark,
 };
 
 #[derive(Subcommand)]
@@ -88,10 +84,6 @@ pub enum Verb {
     },
 }
 
-fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| note(format!("warning: {}", printable(warning))));
-}
-
 async fn test(client: &Client, request: TestTapRequest, format: Format) -> Result {
     let test = client.taps().test_tap(request).await?.into_inner();
     ignore_closed_output(format.one(&test))?;
@@ -113,11 +105,8 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Update { name, settings, removals, etag } => {
             let (tap, mut paths) = settings.parse()?;
             paths.extend(removals.paths(&tap)?);
-            if paths.is_empty() {
-                return Err(Failure::usage(NOTHING_TO_CHANGE));
-            }
             let tap = Some(Tap { name: client.tap_name(&name), etag: etag.text(), ..tap });
-            let update_mask = Some(FieldMask { paths });
+            let update_mask = Some(mask_of(paths)?);
             service.update_tap(UpdateTapRequest { tap, update_mask, allow_missing: false }).await?
         }
         Verb::Test { name, overrides } => {
@@ -129,7 +118,7 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             let run =
                 follow::start(client, StartRunRequest { item, parameters, ..StartRunRequest::default() })
                     .await?;
-            return attend(client, &run, detach, format).await;
+            return follow::attend(client, &run, detach, format).await;
         }
         Verb::Enable { name, etag } => {
             service.enable_tap(EnableTapRequest { name: client.tap_name(&name), etag: etag.text() }).await?
@@ -145,13 +134,13 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
         Verb::Delete { name, etag } => {
             let request = DeleteTapRequest { name: client.tap_name(&name), etag: etag.text() };
             let warnings = service.delete_tap(request).await?.into_inner().warnings;
-            warn(&warnings);
+            remark("warning", &warnings);
             return match format {
                 Format::Table => format.deleted("tap", &name),
                 _ => format.value(&json!({"deleted": name, "warnings": warnings})),
             };
         }
     };
-    warn(&reply.get_ref().warnings);
+    remark("warning", &reply.get_ref().warnings);
     format.one(reply.get_ref())
 }

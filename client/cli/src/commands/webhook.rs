@@ -10,7 +10,10 @@ use tarn_proto::{
     names::last_part,
 };
 
-use super::args::{Etag, NOTHING_TO_CHANGE};
+use super::{
+    args::Etag,
+    masks::{mask_of, paths_of},
+};
 use crate::{
     Failure, Format,
     config::{self, env},
@@ -99,10 +102,6 @@ fn unless_all(words: Vec<String>) -> Vec<String> {
     if words.iter().any(|word| word == ALL) { Vec::new() } else { words }
 }
 
-fn expanded(text: Option<String>) -> Result<String> {
-    env::expand(&text.unwrap_or_default(), env::from_process).map_err(Failure::Usage)
-}
-
 impl WebhookSettings {
     fn given_fields(&self) -> Vec<String> {
         let fields = [
@@ -113,14 +112,14 @@ impl WebhookSettings {
             ("ca_cert", self.endpoint_ca.is_some()),
             ("comment", self.comment.is_some()),
         ];
-        fields.into_iter().filter(|(_, is_given)| *is_given).map(|(field, _)| field.to_owned()).collect()
+        paths_of(&fields)
     }
 
     fn parse(self) -> Result<Webhook> {
         let types = unless_all(self.types);
         Ok(Webhook {
-            url: expanded(self.endpoint)?,
-            secret: expanded(self.secret)?,
+            url: env::expanded(&self.endpoint.unwrap_or_default())?,
+            secret: env::expanded(&self.secret.unwrap_or_default())?,
             change_types: types.iter().map(String::as_str).map(parse_type).collect::<Result<Vec<i32>>>()?,
             kinds: unless_all(self.kinds),
             ca_cert: self.endpoint_ca.as_deref().map(config::read_text).transpose()?.unwrap_or_default(),
@@ -130,12 +129,12 @@ impl WebhookSettings {
     }
 }
 
-fn update_of(webhook: Webhook, paths: Vec<String>) -> UpdateWebhookRequest {
-    UpdateWebhookRequest { webhook: Some(webhook), update_mask: Some(FieldMask { paths }) }
+fn update_of(webhook: Webhook, mask: FieldMask) -> UpdateWebhookRequest {
+    UpdateWebhookRequest { webhook: Some(webhook), update_mask: Some(mask) }
 }
 
 fn pause_of(name: String, paused: bool) -> UpdateWebhookRequest {
-    update_of(Webhook { name, paused, ..Webhook::default() }, vec!["paused".to_owned()])
+    update_of(Webhook { name, paused, ..Webhook::default() }, FieldMask { paths: vec!["paused".to_owned()] })
 }
 
 pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
@@ -153,13 +152,10 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             service.create_webhook(CreateWebhookRequest { parent, webhook_id: name, webhook }).await?
         }
         Verb::Update { name, settings, etag } => {
-            let paths = settings.given_fields();
-            if paths.is_empty() {
-                return Err(Failure::usage(NOTHING_TO_CHANGE));
-            }
+            let mask = mask_of(settings.given_fields())?;
             let webhook =
                 Webhook { name: client.webhook_name(&name), etag: etag.text(), ..settings.parse()? };
-            service.update_webhook(update_of(webhook, paths)).await?
+            service.update_webhook(update_of(webhook, mask)).await?
         }
         Verb::Pause { name } => service.update_webhook(pause_of(client.webhook_name(&name), true)).await?,
         Verb::Resume { name } => service.update_webhook(pause_of(client.webhook_name(&name), false)).await?,

@@ -1,11 +1,18 @@
 //! `${env:NAME}`, which keeps secrets out of files and command lines.
 
+use crate::Failure;
+
 pub type Lookup = fn(&str) -> Option<String>;
 
 const SECRET_WORDS: [&str; 7] = ["token", "secret", "password", "credential", "key", "jaas", "user.info"];
 
 pub fn from_process(name: &str) -> Option<String> {
     std::env::var(name).ok()
+}
+
+/// [`expand`] for a flag's value.
+pub fn expanded(text: &str) -> Result<String, Failure> {
+    expand(text, from_process).map_err(Failure::Usage)
 }
 
 /// Replaces each `${env:NAME}`. Other `${key}`s stay, such as the server's `${secret:NAME.KEY}`, and a

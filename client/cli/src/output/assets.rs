@@ -10,7 +10,7 @@ use tarn_proto::{
 
 use super::{
     Facts, Show, table_of,
-    text::{fact, marks, printable, properties, table, time, word},
+    text::{fact, marks, printable_lines, properties, table, time, word},
 };
 
 /// Metadata that the row, the properties or a section shows already.
@@ -100,7 +100,7 @@ impl Show for Asset {
         let facts = metadata::of_asset(self);
         for key in ["view_definition", "routine_definition"] {
             if let Some(code) = facts.get(key).and_then(Value::as_str) {
-                sections.push(code.lines().map(printable).collect::<Vec<_>>().join("\n"));
+                sections.push(printable_lines(code));
             }
         }
         sections

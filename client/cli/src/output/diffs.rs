@@ -4,12 +4,11 @@ use serde_json::Value;
 use tarn_proto::{
     AssetDiff, Change, Difference, DifferenceType,
     names::{full_name, last_part},
-    time::to_millis,
 };
 
 use super::{
     Format, Show, print,
-    text::{brief, printable, word},
+    text::{brief, exact_time, printable, word},
     to_json,
 };
 use crate::failure::Result;
@@ -61,8 +60,7 @@ fn print_for_scripts(diffs: &[AssetDiff], format: Format) -> Result {
 
 /// The time has its milliseconds, so that `--as-of` with it shows the result of this very change.
 fn origin(change: &Change) -> String {
-    let time = change.change_time.and_then(|time| jiff::Timestamp::from_millisecond(to_millis(&time)).ok());
-    let time = time.map(|time| format!("{time:.3}")).unwrap_or_default();
+    let time = exact_time(change.change_time);
     match last_part(&change.run).as_str() {
         "" => format!("{time}  {}  ", change.actor),
         run => format!("{time}  run {run}  "),

@@ -1,6 +1,7 @@
 //! Results on standard output: tables for people, JSON or YAML for scripts.
 
 mod assets;
+pub mod destination;
 pub mod diffs;
 mod providers;
 mod registry;
@@ -57,6 +58,11 @@ pub fn print(text: impl Display) -> Result {
 /// A line on standard error. If that is closed there is nobody left to tell.
 pub fn note(text: impl Display) {
     _ = writeln!(io::stderr().lock(), "{text}");
+}
+
+/// A line such as `warning: TEXT` on standard error for each text.
+pub fn remark(kind: &str, texts: &[String]) {
+    texts.iter().for_each(|line| note(format!("{kind}: {}", text::printable(line))));
 }
 
 pub fn descriptor<T: Name>() -> Result<MessageDescriptor> {

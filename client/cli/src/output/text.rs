@@ -23,6 +23,11 @@ pub fn printable(text: &str) -> String {
     text.chars().map(neutral).collect()
 }
 
+/// The same for a text whose lines are kept, such as SQL.
+pub fn printable_lines(text: &str) -> String {
+    text.lines().map(printable).collect::<Vec<_>>().join("\n")
+}
+
 fn cut(text: &str, max_chars: usize) -> String {
     match text.char_indices().nth(max_chars) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -63,12 +68,23 @@ pub fn word(value: impl Debug) -> String {
     words
 }
 
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 pub fn yes_no(value: bool) -> String {
     String::from(if value { "yes" } else { "no" })
 }
 
 pub fn time(value: Option<Timestamp>) -> String {
     value.as_ref().map(tarn_proto::time::rfc3339).unwrap_or_default()
+}
+
+/// With its milliseconds.
+pub fn exact_time(value: Option<Timestamp>) -> String {
+    let millis = value.as_ref().map(tarn_proto::time::to_millis);
+    let time = millis.and_then(|millis| jiff::Timestamp::from_millisecond(millis).ok());
+    time.map(|time| format!("{time:.3}")).unwrap_or_default()
 }
 
 /// The words whose condition holds.

@@ -9,15 +9,15 @@ use crate::{
     Format,
     failure::Result,
     output::{
-        Facts, Show, note, print,
-        text::{fact, printable, table, time, word, yes_no},
+        Facts, Show, note, print, remark,
+        text::{counted, fact, printable, table, time, word, yes_no},
     },
 };
 
 const UNCATALOGED: &str = "Uncataloged";
 
 pub fn items(count: usize) -> String {
-    format!("{count} item{}", if count == 1 { "" } else { "s" })
+    counted(count as u64, "item")
 }
 
 fn label_of(item: &LabelItem) -> &str {
@@ -37,14 +37,10 @@ pub fn labels(all: &ListLabelsResponse, format: Format) -> Result {
     print(table(Label::HEADER, all.labels.iter().map(Label::row).chain([uncataloged])))
 }
 
-fn warn(text: &str) {
-    note(format!("warning: {}", printable(text)));
-}
-
 fn warn_of_keys(keys: &[String]) {
     for key in keys {
         let user = key.rsplit_once("/apiKeys/").map(|(user, _)| last_part(user)).unwrap_or_default();
-        warn(&format!("key {} of user {user} stays narrowed to the old name", last_part(key)));
+        remark("warning", &[format!("key {} of user {user} stays narrowed to the old name", last_part(key))]);
     }
 }
 
@@ -75,7 +71,7 @@ pub fn moved(reply: &MoveLabelItemsResponse, format: Format) -> Result {
 
 pub fn deleted(reply: &DeleteLabelResponse, format: Format) -> Result {
     warn_of_keys(&reply.affected_keys);
-    reply.warnings.iter().for_each(|warning| warn(warning));
+    remark("warning", &reply.warnings);
     for failure in &reply.failed {
         let item = failure.item.clone().unwrap_or_default();
         note(printable(&format!("error: {} {}: {}", word(item.kind()), item.full_name, failure.error)));

@@ -10,19 +10,15 @@ use crate::{
     Format,
     failure::Result,
     output::{
-        note, print,
-        text::{printable, table, word},
+        note, print, remark,
+        text::{counted, printable, table, word},
     },
 };
-
-fn counted(count: u32, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
 
 fn contents(counts: Option<LabelCounts>) -> String {
     let LabelCounts { taps, pipelines, ingestions, flows } = counts.unwrap_or_default();
     let kinds = [(taps, "tap"), (pipelines, "pipeline"), (ingestions, "ingestion"), (flows, "flow")];
-    let held: Vec<String> = kinds.iter().filter(|it| it.0 > 0).map(|it| counted(it.0, it.1)).collect();
+    let held: Vec<String> = kinds.iter().filter(|it| it.0 > 0).map(|it| counted(it.0.into(), it.1)).collect();
     if held.is_empty() { "no items".into() } else { held.join(", ") }
 }
 
@@ -34,23 +30,16 @@ fn named_if_any(item: Option<&LabelItem>) -> String {
     item.map(named).unwrap_or_default()
 }
 
-fn warn(text: &str) {
-    note(format!("warning: {}", printable(text)));
-}
-
 /// Nothing for an empty list.
 fn listing(heading: &str, names: &[String]) -> Option<String> {
     (!names.is_empty()).then(|| printable(&format!("{heading}: {}", names.join(", "))))
 }
 
 pub fn warn_of_export(reply: &ExportLabelResponse) {
-    reply.warnings.iter().for_each(|warning| warn(warning));
+    remark("warning", &reply.warnings);
     for omitted in &reply.omitted_fields {
-        warn(&format!(
-            "a credential in `{}` of {} was left out",
-            omitted.field,
-            named_if_any(omitted.item.as_ref())
-        ));
+        let item = named_if_any(omitted.item.as_ref());
+        remark("warning", &[format!("a credential in `{}` of {item} was left out", omitted.field)]);
     }
 }
 
@@ -78,7 +67,7 @@ fn next_steps(reply: &RestoreLabelResponse, label: &str) -> Vec<String> {
         )));
     }
     if reply.cursor_count > 0 {
-        let cursors = counted(reply.cursor_count, "cursor");
+        let cursors = counted(reply.cursor_count.into(), "cursor");
         lines.push(format!(
             "It has {cursors}, so earlier records are not fetched again; --no-state leaves them out."
         ));
@@ -89,7 +78,7 @@ fn next_steps(reply: &RestoreLabelResponse, label: &str) -> Vec<String> {
 }
 
 pub fn restored(reply: &RestoreLabelResponse, is_dry: bool, format: Format) -> Result {
-    reply.warnings.iter().for_each(|warning| warn(warning));
+    remark("warning", &reply.warnings);
     for failure in &reply.failed {
         note(printable(&format!("error: {}: {}", named_if_any(failure.item.as_ref()), failure.error)));
     }

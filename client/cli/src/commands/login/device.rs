@@ -1,9 +1,6 @@
 //! The OAuth device flow of RFC 8628.
 
-use std::{
-    error::Error,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use reqwest::{RequestBuilder, redirect};
 use serde_json::Value;
@@ -11,7 +8,7 @@ use url::{Host, Url};
 
 use crate::{
     Failure,
-    failure::Result,
+    failure::{Result, root_cause},
     output::{
         note,
         text::{brief, printable},
@@ -37,11 +34,7 @@ fn safe_url(text: &str) -> Option<Url> {
 }
 
 fn out_of_reach(error: reqwest::Error) -> Failure {
-    let mut cause: &dyn Error = &error;
-    while let Some(deeper) = cause.source() {
-        cause = deeper;
-    }
-    Failure::Failed(format!("cannot reach the issuer: {cause}"))
+    Failure::Failed(format!("cannot reach the issuer: {}", root_cause(&error)))
 }
 
 /// An OAuth error is a reply too, with an `error` field.

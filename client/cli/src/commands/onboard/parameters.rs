@@ -14,7 +14,8 @@ use super::{
 };
 use crate::{
     Failure,
-    commands::tap::settings::{column_of, expanded, filled},
+    commands::tap::settings::{column_of, filled},
+    config::env::expanded,
     failure::Result,
     output::{
         note,

@@ -10,7 +10,7 @@ use super::{
     questions::{ask_hidden, say},
     wizard::Wizard,
 };
-use crate::{Failure, commands::tap::settings::expanded, failure::Result};
+use crate::{Failure, config::env::expanded, failure::Result};
 
 /// What a script from an OpenAPI document sends as a bearer token, where the document declares no auth.
 const USUAL_KEY: &str = "API_TOKEN";

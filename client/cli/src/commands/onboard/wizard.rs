@@ -7,7 +7,7 @@ use tarn_client::{Client, Code};
 use tarn_proto::{OnboardedTap, Onboarding, OnboardingStep, UpdateOnboardingRequest, names::last_part};
 
 use super::questions::{ask, complain, say};
-use crate::{Failure, failure::Result};
+use crate::{Failure, commands::masks::paths_of, failure::Result};
 
 pub struct Wizard {
     pub client: Client,
@@ -112,8 +112,7 @@ impl Wizard {
             ("schedule", new.schedule != old.schedule),
             ("settings", new.settings != old.settings),
         ];
-        let paths: Vec<String> =
-            fields.into_iter().filter(|(_, differs)| *differs).map(|(field, _)| field.to_owned()).collect();
+        let paths = paths_of(&fields);
         if paths.is_empty() {
             return Ok(false);
         }

@@ -8,7 +8,7 @@ use tarn_proto::{
 
 use crate::output::{
     Facts, Show,
-    text::{brief, fact, printable, table, time, yes_no},
+    text::{brief, fact, printable_lines, table, time, yes_no},
 };
 
 pub fn full_name(resource_name: &str) -> String {
@@ -74,8 +74,7 @@ impl Show for ManagedTable {
     }
 
     fn sections(&self) -> Vec<String> {
-        let sql =
-            (!self.sql.is_empty()).then(|| self.sql.lines().map(printable).collect::<Vec<_>>().join("\n"));
+        let sql = (!self.sql.is_empty()).then(|| printable_lines(&self.sql));
         column_table(columns_of(self)).into_iter().chain(sql).collect()
     }
 }

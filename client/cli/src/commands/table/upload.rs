@@ -11,11 +11,7 @@ use tarn_client::{
 };
 use tarn_proto::{FileFormat, FileOptions, WriteMode, WriteTableRequest};
 
-use crate::{
-    Failure, Format,
-    failure::Result,
-    output::{note, text::printable},
-};
+use crate::{Failure, Format, failure::Result, output::remark};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Mode {
@@ -159,8 +155,6 @@ pub async fn run(
     let written = client.write_table(request, chunks).await;
     bar.finish_and_clear();
     let written = written?;
-    for text in &written.notes {
-        note(format!("note: {}", printable(text)));
-    }
+    remark("note", &written.notes);
     format.one(&written)
 }

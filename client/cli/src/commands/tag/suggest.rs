@@ -4,7 +4,11 @@ use futures::{TryStreamExt, stream};
 use tarn_client::Client;
 use tarn_proto::{AttachTagsRequest, TagSuggestion, TagTarget};
 
-use crate::{Failure, Format, failure::Result, output::note};
+use crate::{
+    Failure, Format,
+    failure::{Result, ignore_closed_output},
+    output::note,
+};
 
 const TARGETS_A_CALL: usize = 1000;
 
@@ -45,7 +49,8 @@ pub async fn run(tag: &str, apply: bool, client: &Client, format: Format) -> Res
     if apply {
         attach(client, &suggestions).await?;
     }
-    format.list(stream::iter(suggestions.into_iter().map(Ok::<_, tarn_client::Error>))).await?;
+    let listed = stream::iter(suggestions.into_iter().map(Ok::<_, tarn_client::Error>));
+    ignore_closed_output(format.list(listed).await)?;
     if is_truncated {
         let problem = "some lineage is too large to follow to its end; apply these, and ask again";
         return Err(Failure::Partial(problem.into()));

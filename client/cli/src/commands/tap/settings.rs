@@ -9,7 +9,8 @@ use tarn_proto::{
 
 use crate::{
     Failure,
-    config::{self, env},
+    commands::masks::paths_of,
+    config::{self, env::expanded},
     failure::Result,
 };
 
@@ -68,10 +69,6 @@ pub struct Overrides {
     /// A parameter for this once, in place of the tap's own or beside them. Repeatable
     #[arg(long, value_name = "KEY=VALUE")]
     param: Vec<String>,
-}
-
-pub fn expanded(text: &str) -> Result<String> {
-    env::expand(text, env::from_process).map_err(Failure::Usage)
 }
 
 /// Not left to clap, whose errors quote the value.
@@ -144,7 +141,7 @@ impl TapSettings {
             ("description", self.description.is_some()),
         ];
         let parameters = self.parameters()?;
-        let given = fields.into_iter().filter(|(_, is_given)| *is_given).map(|(field, _)| field.to_owned());
+        let given = paths_of(&fields).into_iter();
         let paths = given.chain(parameters.keys().map(|key| format!("parameters.{key}"))).collect();
         let script = self.script.as_deref().map(config::read_text).transpose()?.unwrap_or_default();
         let upstream = TapNames { taps: filled(self.depends_on.iter().map(String::as_str)) };

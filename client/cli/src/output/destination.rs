@@ -1,4 +1,4 @@
-//! Where a query's rows go.
+//! Where rows, artifacts and archives go: standard output, or a file that is replaced only once it is whole.
 
 use std::{
     fmt::Display,
@@ -9,7 +9,8 @@ use std::{
 
 use tempfile::{Builder, NamedTempFile};
 
-use crate::{Failure, failure::Result, output::text::printable};
+use super::text::printable;
+use crate::{Failure, failure::Result};
 
 pub enum Destination {
     Terminal,
