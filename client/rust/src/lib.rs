@@ -29,6 +29,7 @@ mod streams;
 pub mod tables;
 mod tags;
 mod taps;
+mod uploads;
 mod webhooks;
 
 pub use client::{Client, ClientOptions, Credentials, Transport};

@@ -8,7 +8,7 @@ use tarn_proto::{
 use crate::{
     Client, Items, Result,
     lists::paged,
-    tables::{Chunk, first_chunk, parts_of, reply_to_upload},
+    uploads::{Chunk, first_chunk, parts_of, reply_to_upload},
 };
 
 impl Client {
