@@ -174,6 +174,22 @@ async fn a_script_is_enabled_only_as_it_was_shown_and_what_is_created_is_ordinar
 
 #[tokio::test]
 #[ignore = "needs the worker"]
+async fn a_name_that_is_taken_in_another_case_gets_a_number() {
+    let tarn = start_with_worker().await;
+    let shop = Shop::start(&tarn).await;
+    shop.release();
+    save(&tarn, "own.py", "def fetch():\n    return []\n");
+    tarn.json("tap create Shop_Stores --script own.py").await;
+    tarn.json("pipeline create Shop_Slow").await;
+    select(&tarn, &shop, &["stores", "slow"]).await;
+    tarn.json(&format!("run follow {}", queue_build(&tarn).await)).await;
+    let linked = step(&tarn, "CreateOnboardingPipelines", json!({})).await.unwrap();
+    assert_eq!(tap_of(&linked, "stores")["pipeline"], "shop_stores_2", "{linked:#}");
+    assert_eq!(tap_of(&linked, "slow")["pipeline"], "shop_slow_2", "{linked:#}");
+}
+
+#[tokio::test]
+#[ignore = "needs the worker"]
 async fn a_build_blocks_changes_and_a_cancelled_one_keeps_its_finished_taps() {
     let tarn = start_with_worker().await;
     let shop = Shop::start(&tarn).await;

@@ -8,13 +8,7 @@ use tarn_store::Id;
 
 use super::Opened;
 use crate::{
-    Error, Result,
-    access::{NO_ROW, Place},
-    db::Db,
-    items::ItemKind,
-    managed::complete_name,
-    pipelines::SavedPipeline,
-    record::Body,
+    Error, Result, access::NO_ROW, db::Db, items::ItemKind, managed::complete_name, pipelines::SavedPipeline,
     taps::SavedTap,
 };
 
@@ -70,11 +64,12 @@ impl Opened {
         Ok(table.id != NO_ROW && db.rights(&self.caller, self.metalake.id)?.sees(&table.place))
     }
 
+    /// In any case, since a tap or a pipeline cannot be saved under a name that differs from another only so.
     fn is_name_taken(&self, db: &mut Db<'_>, name: &str) -> Result<bool> {
         let rights = db.rights(&self.caller, self.metalake.id)?;
-        let pipeline = db.resource_named(self.metalake.id, SavedPipeline::KIND, name)?;
-        Ok(pipeline.is_some_and(|row| rights.sees(&Place::Member(SavedPipeline::KIND, row.id)))
-            || db.resource_named(self.metalake.id, SavedTap::KIND, name)?.is_some()
+        let pipeline = db.find_in_any_case::<SavedPipeline>(self.metalake.id, name)?;
+        Ok(pipeline.is_some_and(|record| rights.sees(&record.place()))
+            || db.find_in_any_case::<SavedTap>(self.metalake.id, name)?.is_some()
             || self.sees_table(db, name)?)
     }
 
