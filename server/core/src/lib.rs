@@ -25,6 +25,7 @@ mod labels;
 mod lineage;
 mod llm;
 mod managed;
+mod members;
 mod namespaces;
 mod onboarding;
 mod overview;

@@ -2,14 +2,14 @@
 
 use tarn_proto::{
     AssetKind, Flow, Ingestion, LabelItemFailure, MASK, Metalake, Pipeline, Privilege, RestoreLabelResponse,
-    Schedule, Secret, Tap,
+    Schedule, Tap,
     names::{self, Collection},
 };
 use tarn_store::{Id, schedules::ScheduleRow};
 
 use super::{
     credentials::still_omitted,
-    entry::{Definition, Entry, asset_named, counts_of, listed_item, to_reenter, watched_tables},
+    entry::{Definition, Entry, asset_named, counts_of, to_reenter, watched_tables},
     ingestion::Lack,
     needs::secrets_of,
     restore::{Applied, Part, Restore},
@@ -17,12 +17,13 @@ use super::{
 };
 use crate::{
     Caller, Code, Error, Result,
-    access::{NO_ROW, Place},
+    access::Place,
     db::Db,
     ingestions::SavedIngestion,
     items::{Item, ItemKind, may_run},
+    labels::listed_item,
     pipelines::SavedPipeline,
-    record::{Body, Record},
+    record::Record,
     taps::SavedTap,
 };
 
@@ -77,21 +78,13 @@ impl Db<'_> {
         tap: &Record<SavedTap>,
         cursor: Option<&str>,
     ) -> Result<()> {
-        let (rights, secret) = (self.rights(caller, tap.metalake_id)?, &tap.body.tap.secret);
-        let is_narrowed = !rights.narrowed_to.is_empty() || rights.label.is_some();
-        let is_its_runner = rights.principal_id == Some(self.owner_id_of(tap.id)?) && !is_narrowed;
+        let rights = self.rights(caller, tap.metalake_id)?;
         // A cursor can hold the address of the next page, to which the secret is then sent.
-        if !is_its_runner
-            && !secret.is_empty()
-            && cursor.is_some()
+        if cursor.is_some()
+            && !self.is_its_runner(&rights, tap)?
             && cursor != self.tap_cursor(tap.id)?.as_deref()
         {
-            let id = self.find::<Secret>(tap.metalake_id, secret)?.map_or(NO_ROW, |it| it.id);
-            rights.require(
-                Privilege::UseSecret,
-                &Place::Member(Secret::KIND, id),
-                &format!("secret {secret}"),
-            )?;
+            self.require_secret_of(caller, tap.metalake_id, &tap.body.tap)?;
         }
         self.set_tap_cursor(tap.id, cursor)
     }

@@ -8,11 +8,7 @@ use tarn_proto::{
     schedule::Cadence,
 };
 
-use crate::{
-    Result,
-    items::{Item, ItemKind},
-    managed::complete_name,
-};
+use crate::{Result, items::ItemKind, labels::listed_kind, managed::complete_name};
 
 /// What was declared, without the name, the label and the schedule.
 #[allow(clippy::large_enum_variant)]
@@ -47,21 +43,6 @@ pub(super) fn watched_tables(schedule: &mut Schedule) -> &mut [String] {
         Some(Cadence::OnUpdate(set) | Cadence::OnAll(set)) => set.tables.as_mut_slice(),
         _ => Default::default(),
     }
-}
-
-fn listed(kind: ItemKind, name: String, full_name: String, label: &str) -> LabelItem {
-    let kind = match kind {
-        ItemKind::Tap => LabelItemKind::Tap,
-        ItemKind::Pipeline => LabelItemKind::Pipeline,
-        ItemKind::Ingestion => LabelItemKind::Ingestion,
-        ItemKind::Flow => LabelItemKind::Flow,
-        ItemKind::Label | ItemKind::Onboarding => LabelItemKind::Unspecified,
-    };
-    LabelItem { name, kind: kind.into(), full_name, label: label.into(), ..LabelItem::default() }
-}
-
-pub(super) fn listed_item(item: &Item, label: &str) -> LabelItem {
-    listed(item.kind, item.name.clone(), item.full_name.clone(), label)
 }
 
 pub(super) fn counts_of(items: &[LabelItem]) -> LabelCounts {
@@ -113,7 +94,13 @@ impl Entry {
     }
 
     pub fn listed(&self, metalake: &str, label: &str) -> Result<LabelItem> {
-        Ok(listed(self.kind(), self.resource_name(metalake)?, self.full_name(), label))
+        Ok(LabelItem {
+            name: self.resource_name(metalake)?,
+            kind: listed_kind(self.kind()).into(),
+            full_name: self.full_name(),
+            label: label.into(),
+            ..LabelItem::default()
+        })
     }
 
     /// Less than it takes in an archive before compression.

@@ -67,11 +67,10 @@ impl Db<'_> {
 
     fn entry_of_tap(&mut self, item: &Item) -> Result<Entry> {
         let record = self.record_of_item::<SavedTap>(item)?;
-        let tap = Tap { enabled: false, audit: None, ..record.body.tap };
+        let cursor = self.tap_cursor(item.id)?;
         // As in a get: its owner need not have the use of its secret.
-        let secret = self.find::<Secret>(item.metalake_id, &tap.secret)?.unwrap_or_default();
-        let redactor = Redactor::of(secret.body.properties.values().map(String::as_str));
-        let cursor = self.tap_cursor(item.id)?.map(|cursor| redactor.mask_known(&cursor));
+        let cursor = self.masked_cursor(&record, cursor)?;
+        let tap = Tap { enabled: false, audit: None, ..record.body.tap };
         Ok(Entry { cursor, ..Entry::new(record.name, Definition::Tap(tap)) })
     }
 

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use tarn_proto::{Ingestion, MASK, Metalake, Privilege, Secret, names::Collection};
 use tarn_store::Id;
 
-use super::{apply::LEFT_OUT, needs::referred_to};
+use super::apply::LEFT_OUT;
 use crate::{
     Caller, Result,
     access::{NO_ROW, Rights},
     db::Db,
     record::Record,
+    secrets::Reference,
 };
 
 /// For a credential that its provider insists on, such as the other half of a key pair.
@@ -28,7 +29,7 @@ fn do_without(ingestion: &mut Ingestion, fields: &HashSet<String>, stand_in: Opt
     let mut lacks = Vec::new();
     for (index, source) in ingestion.sources.iter_mut().enumerate() {
         source.properties.retain(|key, value| {
-            let (field, is_reference) = (field_of(index, key), referred_to(value).is_some());
+            let (field, is_reference) = (field_of(index, key), Reference::parse(value).is_some());
             if !fields.contains(&field) || !(is_reference || value.contains(MASK)) {
                 return true;
             }
@@ -58,7 +59,7 @@ impl Db<'_> {
         let mut fields = HashSet::new();
         for (index, source) in ingestion.sources.iter().enumerate() {
             for (key, value) in &source.properties {
-                let Some((name, _)) = referred_to(value) else { continue };
+                let Some(Reference { name, .. }) = Reference::parse(value) else { continue };
                 let secret = self.find::<Secret>(rights.metalake_id, name)?;
                 if !secret.is_some_and(|secret| rights.allows(Privilege::UseSecret, &secret.place())) {
                     fields.insert(field_of(index, key));

@@ -18,12 +18,6 @@ use crate::{
 /// Each secret's name, with the keys that are known to be needed.
 pub(super) type Secrets = BTreeMap<String, BTreeSet<String>>;
 
-/// The name and key of `${secret:NAME.KEY}`.
-pub(super) fn referred_to(value: &str) -> Option<(&str, &str)> {
-    Reference::parse(value)?;
-    value.split_once(':')?.1.strip_suffix('}')?.split_once('.')
-}
-
 fn settings_of(definition: &Definition) -> Vec<&String> {
     match definition {
         Definition::Pipeline(pipeline) => match pipeline.destination.as_ref().and_then(|it| it.kind.as_ref())
@@ -45,7 +39,8 @@ pub(super) fn secrets_of<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Se
         if let Some(tap) = entry.tap().filter(|tap| !tap.secret.is_empty()) {
             secrets.entry(tap.secret.clone()).or_default();
         }
-        for (name, key) in settings_of(&entry.definition).into_iter().filter_map(|value| referred_to(value)) {
+        let settings = settings_of(&entry.definition).into_iter();
+        for Reference { name, key } in settings.filter_map(|value| Reference::parse(value)) {
             secrets.entry(name.into()).or_default().insert(key.into());
         }
     }

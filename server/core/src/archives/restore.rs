@@ -10,7 +10,7 @@ use super::{
     Archive,
     apply::LEFT_OUT,
     credentials,
-    entry::{Definition, Entry, counts_of, listed_item, to_reenter},
+    entry::{Definition, Entry, counts_of, to_reenter},
     manifest,
     needs::secrets_of,
     package,
@@ -18,7 +18,12 @@ use super::{
     survey::{Survey, first_few},
 };
 use crate::{
-    Caller, Code, Core, Error, Result, db::Db, items::ItemKind, labels::clean_name, llm::Role, runs::Veil,
+    Caller, Code, Core, Error, Result,
+    db::Db,
+    items::ItemKind,
+    labels::{clean_name, listed_item},
+    llm::Role,
+    runs::Veil,
     taps::SavedTap,
 };
 

@@ -14,7 +14,7 @@ use crate::{
     items::{Item, ItemKind},
     labels::SavedLabel,
     namespaces::schema_words,
-    record::{Body, Record},
+    record::Record,
 };
 
 const CREATING: [Privilege; 6] = [
@@ -115,9 +115,8 @@ impl Db<'_> {
     }
 
     fn label_clash(&mut self, metalake_id: Id, restore: &Restore) -> Result<Option<String>> {
-        let (name, folded) = (&restore.label, restore.label.to_lowercase());
-        let labels = self.resources(metalake_id, SavedLabel::KIND, "", i64::MAX)?;
-        Ok(match labels.iter().find(|label| label.name.to_lowercase() == folded) {
+        let name = &restore.label;
+        Ok(match self.find_in_any_case::<SavedLabel>(metalake_id, name)? {
             // The other's spelling is left out, since it may be hidden.
             Some(label) if label.name != *name => {
                 Some(format!("{name} differs only by case from a label that exists"))

@@ -142,7 +142,7 @@ impl Db<'_> {
         for table in self.virtual_tables_of(flow.object.id)? {
             self.drop_managed(author, &table)?;
         }
-        self.forget_flow_edges(flow.object.id)
+        self.delete_reads_and_writes(flow.object.id)
     }
 
     /// `force` deletes it even if other flows read its virtual tables.

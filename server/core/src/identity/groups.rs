@@ -11,6 +11,7 @@ use crate::{
     Caller, Core, Error, Result,
     access::{Place, Rights, SavedGroup, SavedUser},
     db::Db,
+    members::Members,
     record::Record,
     update_mask::Replaced,
 };
@@ -101,11 +102,8 @@ impl Core {
         request: ListGroupsRequest,
     ) -> Result<ListGroupsResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let is_shown = |group: &Record<SavedGroup>| rights.sees(&group.place());
-            let (page, next_page_token) =
-                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let Members { metalake, rights, page, next_page_token } =
+                db.members::<SavedGroup>(&caller, &request.parent, request.page_size, &request.page_token)?;
             let users = db.users_seen_by(&rights)?;
             let groups = page.into_iter().map(|group| present(&metalake.name, &users, group)).collect();
             Ok(ListGroupsResponse { groups, next_page_token })

@@ -10,6 +10,7 @@ use crate::{
     Caller, Core, Error, Result,
     access::{Place, Rights, SavedGroup, SavedUser},
     db::Db,
+    members::Members,
     record::Record,
     update_mask::Replaced,
 };
@@ -50,11 +51,8 @@ impl Db<'_> {
 impl Core {
     pub async fn list_users(&self, caller: Caller, request: ListUsersRequest) -> Result<ListUsersResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let is_shown = |user: &Record<SavedUser>| rights.sees(&user.place());
-            let (page, next_page_token) =
-                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let Members { metalake, rights, page, next_page_token } =
+                db.members::<SavedUser>(&caller, &request.parent, request.page_size, &request.page_token)?;
             let users = page.into_iter().map(|user| db.present_user(&metalake.name, &rights, user));
             Ok(ListUsersResponse { users: users.collect::<Result<_>>()?, next_page_token })
         })

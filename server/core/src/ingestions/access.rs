@@ -8,7 +8,7 @@ use tarn_store::{Id, owners::Ownership};
 
 use super::SavedIngestion;
 use crate::{
-    Caller, Error, Result,
+    Caller, Result,
     access::{NO_ROW, Place, Rights, denied},
     db::Db,
     record::{Body, Record},
@@ -19,23 +19,6 @@ pub(crate) fn place_of_item(id: Id) -> Place {
 }
 
 impl Db<'_> {
-    /// `check` comes before it says whether the ingestion exists.
-    pub fn checked_ingestion(
-        &mut self,
-        caller: &Caller,
-        name: &str,
-        check: impl FnOnce(&Rights, &Place, &str) -> Result<()>,
-    ) -> Result<(Record<Metalake>, Record<SavedIngestion>)> {
-        let (metalake, name) = Collection::Ingestions.parse(name)?;
-        let metalake = self.metalake(caller, &metalake)?;
-        let found = self.find::<SavedIngestion>(metalake.id, &name)?;
-        let (name, place) =
-            (names::full_name([&name]), place_of_item(found.as_ref().map_or(NO_ROW, |it| it.id)));
-        let rights = self.rights(caller, metalake.id)?;
-        check(&rights, &place, &format!("ingestion {name}"))?;
-        Ok((metalake, found.ok_or_else(|| Error::not_found("ingestion", &name))?))
-    }
-
     /// The saved ingestion if the caller owns it, or a new one if there is none and they may create it.
     pub fn owned_or_new_ingestion(
         &mut self,

@@ -16,7 +16,7 @@ use tarn_proto::{
 use tarn_store::{Id, ObjectState};
 
 use crate::{
-    Caller, Core, Error, Result,
+    Caller, Core, Result,
     access::{Place, Rights},
     db::Db,
     index::{Author, BUCKET, CATALOG},
@@ -129,21 +129,12 @@ impl Db<'_> {
         Ok(())
     }
 
-    fn check_idle(&mut self, record: &Record<SavedIngestion>) -> Result<()> {
-        let Some(run) = self.active_run_of(record.id)? else { return Ok(()) };
-        let message = format!(
-            "ingestion {} is in run {1}; wait for it, or stop it with `tarn run cancel {1}`",
-            record.name, run.id
-        );
-        Err(Error::refused("RUN_ACTIVE", message))
-    }
-
     /// Takes ownership. Its catalogs stay registered, and nothing in its sources is touched.
     pub fn remove_ingestion(&mut self, caller: &Caller, record: &Record<SavedIngestion>) -> Result<()> {
         let (metalake_id, what) =
             (record.metalake_id, format!("ingestion {}", names::full_name([&record.name])));
         self.rights(caller, metalake_id)?.require_owner(&record.place(), &what)?;
-        self.check_idle(record)?;
+        self.require_idle(record.id, &format!("ingestion {}", record.name))?;
         let roots = self.known_children(metalake_id, &[CATALOG, BUCKET], record.id)?;
         let roots: Vec<Id> = roots.iter().map(|root| root.id).collect();
         self.release(&Author::person(caller, metalake_id), &roots, Some(record.id), ObjectState::OutOfScope)?;
@@ -211,7 +202,12 @@ impl Core {
             let (metalake, record) = if request.allow_missing {
                 db.owned_or_new_ingestion(&caller, &given.name)?
             } else {
-                db.checked_ingestion(&caller, &given.name, Rights::require_owner)?
+                db.checked_member::<SavedIngestion>(
+                    &caller,
+                    Collection::Ingestions,
+                    &given.name,
+                    Rights::require_owner,
+                )?
             };
             if record.id == 0 {
                 db.audit_detail("created");
@@ -229,7 +225,12 @@ impl Core {
 
     pub async fn delete_ingestion(&self, caller: Caller, request: DeleteIngestionRequest) -> Result<()> {
         self.write(move |db| {
-            let (_, record) = db.checked_ingestion(&caller, &request.name, Rights::require_owner)?;
+            let (_, record) = db.checked_member::<SavedIngestion>(
+                &caller,
+                Collection::Ingestions,
+                &request.name,
+                Rights::require_owner,
+            )?;
             record.check_etag(&request.etag)?;
             db.remove_ingestion(&caller, &record)
         })

@@ -38,13 +38,7 @@ impl Db<'_> {
         }
         self.require_given_tags(caller, metalake.id, &old_sources, &record.body.ingestion.sources)?;
         record.body.ingestion.comment = given.comment;
-        if record.id == 0 {
-            record.body.saved_for = self.rights(caller, metalake.id)?.principal_id.unwrap_or(0);
-            self.insert(caller, &mut record)?;
-            self.own(caller, metalake.id, record.id)?;
-        }
-        record.body.saved_for = self.owner_id_of(record.id)?;
-        self.save(caller, &mut record)?;
+        self.save_runnable(caller, &mut record, |body| &mut body.saved_for)?;
         self.set_label(caller, metalake.id, record.id, &given.label)?;
         new_connections.into_iter().try_for_each(|id| self.own_like_item(record.id, id))?;
         if given.schedule.is_some() {

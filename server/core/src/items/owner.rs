@@ -2,12 +2,33 @@
 
 use tarn_store::Id;
 
-use crate::{Caller, Error, Result, db::Db};
+use crate::{
+    Caller, Error, Result,
+    access::NO_ROW,
+    db::Db,
+    record::{Body, Record},
+};
 
 impl Db<'_> {
     /// 0 if it has no owner of its own.
     pub fn owner_id_of(&mut self, item_id: Id) -> Result<Id> {
         Ok(self.ownerships(&[item_id])?.pop().map_or(0, |ownership| ownership.owner_id))
+    }
+
+    /// Saves an item, inserting it as the caller's if it is new, and notes its owner in the field `saved_for`.
+    pub fn save_runnable<T: Body>(
+        &mut self,
+        caller: &Caller,
+        record: &mut Record<T>,
+        saved_for: fn(&mut T) -> &mut Id,
+    ) -> Result<()> {
+        if record.id == NO_ROW {
+            *saved_for(&mut record.body) = self.rights(caller, record.metalake_id)?.principal_id.unwrap_or(0);
+            self.insert(caller, record)?;
+            self.own(caller, record.metalake_id, record.id)?;
+        }
+        *saved_for(&mut record.body) = self.owner_id_of(record.id)?;
+        self.save(caller, record)
     }
 
     /// `saved_for` is its owner when it was last saved, or 0 if it had none, and `kind` is a word such as

@@ -9,7 +9,7 @@ use tarn_proto::{
 };
 use tarn_store::Id;
 
-use super::{SavedLabel, items::listed, name::words, regroup::Changeable};
+use super::{SavedLabel, items::listed_item, name::words, regroup::Changeable};
 use crate::{
     Caller, Code, Core, Error, Result,
     access::Rights,
@@ -202,7 +202,7 @@ impl Core {
                 for item in std::mem::take(&mut waiting) {
                     match self.delete_labelled(&caller, &label, item.id, &mut written).await {
                         Ok(Fate::Deleted { warnings }) => {
-                            reply.deleted.push(listed(&item, ""));
+                            reply.deleted.push(listed_item(&item, ""));
                             reply.warnings.extend(warnings);
                         }
                         Ok(Fate::Left) => {
@@ -220,7 +220,7 @@ impl Core {
                         waiting.push(item);
                     } else {
                         reply.failed.push(LabelItemFailure {
-                            item: Some(listed(&item, &label.name)),
+                            item: Some(listed_item(&item, &label.name)),
                             error: cause(error),
                         });
                     }

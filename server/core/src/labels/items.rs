@@ -24,7 +24,7 @@ use crate::{
 /// What can have a label, in the order of lists.
 const KINDS: [ItemKind; 4] = [ItemKind::Tap, ItemKind::Pipeline, ItemKind::Ingestion, ItemKind::Flow];
 
-fn listed_kind(kind: ItemKind) -> LabelItemKind {
+pub(crate) fn listed_kind(kind: ItemKind) -> LabelItemKind {
     match kind {
         ItemKind::Tap => LabelItemKind::Tap,
         ItemKind::Pipeline => LabelItemKind::Pipeline,
@@ -39,7 +39,7 @@ fn position(item: &Item) -> (i64, &str) {
 }
 
 /// Without its status.
-pub(super) fn listed(item: &Item, label: &str) -> LabelItem {
+pub(crate) fn listed_item(item: &Item, label: &str) -> LabelItem {
     LabelItem {
         name: item.name.clone(),
         kind: listed_kind(item.kind).into(),
@@ -50,7 +50,7 @@ pub(super) fn listed(item: &Item, label: &str) -> LabelItem {
 }
 
 pub(super) fn listed_all(items: &[Item], label: &str) -> Vec<LabelItem> {
-    items.iter().map(|item| listed(item, label)).collect()
+    items.iter().map(|item| listed_item(item, label)).collect()
 }
 
 /// From each item's kind.
@@ -134,7 +134,7 @@ impl Db<'_> {
         item: &Item,
         label: &str,
     ) -> Result<LabelItem> {
-        let (mut shown, mut statistics) = (listed(item, label), self.run_statistics(item.id)?);
+        let (mut shown, mut statistics) = (listed_item(item, label), self.run_statistics(item.id)?);
         let metalake = self.get::<Metalake>(0, &item.metalake)?;
         if let Some(tap) = self.record::<SavedTap>(item.id)? {
             let tap = self.present_tap(caller, &metalake, &tap)?;

@@ -8,6 +8,7 @@ mod products;
 mod reach;
 mod regroup;
 
+pub(crate) use items::{listed_item, listed_kind};
 pub(crate) use name::{clean_name, clean_name_or_none};
 use prost::Message;
 use tarn_proto::{
@@ -22,6 +23,7 @@ use crate::{
     access::{NO_ROW, Place, Rights, denied},
     db::Db,
     items::Item,
+    members::Members,
     record::{Body, Record},
 };
 
@@ -193,11 +195,8 @@ impl Core {
         request: ListLabelsRequest,
     ) -> Result<ListLabelsResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let is_shown = |label: &Record<SavedLabel>| rights.sees(&label.place());
-            let (page, next_page_token) =
-                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let Members { metalake, rights, page, next_page_token } =
+                db.members::<SavedLabel>(&caller, &request.parent, request.page_size, &request.page_token)?;
             let labels = page
                 .into_iter()
                 .map(|label| db.present_label(&rights, &metalake.name, label))

@@ -174,11 +174,6 @@ impl Db<'_> {
         self.delete_flow_edges(rows.iter().filter(|row| is_pinned(row)))
     }
 
-    pub fn forget_flow_edges(&mut self, flow_id: Id) -> Result<()> {
-        let rows = self.stated_edges_of(&[flow_id], &[READS, WRITES], i64::MAX)?;
-        self.delete_flow_edges(&rows)
-    }
-
     /// Those of jobs are left out.
     fn flow_edges_to(&mut self, target_id: Id, types: &[i32]) -> Result<Vec<StatedEdge>> {
         let mut rows = Vec::new();

@@ -56,8 +56,9 @@ impl Db<'_> {
             .map(|job| job.id))
     }
 
-    fn delete_edges_of_job(&mut self, job_id: Id) -> Result<()> {
-        for edge in self.stated_edges_of(&[job_id], &[READS, WRITES], i64::MAX)? {
+    /// Those of a job or a flow.
+    pub fn delete_reads_and_writes(&mut self, owner_id: Id) -> Result<()> {
+        for edge in self.stated_edges_of(&[owner_id], &[READS, WRITES], i64::MAX)? {
             self.delete_stated_edge(edge.key())?;
         }
         Ok(())
@@ -98,7 +99,7 @@ impl Db<'_> {
             };
             rows.insert(row.key(), row);
         }
-        self.delete_edges_of_job(job_id)?;
+        self.delete_reads_and_writes(job_id)?;
         Ok(self.put_stated_edges(&rows.into_values().collect::<Vec<_>>())?)
     }
 
@@ -107,7 +108,7 @@ impl Db<'_> {
         else {
             return Ok(());
         };
-        self.delete_edges_of_job(job.id)?;
+        self.delete_reads_and_writes(job.id)?;
         self.release(&Author::person(caller, metalake_id), &[job.id], None, ObjectState::Removed)?;
         self.disown(&[job.id])
     }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use tarn_proto::{AssetKind, EdgeType, Evidence};
 use tarn_store::{Id, MAX_KEYS, Object, ObjectState};
+use uuid::{Uuid, fmt::Hyphenated};
 
 use super::{
     graph::{Graph, Links},
@@ -22,10 +23,7 @@ enum Identity<'a> {
 
 /// Other native ids, such as PostgreSQL's numbers, repeat from one source to the next.
 fn is_uuid(text: &str) -> bool {
-    let is_nil = text.bytes().all(|byte| matches!(byte, b'0' | b'-'));
-    text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit())
-        && !is_nil
+    text.len() == Hyphenated::LENGTH && Uuid::try_parse(text).is_ok_and(|id| !id.is_nil())
 }
 
 pub(super) fn is_active_asset(object: &Object) -> bool {

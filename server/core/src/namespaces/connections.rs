@@ -15,6 +15,7 @@ use crate::{
     access::{NO_ROW, Place, Rights},
     db::Db,
     ingestions::SavedIngestion,
+    members::Members,
     record::{Body, Record, check_name},
 };
 
@@ -170,11 +171,8 @@ impl Core {
         request: ListConnectionsRequest,
     ) -> Result<ListConnectionsResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let is_shown = |record: &Record<Connection>| rights.sees(&record.place());
-            let (page, next_page_token) =
-                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let Members { metalake, page, next_page_token, .. } =
+                db.members::<Connection>(&caller, &request.parent, request.page_size, &request.page_token)?;
             let connections =
                 page.into_iter().map(|record| db.core.present_connection(&metalake.name, record)).collect();
             Ok(ListConnectionsResponse { connections, next_page_token })

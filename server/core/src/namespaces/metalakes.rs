@@ -3,15 +3,14 @@ use std::collections::HashSet;
 use tarn_proto::{
     Audit, Catalog, CreateMetalakeRequest, DeleteMetalakeRequest, DisableMetalakeRequest,
     EnableMetalakeRequest, GetMetalakeRequest, ListMetalakesRequest, ListMetalakesResponse, Metalake,
-    RenameMetalakeRequest, UpdateMetalakeRequest,
-    names::{self, Collection},
+    RenameMetalakeRequest, UpdateMetalakeRequest, names,
 };
 use tarn_store::Id;
 
 use super::{edit::Edit, masked, metalake_words};
 use crate::{
     Caller, Code, Core, Error, Result,
-    access::{NO_ROW, Place, Rights, denied},
+    access::{Place, Rights, denied},
     db::Db,
     record::{Body, Record, check_name},
 };
@@ -71,22 +70,6 @@ impl Db<'_> {
     /// The metalake in use that a request's `parent` names.
     pub fn parent(&mut self, caller: &Caller, parent: &str) -> Result<Record<Metalake>> {
         self.metalake(caller, &names::parse_metalake(parent)?)
-    }
-
-    /// The member of a metalake that a resource name names, if the caller may see it. Not for catalogs.
-    pub fn member<T: Body>(
-        &mut self,
-        caller: &Caller,
-        collection: Collection,
-        name: &str,
-    ) -> Result<(Record<Metalake>, Record<T>)> {
-        let (metalake, member) = collection.parse(name)?;
-        let metalake = self.metalake(caller, &metalake)?;
-        let found = self.find::<T>(metalake.id, &member)?;
-        let (member, id) = (names::full_name([&member]), found.as_ref().map_or(NO_ROW, |it| it.id));
-        let rights = self.rights(caller, metalake.id)?;
-        rights.require_sight(&Place::Member(T::KIND, id), &format!("{} {member}", T::KIND))?;
-        Ok((metalake, found.ok_or_else(|| Error::not_found(T::KIND, &member))?))
     }
 
     /// A metalake that the caller may alter or drop, whether or not it is in use.

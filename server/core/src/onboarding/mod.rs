@@ -32,6 +32,7 @@ use crate::{
     access::Place,
     db::Db,
     items::{Item, ItemKind},
+    members::Members,
     namespaces::metalake_words,
     record::{Body, Record},
 };
@@ -196,12 +197,10 @@ impl Core {
         request: ListOnboardingsRequest,
     ) -> Result<ListOnboardingsResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
             let size =
                 if request.page_size == 0 { LARGEST_PAGE } else { request.page_size.min(LARGEST_PAGE) };
-            let is_shown = |record: &Record<SavedOnboarding>| rights.sees(&record.place());
-            let (page, next_page_token) = db.page(metalake.id, size, &request.page_token, is_shown)?;
+            let Members { metalake, page, next_page_token, .. } =
+                db.members::<SavedOnboarding>(&caller, &request.parent, size, &request.page_token)?;
             let mut onboardings = Vec::new();
             for record in page {
                 onboardings.push(Opened::new(db, &caller, metalake.clone(), record)?.summary(db)?);

@@ -31,12 +31,6 @@ pub(super) enum Outside {
     Mongo(MongoTarget),
 }
 
-/// A secret's name, and a key of it.
-fn referred(text: &str) -> Option<(&str, &str)> {
-    Reference::parse(text)?;
-    text.strip_suffix('}')?.split_once(':')?.1.split_once('.')
-}
-
 pub(super) fn may_modify(rights: &Rights, place: &Place, what: &str) -> Result<()> {
     rights.require(Privilege::ModifyTable, place, what)
 }
@@ -113,7 +107,8 @@ impl Outside {
 impl Db<'_> {
     /// Takes USE_SECRET. A secret may have yet to be made, as after a restore.
     pub(super) fn authorize_login(&mut self, caller: &Caller, metalake_id: Id, login: &Login) -> Result<()> {
-        for (name, _) in [referred(&login.url), referred(&login.password)].into_iter().flatten() {
+        let references = [Reference::parse(&login.url), Reference::parse(&login.password)];
+        for Reference { name, .. } in references.into_iter().flatten() {
             match self.secret_values(caller, metalake_id, name) {
                 Err(error) if error.reason != "SECRET_MISSING" => return Err(error),
                 _ => {}
@@ -123,7 +118,7 @@ impl Db<'_> {
     }
 
     fn value_referred(&mut self, caller: &Caller, metalake_id: Id, text: &str) -> Result<String> {
-        let Some((name, key)) = referred(text) else { return Ok(text.to_owned()) };
+        let Some(Reference { name, key }) = Reference::parse(text) else { return Ok(text.to_owned()) };
         self.secret_values(caller, metalake_id, name)?.remove(key).ok_or_else(|| {
             Error::refused(
                 "SECRET_MISSING",

@@ -17,7 +17,7 @@ use crate::{
     db::Db,
     paging::{Cursor, Pager},
     record::Record,
-    runs::Lease,
+    runs::{Lease, state_word},
 };
 
 /// For each pipeline, besides those that have not ended.
@@ -136,7 +136,7 @@ impl Db<'_> {
                     (Collection::Runs.name(metalake, &run_id.to_string()), run.message);
             }
         }
-        last.state = state.as_str_name().trim_start_matches("RUN_STATE_").to_lowercase();
+        last.state = state_word(state);
         Ok(Some(last))
     }
 

@@ -97,9 +97,10 @@ impl Landing {
 impl Db<'_> {
     fn begin_landing(&mut self, lease: Lease, runner: &Caller, name: &str) -> Result<Record<SavedPipeline>> {
         self.check_lease(lease)?;
-        let record = self.permitted_pipeline(runner, lease.metalake_id, name, |rights, place, what| {
-            rights.require(Privilege::RunPipeline, place, what)
-        })?;
+        let record =
+            self.permitted::<SavedPipeline>(runner, lease.metalake_id, name, |rights, place, what| {
+                rights.require(Privilege::RunPipeline, place, what)
+            })?;
         let supplier_id = self.rights(runner, lease.metalake_id)?.principal_id.unwrap_or(0);
         self.note_landing_begun(lease, record.id, supplier_id).map(|()| record)
     }

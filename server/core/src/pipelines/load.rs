@@ -70,7 +70,7 @@ impl Db<'_> {
         let rights = self.rights(caller, metalake.id)?;
         let record = match self.find_in_any_case::<SavedPipeline>(metalake.id, &name)? {
             _ if !request.allow_missing => {
-                Some(self.permitted_pipeline(caller, metalake.id, &name, |rights, place, what| {
+                Some(self.permitted::<SavedPipeline>(caller, metalake.id, &name, |rights, place, what| {
                     rights.require(Privilege::RunPipeline, place, what)
                 })?)
             }

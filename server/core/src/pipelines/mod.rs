@@ -24,9 +24,10 @@ use tarn_store::Id;
 
 use self::aim::Aim;
 use crate::{
-    Caller, Core, Error, Result,
-    access::{NO_ROW, Place, Rights},
+    Caller, Core, Result,
+    access::Rights,
     db::Db,
+    members::Members,
     record::{Body, Record},
 };
 
@@ -60,30 +61,12 @@ pub(crate) fn check_unsaved(metalake: &str, name: &str, pipeline: &Pipeline) -> 
 }
 
 impl Db<'_> {
-    /// `check` comes before it says whether the pipeline exists.
-    fn permitted_pipeline(
-        &mut self,
-        caller: &Caller,
-        metalake_id: Id,
-        name: &str,
-        check: impl FnOnce(&Rights, &Place, &str) -> Result<()>,
-    ) -> Result<Record<SavedPipeline>> {
-        let found = self.find::<SavedPipeline>(metalake_id, name)?;
-        let place = Place::Member(SavedPipeline::KIND, found.as_ref().map_or(NO_ROW, |it| it.id));
-        let rights = self.rights(caller, metalake_id)?;
-        check(&rights, &place, &words(name))?;
-        found.ok_or_else(|| Error::not_found(SavedPipeline::KIND, &names::full_name([name])))
-    }
-
     fn owned_pipeline(
         &mut self,
         caller: &Caller,
         resource_name: &str,
     ) -> Result<(Record<Metalake>, Record<SavedPipeline>)> {
-        let (metalake, name) = Collection::Pipelines.parse(resource_name)?;
-        let metalake = self.metalake(caller, &metalake)?;
-        let record = self.permitted_pipeline(caller, metalake.id, &name, Rights::require_owner)?;
-        Ok((metalake, record))
+        self.checked_member(caller, Collection::Pipelines, resource_name, Rights::require_owner)
     }
 
     /// The caller must be known to see it.
@@ -117,11 +100,12 @@ impl Core {
         request: ListPipelinesRequest,
     ) -> Result<ListPipelinesResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let is_shown = |record: &Record<SavedPipeline>| rights.sees(&record.place());
-            let (page, next_page_token) =
-                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let Members { metalake, page, next_page_token, .. } = db.members::<SavedPipeline>(
+                &caller,
+                &request.parent,
+                request.page_size,
+                &request.page_token,
+            )?;
             let pipelines = page
                 .iter()
                 .map(|record| db.present_pipeline(&caller, &metalake, record))

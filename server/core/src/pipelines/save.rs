@@ -157,13 +157,7 @@ impl Db<'_> {
         check_generated(&given)?;
 
         record.body.pipeline = Pipeline { audit: record.body.pipeline.audit.take(), ..declared(&given) };
-        if record.id == 0 {
-            record.body.saved_for = self.rights(caller, metalake.id)?.principal_id.unwrap_or(0);
-            self.insert(caller, &mut record)?;
-            self.own(caller, metalake.id, record.id)?;
-        }
-        record.body.saved_for = self.owner_id_of(record.id)?;
-        self.save(caller, &mut record)?;
+        self.save_runnable(caller, &mut record, |body| &mut body.saved_for)?;
         if self.label_of(record.id)? != given.label {
             self.set_label(caller, metalake.id, record.id, &given.label)?;
         }

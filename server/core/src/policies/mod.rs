@@ -15,6 +15,7 @@ use crate::{
     Caller, Core, Error, Result,
     attachments::Mark,
     index::kind_word,
+    members::Members,
     record::{Body, Record},
 };
 
@@ -57,11 +58,8 @@ impl Core {
         request: ListPoliciesRequest,
     ) -> Result<ListPoliciesResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let is_shown = |policy: &Record<Policy>| rights.sees(&policy.place());
-            let (page, next_page_token) =
-                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let Members { metalake, page, next_page_token, .. } =
+                db.members::<Policy>(&caller, &request.parent, request.page_size, &request.page_token)?;
             let policies = page.into_iter().map(|record| present(&metalake.name, record)).collect();
             Ok(ListPoliciesResponse { policies, next_page_token })
         })

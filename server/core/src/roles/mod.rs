@@ -11,8 +11,7 @@ mod scopes;
 
 use tarn_proto::{
     CreateRoleRequest, DeleteRoleRequest, GetRoleRequest, ListRolesRequest, ListRolesResponse, Metalake,
-    Privilege, Role, UpdateRoleRequest,
-    names::{self, Collection},
+    Privilege, Role, UpdateRoleRequest, names::Collection,
 };
 
 use self::{
@@ -20,10 +19,11 @@ use self::{
     grants::Known,
 };
 use crate::{
-    Caller, Core, Error, Result,
-    access::{NO_ROW, Place, SavedRole},
+    Caller, Core, Result,
+    access::{Place, SavedRole},
     db::Db,
-    record::{Body, Record, check_name},
+    members::Members,
+    record::{Record, check_name},
     update_mask::Replaced,
 };
 
@@ -57,13 +57,7 @@ fn present(
 
 /// The role that a resource name names, if the caller manages it.
 fn managed(db: &mut Db<'_>, caller: &Caller, name: &str) -> Result<(Record<Metalake>, Record<SavedRole>)> {
-    let (metalake, role) = Collection::Roles.parse(name)?;
-    let metalake = db.metalake(caller, &metalake)?;
-    let found = db.find::<SavedRole>(metalake.id, &role)?;
-    let (role, id) = (names::full_name([&role]), found.as_ref().map_or(NO_ROW, |it| it.id));
-    let rights = db.rights(caller, metalake.id)?;
-    require_management(&rights, &Place::Member(SavedRole::KIND, id), &format!("role {role}"))?;
-    Ok((metalake, found.ok_or_else(|| Error::not_found(SavedRole::KIND, &role))?))
+    db.checked_member(caller, Collection::Roles, name, require_management)
 }
 
 /// Whoever takes a role from its holders lifts its denials.
@@ -88,12 +82,8 @@ fn parent_for_new_role(db: &mut Db<'_>, caller: &Caller, parent: &str) -> Result
 impl Core {
     pub async fn list_roles(&self, caller: Caller, request: ListRolesRequest) -> Result<ListRolesResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let (page, next_page_token) =
-                db.page::<SavedRole>(metalake.id, request.page_size, &request.page_token, |role| {
-                    rights.sees(&role.place())
-                })?;
+            let Members { metalake, page, next_page_token, .. } =
+                db.members::<SavedRole>(&caller, &request.parent, request.page_size, &request.page_token)?;
             let roles = page.into_iter().map(|role| present(db, &caller, &metalake, role));
             Ok(ListRolesResponse { roles: roles.collect::<Result<_>>()?, next_page_token })
         })

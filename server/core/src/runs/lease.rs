@@ -29,7 +29,8 @@ pub(super) struct Claimed {
 }
 
 impl Db<'_> {
-    pub(super) fn lease_expiry(&self) -> i64 {
+    /// Until when a holder that says nothing is taken to be alive.
+    pub fn lease_expiry(&self) -> i64 {
         time::now_millis() + self.core.options.lease.as_millis() as i64
     }
 

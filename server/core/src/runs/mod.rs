@@ -41,7 +41,7 @@ use crate::{
 /// How soon a change that another replica made is noticed.
 const POLL_EVERY: Duration = Duration::from_millis(500);
 
-fn state_word(state: RunState) -> String {
+pub(crate) fn state_word(state: RunState) -> String {
     state.as_str_name().trim_start_matches("RUN_STATE_").to_lowercase()
 }
 

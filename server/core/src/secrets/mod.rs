@@ -16,6 +16,7 @@ use crate::{
     Caller, Core, Error, Result,
     access::Place,
     db::Db,
+    members::Members,
     namespaces::Edit,
     record::{Body, Record},
 };
@@ -79,11 +80,8 @@ impl Core {
         request: ListSecretsRequest,
     ) -> Result<ListSecretsResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let is_shown = |record: &Record<Secret>| rights.sees(&record.place());
-            let (page, next_page_token) =
-                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let Members { metalake, page, next_page_token, .. } =
+                db.members::<Secret>(&caller, &request.parent, request.page_size, &request.page_token)?;
             let secrets = page.into_iter().map(|record| present(&metalake.name, record)).collect();
             Ok(ListSecretsResponse { secrets, next_page_token })
         })

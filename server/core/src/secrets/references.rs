@@ -26,8 +26,8 @@ pub(super) fn is_name(text: &str) -> bool {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Reference<'a> {
-    pub(super) name: &'a str,
-    key: &'a str,
+    pub name: &'a str,
+    pub key: &'a str,
 }
 
 impl<'a> Reference<'a> {

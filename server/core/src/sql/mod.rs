@@ -9,6 +9,7 @@ mod resolve;
 mod trail;
 mod virtual_tables;
 
+pub(crate) use resolve::may_select;
 use tarn_sql::{Dialect, MAX_SQL_BYTES, Runnable};
 pub(crate) use trail::Trail;
 

@@ -35,7 +35,7 @@ enum Whereabouts {
 }
 
 /// Sight comes first, since the words of its denial do not depend on the kind.
-pub(super) fn may_select(rights: &Rights, place: &Place, what: &str) -> Result<()> {
+pub(crate) fn may_select(rights: &Rights, place: &Place, what: &str) -> Result<()> {
     rights.require_sight(place, what)?;
     let is_view = matches!(place, Place::Asset { kind: AssetKind::View, .. });
     rights.require(if is_view { Privilege::SelectView } else { Privilege::SelectTable }, place, what)

@@ -3,7 +3,7 @@
 use prost::Message;
 use tarn_proto::{
     AssetKind, GetTableRequest, ListTableVersionsRequest, ListTableVersionsResponse, ListTablesRequest,
-    ListTablesResponse, ManagedTable, PreviewTableRequest, PreviewTableResponse, Privilege, ResultFormat,
+    ListTablesResponse, ManagedTable, PreviewTableRequest, PreviewTableResponse, ResultFormat,
     names::{AssetName, Collection},
 };
 use tarn_store::Id;
@@ -12,11 +12,11 @@ use tarn_worker_api::{Fetch, Fetched, ReadHistory};
 use super::TableState;
 use crate::{
     Caller, Code, Core, Error, Result,
-    access::{Place, Rights},
+    access::Rights,
     db::Db,
     managed::Managed,
     paging::{Cursor, Pager},
-    sql::Trail,
+    sql::{Trail, may_select},
     storage::Purpose,
     worker::Step,
 };
@@ -40,12 +40,6 @@ fn table_name(field: &str, text: &str) -> Result<AssetName> {
     let name = AssetName::parse(text)?;
     check_table_name(field, &name)?;
     Ok(name)
-}
-
-fn may_read_rows(rights: &Rights, place: &Place, what: &str) -> Result<()> {
-    rights.require_sight(place, what)?;
-    let is_virtual = matches!(place, Place::Asset { kind: AssetKind::View, .. });
-    rights.require(if is_virtual { Privilege::SelectView } else { Privilege::SelectTable }, place, what)
 }
 
 fn no_history(table: &Managed) -> Error {
@@ -128,7 +122,7 @@ impl Core {
         request: PreviewTableRequest,
     ) -> Result<PreviewTableResponse> {
         let (name, reader) = (table_name("name", &request.name)?, caller.clone());
-        let table = self.read(move |db| db.managed(&reader, &name, may_read_rows)).await?;
+        let table = self.read(move |db| db.managed(&reader, &name, may_select)).await?;
         match request.version {
             Some(_) if table.name.kind == AssetKind::View => return Err(no_history(&table)),
             Some(..0) => return Err(Error::invalid("version", "version cannot be negative")),
@@ -178,7 +172,7 @@ impl Core {
     ) -> Result<ListTableVersionsResponse> {
         let name = table_name("parent", &request.parent)?;
         let found = self.read(move |db| {
-            let table = db.managed(&caller, &name, may_read_rows)?;
+            let table = db.managed(&caller, &name, may_select)?;
             if table.name.kind == AssetKind::View {
                 return Err(no_history(&table));
             }

@@ -56,7 +56,7 @@ impl Db<'_> {
         for note in self.due_writes(now, AT_ONCE)? {
             if self.written_table(&note)?.is_some() {
                 let note = UnsettledWrite {
-                    due_time: self.write_expiry(),
+                    due_time: self.lease_expiry(),
                     attempt_count: note.attempt_count + 1,
                     ..note
                 };
@@ -89,7 +89,7 @@ impl Db<'_> {
         }
         if !note.was_missed {
             // A worker that was cut off may still commit, so the log is read once more.
-            let note = UnsettledWrite { was_missed: true, due_time: self.write_expiry(), ..note };
+            let note = UnsettledWrite { was_missed: true, due_time: self.lease_expiry(), ..note };
             self.insert_unsettled_write(&note)?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! A write in three steps: note it, have the worker commit it, and bring the catalog in step.
 
-use tarn_proto::{AssetKind, Column, Privilege, Properties, WriteMode, names::AssetName, time};
+use tarn_proto::{AssetKind, Column, Privilege, Properties, WriteMode, names::AssetName};
 use tarn_store::{Id, storage::UnsettledWrite};
 use tarn_worker_api::{Location, WriteDelta, Written};
 
@@ -180,7 +180,7 @@ impl Db<'_> {
         let mut note = UnsettledWrite {
             actor: caller.name().into(),
             run_id: write.lease().map(|lease| lease.run_id),
-            due_time: self.write_expiry(),
+            due_time: self.lease_expiry(),
             ..UnsettledWrite::default()
         };
         let held = match self.write_target(caller, write)? {
@@ -204,11 +204,6 @@ impl Db<'_> {
             catalog_id: held.catalog.id,
             pipeline_id,
         })
-    }
-
-    /// Until when a writer that says nothing is taken to be alive.
-    pub(super) fn write_expiry(&self) -> i64 {
-        time::now_millis() + self.core.options.lease.as_millis() as i64
     }
 
     /// A table that exists has its new version whatever the writer's rights have become. A new one
@@ -366,7 +361,7 @@ impl Core {
                 if let Some(lease) = lease {
                     db.check_lease(lease)?;
                 }
-                let note = UnsettledWrite { due_time: db.write_expiry(), ..note };
+                let note = UnsettledWrite { due_time: db.lease_expiry(), ..note };
                 if db.update_unsettled_write(&note)? {
                     return Ok(());
                 }

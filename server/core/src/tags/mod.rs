@@ -16,6 +16,7 @@ use crate::{
     Caller, Core, Result,
     attachments::Mark,
     db::Db,
+    members::Members,
     namespaces::{Edit, masked},
     record::{Body, Record},
 };
@@ -52,11 +53,8 @@ fn present(metalake: &str, record: Record<Tag>) -> Tag {
 impl Core {
     pub async fn list_tags(&self, caller: Caller, request: ListTagsRequest) -> Result<ListTagsResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let is_shown = |tag: &Record<Tag>| rights.sees(&tag.place());
-            let (page, next_page_token) =
-                db.page(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let Members { metalake, page, next_page_token, .. } =
+                db.members::<Tag>(&caller, &request.parent, request.page_size, &request.page_token)?;
             let tags = page.into_iter().map(|record| present(&metalake.name, record)).collect();
             Ok(ListTagsResponse { tags, next_page_token })
         })

@@ -14,6 +14,7 @@ use crate::{
     managed::complete_name,
     pipelines::SavedPipeline,
     record::{Body, Record},
+    sql::may_select,
 };
 
 /// When the rights to a tap's secret and pipeline are asked for. Each test and run asks its owner for them.
@@ -40,13 +41,13 @@ impl Db<'_> {
         rights.require(privilege, &Place::Member(T::KIND, id), &what)
     }
 
-    pub(super) fn require_secret_of(&mut self, caller: &Caller, metalake_id: Id, tap: &Tap) -> Result<()> {
+    pub fn require_secret_of(&mut self, caller: &Caller, metalake_id: Id, tap: &Tap) -> Result<()> {
         let rights = self.rights(caller, metalake_id)?;
         self.require_on_named::<Secret>(&rights, Privilege::UseSecret, &tap.secret)
     }
 
     /// Whether a run would have no right that the caller lacks.
-    fn is_its_runner(&mut self, rights: &Rights, record: &Record<SavedTap>) -> Result<bool> {
+    pub fn is_its_runner(&mut self, rights: &Rights, record: &Record<SavedTap>) -> Result<bool> {
         let is_narrowed = !rights.narrowed_to.is_empty() || rights.label.is_some();
         let is_owner = record.id == NO_ROW || rights.principal_id == Some(self.owner_id_of(record.id)?);
         Ok(rights.is_administrator || (is_owner && !is_narrowed))
@@ -57,10 +58,7 @@ impl Db<'_> {
         for parts in tables_of(&tap.parameters) {
             let table =
                 self.securable(caller, &complete_name(parts, AssetKind::Table, &home)?.to_string())?;
-            rights.require_sight(&table.place, &table.what)?;
-            let is_view = matches!(table.place, Place::Asset { kind: AssetKind::View, .. });
-            let privilege = if is_view { Privilege::SelectView } else { Privilege::SelectTable };
-            rights.require(privilege, &table.place, &table.what)?;
+            may_select(&rights, &table.place, &table.what)?;
         }
         Ok(())
     }

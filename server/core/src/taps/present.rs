@@ -37,7 +37,11 @@ fn withhold(tap: &mut Tap) {
 }
 
 impl Db<'_> {
-    fn masked_cursor(&mut self, record: &Record<SavedTap>, cursor: Option<String>) -> Result<Option<String>> {
+    pub fn masked_cursor(
+        &mut self,
+        record: &Record<SavedTap>,
+        cursor: Option<String>,
+    ) -> Result<Option<String>> {
         let Some(cursor) = cursor else { return Ok(None) };
         let secret = self.find::<Secret>(record.metalake_id, &record.body.tap.secret)?.unwrap_or_default();
         Ok(Some(Redactor::of(secret.body.properties.values().map(String::as_str)).mask_known(&cursor)))

@@ -174,13 +174,7 @@ impl Db<'_> {
     }
 
     fn store_tap(&mut self, caller: &Caller, record: &mut Record<SavedTap>) -> Result<()> {
-        if record.id == NO_ROW {
-            record.body.saved_for = self.rights(caller, record.metalake_id)?.principal_id.unwrap_or(0);
-            self.insert(caller, record)?;
-            self.own(caller, record.metalake_id, record.id)?;
-        }
-        record.body.saved_for = self.owner_id_of(record.id)?;
-        self.save(caller, record)
+        self.save_runnable(caller, record, |body| &mut body.saved_for)
     }
 
     fn replace_schedule(&mut self, caller: &Caller, item: &Item, schedule: Option<Schedule>) -> Result<()> {

@@ -9,7 +9,7 @@ use tarn_proto::{Change, MASK, Webhook, time};
 use url::Url;
 
 use super::signature::Signer;
-use crate::{Error, Result, record::Record};
+use crate::{Error, Result, record::Record, secrets::service};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(30);
 const LONGEST_URL: usize = 4096;
@@ -68,8 +68,7 @@ pub(super) fn checked_url(text: &str) -> Result<Url> {
 }
 
 pub(super) fn tls_config(ca_cert: &str) -> Result<tls::ClientConfig> {
-    tls::client_config(tls::Verify::Full, Some(ca_cert).filter(|pem| !pem.is_empty()))
-        .map_err(|error| Error::invalid("webhook.ca_cert", format!("`ca_cert` is not usable: {error}")))
+    service::tls_config(ca_cert).map_err(|error| error.within("webhook"))
 }
 
 pub(super) struct Endpoint {

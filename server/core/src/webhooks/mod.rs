@@ -18,6 +18,7 @@ use crate::{
     Caller, Core, Error, Result,
     access::{Place, Rights, denied},
     db::Db,
+    members::Members,
     record::{Body, Record, check_name},
 };
 
@@ -78,11 +79,8 @@ impl Core {
         request: ListWebhooksRequest,
     ) -> Result<ListWebhooksResponse> {
         self.read(move |db| {
-            let metalake = db.parent(&caller, &request.parent)?;
-            let rights = db.rights(&caller, metalake.id)?;
-            let is_shown = |record: &Record<Webhook>| rights.sees(&record.place());
-            let (page, next_page_token) =
-                db.page::<Webhook>(metalake.id, request.page_size, &request.page_token, is_shown)?;
+            let Members { metalake, page, next_page_token, .. } =
+                db.members::<Webhook>(&caller, &request.parent, request.page_size, &request.page_token)?;
             let webhooks = page.into_iter().map(|record| db.present_webhook(&metalake.name, record));
             Ok(ListWebhooksResponse { webhooks: webhooks.collect::<Result<_>>()?, next_page_token })
         })

@@ -178,9 +178,7 @@ impl Db<'_> {
                 format!("{what} goes when its tap or pipeline is deleted"),
             ));
         }
-        for edge in self.stated_edges_of(&[job.id], &[READS, WRITES], i64::MAX)? {
-            self.delete_stated_edge(edge.key())?;
-        }
+        self.delete_reads_and_writes(job.id)?;
         self.release(&Author::person(caller, metalake.id), &[job.id], None, ObjectState::Removed).map(drop)
     }
 }
