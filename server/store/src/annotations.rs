@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 
-use crate::{Id, Result, Tx};
+use crate::{Id, Result, Tx, prepared::Keyed};
 
 diesel::table! {
     annotations (object_id) {
@@ -22,7 +22,7 @@ pub struct AnnotationRow {
 
 impl Tx {
     pub fn annotation_rows(&mut self, ids: &[Id]) -> Result<Vec<AnnotationRow>> {
-        on_db!(self, |c| annotations::table.filter(annotations::object_id.eq_any(ids)).load(c))
+        on_db!(self, |c| annotations::table.filter(annotations::object_id.among(ids)).load(c))
     }
 
     pub fn put_annotation_row(&mut self, row: &AnnotationRow) -> Result<()> {
@@ -32,7 +32,7 @@ impl Tx {
     }
 
     pub fn purge_annotations(&mut self, ids: &[Id]) -> Result<()> {
-        on_db!(self, |c| diesel::delete(annotations::table.filter(annotations::object_id.eq_any(ids)))
+        on_db!(self, |c| diesel::delete(annotations::table.filter(annotations::object_id.among(ids)))
             .execute(c))
         .map(drop)
     }

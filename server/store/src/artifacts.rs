@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 
-use crate::{Id, MAX_KEYS, Result, Tx};
+use crate::{Id, MAX_KEYS, Result, Tx, prepared::Keyed};
 
 diesel::table! {
     artifact_versions (artifact_id, version) {
@@ -65,7 +65,7 @@ impl Tx {
 
     pub fn purge_artifact_versions(&mut self, artifact_ids: &[Id]) -> Result<()> {
         for ids in artifact_ids.chunks(MAX_KEYS) {
-            let own = artifact_versions::table.filter(artifact_versions::artifact_id.eq_any(ids));
+            let own = artifact_versions::table.filter(artifact_versions::artifact_id.among(ids));
             on_db!(self, |c| diesel::delete(own).execute(c))?;
         }
         Ok(())

@@ -4,6 +4,7 @@ use diesel::prelude::*;
 
 use crate::{
     Id, Result, Tx,
+    prepared::Keyed,
     tables::{objects, resources},
 };
 
@@ -42,7 +43,7 @@ impl Tx {
     pub fn attachments_on(&mut self, object_ids: &[Id], kind: &str) -> Result<Vec<(Attachment, String)>> {
         on_db!(self, |c| attachments::table
             .inner_join(resources::table.on(resources::id.eq(attachments::mark_id)))
-            .filter(attachments::object_id.eq_any(object_ids))
+            .filter(attachments::object_id.among(object_ids))
             .filter(resources::kind.eq(kind))
             .select((attachments::all_columns, resources::name))
             .load::<(Attachment, String)>(c))
@@ -108,7 +109,7 @@ impl Tx {
     pub fn delete_given_attachments(&mut self, object_ids: &[Id], ingestion_id: Option<Id>) -> Result<()> {
         let (first, last) = ingestion_id.map_or((0, Id::MAX), |id| (id, id));
         let rows = attachments::table
-            .filter(attachments::object_id.eq_any(object_ids))
+            .filter(attachments::object_id.among(object_ids))
             .filter(attachments::ingestion_id.between(first.max(BY_PERSON + 1), last));
         on_db!(self, |c| diesel::delete(rows.clone()).execute(c)).map(drop)
     }
@@ -120,7 +121,7 @@ impl Tx {
     }
 
     pub fn purge_attachments(&mut self, object_ids: &[Id]) -> Result<()> {
-        on_db!(self, |c| diesel::delete(attachments::table.filter(attachments::object_id.eq_any(object_ids)))
+        on_db!(self, |c| diesel::delete(attachments::table.filter(attachments::object_id.among(object_ids)))
             .execute(c))
         .map(drop)
     }

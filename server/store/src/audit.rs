@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 
-use crate::{Id, Result, Tx};
+use crate::{Id, Result, Tx, prepared::Keyed};
 
 diesel::table! {
     audit_entries (sequence) {
@@ -116,7 +116,7 @@ impl Tx {
 
     fn delete_audit_rows(&mut self, sequences: &[i64]) -> Result<usize> {
         on_db!(self, |c| diesel::delete(
-            audit_entries::table.filter(audit_entries::sequence.eq_any(sequences))
+            audit_entries::table.filter(audit_entries::sequence.among(sequences))
         )
         .execute(c))
     }

@@ -9,6 +9,7 @@ use diesel::{
 
 use crate::{
     Id, ObjectState, ROWS_PER_INSERT, Result, Tx,
+    prepared::Keyed,
     tables::{claims, confirmations, objects},
 };
 
@@ -59,7 +60,7 @@ impl Tx {
         let known = objects::table
             .inner_join(claims::table.on(claims::object_id.eq(objects::id)))
             .filter(objects::parent_id.eq(parent_id))
-            .filter(objects::kind.eq_any(kinds))
+            .filter(objects::kind.among(kinds))
             .filter(objects::state.eq(ObjectState::Active))
             .filter(claims::ingestion_id.eq(ingestion_id))
             .select((
@@ -77,9 +78,14 @@ impl Tx {
 
     pub fn claims(&mut self, object_ids: &[Id]) -> Result<Vec<Claim>> {
         let rows = claims::table
-            .filter(claims::object_id.eq_any(object_ids))
+            .filter(claims::object_id.among(object_ids))
             .order((claims::object_id, claims::ingestion_id));
         on_db!(self, |c| rows.clone().load(c))
+    }
+
+    /// None of them may be there yet.
+    pub fn insert_claims(&mut self, rows: &[Claim]) -> Result<()> {
+        insert_rows!(self, claims::table, rows)
     }
 
     pub fn put_claims(&mut self, rows: &[Claim]) -> Result<()> {
@@ -105,14 +111,14 @@ impl Tx {
     pub fn delete_claims(&mut self, object_ids: &[Id], ingestion_id: Option<Id>) -> Result<()> {
         let (first, last) = ingestion_id.map_or((0, Id::MAX), |id| (id, id));
         let rows = claims::table
-            .filter(claims::object_id.eq_any(object_ids))
+            .filter(claims::object_id.among(object_ids))
             .filter(claims::ingestion_id.between(first, last));
         on_db!(self, |c| diesel::delete(rows.clone()).execute(c)).map(drop)
     }
 
     pub fn mark_missed(&mut self, object_ids: &[Id], ingestion_id: Id, run_id: Id) -> Result<()> {
         let rows = claims::table
-            .filter(claims::object_id.eq_any(object_ids))
+            .filter(claims::object_id.among(object_ids))
             .filter(claims::ingestion_id.eq(ingestion_id));
         let confirmed = |column: &str| {
             sql::<Nullable<BigInt>>(&format!(
@@ -133,7 +139,7 @@ impl Tx {
 
     pub fn mark_held(&mut self, object_ids: &[Id], ingestion_id: Id, run_id: Id) -> Result<()> {
         let rows = claims::table
-            .filter(claims::object_id.eq_any(object_ids))
+            .filter(claims::object_id.among(object_ids))
             .filter(claims::ingestion_id.eq(ingestion_id))
             .filter(claims::held_by_run.is_null());
         on_db!(self, |c| diesel::update(rows.clone()).set(claims::held_by_run.eq(run_id)).execute(c))

@@ -12,7 +12,7 @@ use tokio::{runtime::Handle, task::JoinHandle};
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::{Error, Result};
+use crate::{Error, Result, checkpoint::Checkpoints};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -20,8 +20,10 @@ const SQLITE_SETUP: &str = "
     PRAGMA busy_timeout = 30000;
     PRAGMA page_size = 8192;
     PRAGMA journal_mode = WAL;
-    PRAGMA wal_autocheckpoint = 4000;
     PRAGMA journal_size_limit = 67108864;";
+
+/// In KiB. It holds a batch's pages, which would otherwise be written to the log several times over.
+const WRITER_CACHE: &str = "PRAGMA cache_size = -12000";
 
 /// Every query has an index, but a plan cached while a table was empty would ignore it. The idle
 /// timeout frees the write lock of a replica that has frozen.
@@ -102,8 +104,11 @@ impl Location {
                 (Handle::current().block_on(connect_postgres(config, tls))?, POSTGRES_SETUP)
             }
         };
-        let mut tx = Tx { db, is_in_doubt: false };
+        let mut tx = Tx { db, is_in_doubt: false, checkpoints: None };
         tx.execute(setup).map_err(|error| Error::Connect(error.to_string()))?;
+        if let Db::Sqlite(connection) = &mut tx.db {
+            tx.checkpoints = Some(Checkpoints::of(connection, self.clone()));
+        }
         Ok(tx)
     }
 }
@@ -113,14 +118,15 @@ fn with_cause(error: &tokio_postgres::Error) -> String {
 }
 
 async fn connect_postgres(config: &tokio_postgres::Config, tls: &MakeRustlsConnect) -> Result<Db> {
+    let silent = || Error::Connect(format!("no answer within {CONNECT_TIMEOUT:?}"));
     let connected = tokio::time::timeout(CONNECT_TIMEOUT, config.connect(tls.clone())).await;
-    let connected = connected.map_err(|_| Error::Connect(format!("no answer within {CONNECT_TIMEOUT:?}")))?;
+    let connected = connected.map_err(|_| silent())?;
     let (client, socket) = connected.map_err(|error| Error::Connect(with_cause(&error)))?;
     let socket = tokio::spawn(async move { _ = socket.await });
     let Ok(connection) = tokio::time::timeout(CONNECT_TIMEOUT, AsyncPgConnection::try_from(client)).await
     else {
         socket.abort();
-        return Err(Error::Connect(format!("no answer within {CONNECT_TIMEOUT:?}")));
+        return Err(silent());
     };
     let connection = connection.map_err(|error| Error::Connect(error.to_string()))?;
     Ok(Db::Postgres { connection: connection.into(), socket })
@@ -144,6 +150,7 @@ pub(crate) enum Access {
 pub struct Tx {
     pub(crate) db: Db,
     is_in_doubt: bool,
+    pub(crate) checkpoints: Option<Checkpoints>,
 }
 
 impl Tx {
@@ -179,8 +186,10 @@ impl Tx {
     ) -> Result<T, E> {
         let begin = match (self.is_sqlite(), access) {
             (true, Access::Read) => "BEGIN".into(),
-            (true, Access::Write) => "PRAGMA synchronous = FULL; BEGIN IMMEDIATE".into(),
-            (true, Access::UnsyncedWrite) => "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE".into(),
+            (true, Access::Write) => format!("{WRITER_CACHE}; PRAGMA synchronous = FULL; BEGIN IMMEDIATE"),
+            (true, Access::UnsyncedWrite) => {
+                format!("{WRITER_CACHE}; PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE")
+            }
             // A snapshot would cost two more round trips, and readers cope with rows that vanish.
             (false, Access::Read) => return work(self),
             // Always synced: PostgreSQL can crash and return unnoticed, and a run must not outlive its batches.
@@ -193,6 +202,7 @@ impl Tx {
         self.is_in_doubt = ended.is_err();
         let value = result?;
         ended?;
+        self.checkpoint_after_commit();
         Ok(value)
     }
 }

@@ -2,7 +2,7 @@
 
 use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
-use crate::{Id, Result, Tx, tables::edges};
+use crate::{Id, Result, Tx, prepared::Keyed, tables::edges};
 
 /// The target of an edge whose other end is not in the index.
 pub const UNRESOLVED: Id = 0;
@@ -24,15 +24,15 @@ pub struct EdgeRow {
 impl Tx {
     pub fn edges_of(&mut self, owner_ids: &[Id]) -> Result<Vec<EdgeRow>> {
         on_db!(self, |c| edges::table
-            .filter(edges::owner_id.eq_any(owner_ids))
+            .filter(edges::owner_id.among(owner_ids))
             .order((edges::owner_id, edges::ordinal))
             .load(c))
     }
 
     pub fn edges_to(&mut self, target_ids: &[Id], types: &[i32], limit: i64) -> Result<Vec<EdgeRow>> {
         on_db!(self, |c| edges::table
-            .filter(edges::target_id.eq_any(target_ids))
-            .filter(edges::edge_type.eq_any(types))
+            .filter(edges::target_id.among(target_ids))
+            .filter(edges::edge_type.among(types))
             .order((edges::target_id, edges::owner_id, edges::ordinal))
             .limit(limit)
             .load(c))
@@ -52,7 +52,7 @@ impl Tx {
             "EXISTS (SELECT 1 FROM objects WHERE objects.id = edges.target_id AND objects.state IN (2, 3))",
         );
         let page = edges::table
-            .filter(edges::edge_type.eq_any(edge_types))
+            .filter(edges::edge_type.among(edge_types))
             .filter(edges::target_id.eq(UNRESOLVED).or(has_left))
             .filter(edges::owner_id.ge(after.0))
             .filter(edges::owner_id.gt(after.0).or(edges::ordinal.gt(after.1)))
@@ -72,13 +72,13 @@ impl Tx {
     }
 
     pub fn delete_edges_of(&mut self, owner_ids: &[Id]) -> Result<()> {
-        on_db!(self, |c| diesel::delete(edges::table.filter(edges::owner_id.eq_any(owner_ids))).execute(c))
+        on_db!(self, |c| diesel::delete(edges::table.filter(edges::owner_id.among(owner_ids))).execute(c))
             .map(drop)
     }
 
     /// Makes edges look for their target anew.
     pub fn unresolve_edges_to(&mut self, target_ids: &[Id]) -> Result<()> {
-        let rows = edges::table.filter(edges::target_id.eq_any(target_ids));
+        let rows = edges::table.filter(edges::target_id.among(target_ids));
         on_db!(self, |c| diesel::update(rows.clone()).set(edges::target_id.eq(UNRESOLVED)).execute(c))
             .map(drop)
     }

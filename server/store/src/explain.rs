@@ -2,14 +2,14 @@
 
 use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
-use crate::{ChangeRow, Id, Result, Tx, tables::changes};
+use crate::{ChangeRow, Id, Result, Tx, prepared::Keyed, tables::changes};
 
 impl Tx {
     /// An object's newest change that has one of these types.
     pub fn newest_change_among(&mut self, object_id: Id, types: &[i32]) -> Result<Option<ChangeRow>> {
         on_db!(self, |c| changes::table
             .filter(changes::object_id.eq(object_id))
-            .filter(changes::change_type.eq_any(types))
+            .filter(changes::change_type.among(types))
             .order(changes::sequence.desc())
             .first(c)
             .optional())

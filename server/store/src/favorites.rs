@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 
-use crate::{Id, Result, Tx};
+use crate::{Id, Result, Tx, prepared::Keyed};
 
 diesel::table! {
     favorites (id) {
@@ -57,7 +57,7 @@ impl Tx {
     }
 
     pub fn purge_favorites(&mut self, object_ids: &[Id]) -> Result<()> {
-        let rows = favorites::table.filter(favorites::object_id.eq_any(object_ids));
+        let rows = favorites::table.filter(favorites::object_id.among(object_ids));
         on_db!(self, |c| diesel::delete(rows).execute(c)).map(drop)
     }
 

@@ -6,6 +6,7 @@ use diesel::prelude::*;
 
 use crate::{
     ChangeRow, Error, Id, Result, Tx,
+    prepared::Keyed,
     tables::{changes, meta},
 };
 
@@ -53,7 +54,7 @@ impl Tx {
     pub fn last_change_by(&mut self, object_id: Id, types: &[i32], time: i64) -> Result<Option<ChangeRow>> {
         on_db!(self, |c| changes::table
             .filter(changes::object_id.eq(object_id))
-            .filter(changes::change_type.eq_any(types))
+            .filter(changes::change_type.among(types))
             .filter(changes::kind.ne(SCHEDULE))
             .filter(changes::change_time.le(time))
             .order(changes::sequence.desc())
@@ -67,7 +68,7 @@ impl Tx {
             .filter(changes::object_id.eq(object_id))
             .filter(changes::kind.ne(SCHEDULE))
             .filter(changes::sequence.gt(after))
-            .filter(changes::change_type.eq_any(types))
+            .filter(changes::change_type.among(types))
             .order(changes::sequence)
             .first(c)
             .optional())

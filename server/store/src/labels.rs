@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 
-use crate::{Id, Result, Tx, tables::resources};
+use crate::{Id, Result, Tx, prepared::Keyed, tables::resources};
 
 diesel::table! {
     item_labels (item_id) {
@@ -77,7 +77,7 @@ impl Tx {
     }
 
     pub fn products_of(&mut self, item_ids: &[Id]) -> Result<Vec<Product>> {
-        on_db!(self, |c| item_products::table.filter(item_products::item_id.eq_any(item_ids)).load(c))
+        on_db!(self, |c| item_products::table.filter(item_products::item_id.among(item_ids)).load(c))
     }
 
     pub fn producers_of(&mut self, object_id: Id) -> Result<Vec<Product>> {
@@ -90,9 +90,9 @@ impl Tx {
 
     /// The ids are of items or of what they produced.
     pub fn purge_products(&mut self, ids: &[Id]) -> Result<()> {
-        on_db!(self, |c| diesel::delete(item_products::table.filter(item_products::item_id.eq_any(ids)))
+        on_db!(self, |c| diesel::delete(item_products::table.filter(item_products::item_id.among(ids)))
             .execute(c))?;
-        on_db!(self, |c| diesel::delete(item_products::table.filter(item_products::object_id.eq_any(ids)))
+        on_db!(self, |c| diesel::delete(item_products::table.filter(item_products::object_id.among(ids)))
             .execute(c))
         .map(drop)
     }

@@ -14,12 +14,24 @@ macro_rules! on_db {
     };
 }
 
-/// Inserts many rows, in statements that stay under both databases' limits on parameters.
+/// Inserts rows of a type that binds every column: `treat_none_as_default_value = false`.
+///
+/// PostgreSQL takes many in a statement, to save round trips. SQLite takes one at a time, since a
+/// statement that writes several keeps a journal of its own, and makes FTS5 flush a segment.
 macro_rules! insert_rows {
     ($tx:expr, $table:expr, $rows:expr) => {
-        $rows.chunks($crate::ROWS_PER_INSERT).try_for_each(|rows| {
-            on_db!($tx, |c| diesel::insert_into($table).values(rows).execute(c)).map(drop)
-        })
+        match &mut $tx.db {
+            $crate::db::Db::Sqlite(c) => $rows.iter().try_for_each(|row| {
+                struct ThisInsert;
+                let insert = diesel::insert_into($table).values(row);
+                let insert = $crate::prepared::Fixed::<ThisInsert, _>::new(insert);
+                diesel::Connection::execute_returning_count(c, &insert).map(drop)
+            }),
+            $crate::db::Db::Postgres { connection, .. } => $rows
+                .chunks($crate::ROWS_PER_INSERT)
+                .try_for_each(|rows| diesel::insert_into($table).values(rows).execute(connection).map(drop)),
+        }
+        .map_err($crate::Error::from)
     };
 }
 
@@ -29,6 +41,7 @@ pub mod attachments;
 pub mod audit;
 pub mod backup;
 mod changes;
+mod checkpoint;
 mod claims;
 mod db;
 mod edges;
@@ -46,6 +59,7 @@ mod objects;
 pub mod owners;
 pub mod pipelines;
 mod pool;
+mod prepared;
 mod purge;
 mod resources;
 pub mod run_totals;
@@ -79,4 +93,5 @@ pub type Id = i64;
 /// The most ids or names that one query may be given.
 pub const MAX_KEYS: usize = 1000;
 
+/// Keeps a statement under both databases' limits on parameters.
 const ROWS_PER_INSERT: usize = 500;

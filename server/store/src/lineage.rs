@@ -2,7 +2,9 @@
 
 use diesel::{dsl::sql, prelude::*, sql_types::Bool, upsert::excluded};
 
-use crate::{Id, Object, ObjectState, ROWS_PER_INSERT, Result, Tx, UNRESOLVED, tables::objects};
+use crate::{
+    Id, Object, ObjectState, ROWS_PER_INSERT, Result, Tx, UNRESOLVED, prepared::Keyed, tables::objects,
+};
 
 diesel::table! {
     stated_edges (owner_id, edge_type, edge_key) {
@@ -49,8 +51,8 @@ impl Tx {
         limit: i64,
     ) -> Result<Vec<StatedEdge>> {
         on_db!(self, |c| stated_edges::table
-            .filter(stated_edges::owner_id.eq_any(owner_ids))
-            .filter(stated_edges::edge_type.eq_any(types))
+            .filter(stated_edges::owner_id.among(owner_ids))
+            .filter(stated_edges::edge_type.among(types))
             .order((stated_edges::owner_id, stated_edges::edge_type, stated_edges::edge_key))
             .limit(limit)
             .load(c))
@@ -63,8 +65,8 @@ impl Tx {
         limit: i64,
     ) -> Result<Vec<StatedEdge>> {
         on_db!(self, |c| stated_edges::table
-            .filter(stated_edges::target_id.eq_any(target_ids))
-            .filter(stated_edges::edge_type.eq_any(types))
+            .filter(stated_edges::target_id.among(target_ids))
+            .filter(stated_edges::edge_type.among(types))
             .order((stated_edges::target_id, stated_edges::metalake_id, stated_edges::owner_id))
             .limit(limit)
             .load(c))
@@ -131,15 +133,15 @@ impl Tx {
 
     /// A manual edge goes with either end. A job's edge looks for its dataset anew.
     pub fn purge_lineage(&mut self, ids: &[Id]) -> Result<()> {
-        on_db!(self, |c| diesel::delete(stated_edges::table.filter(stated_edges::owner_id.eq_any(ids)))
+        on_db!(self, |c| diesel::delete(stated_edges::table.filter(stated_edges::owner_id.among(ids)))
             .execute(c))?;
         on_db!(self, |c| diesel::delete(
             stated_edges::table
-                .filter(stated_edges::target_id.eq_any(ids))
+                .filter(stated_edges::target_id.among(ids))
                 .filter(stated_edges::edge_key.eq(stated_edges::target_id))
         )
         .execute(c))?;
-        on_db!(self, |c| diesel::update(stated_edges::table.filter(stated_edges::target_id.eq_any(ids)))
+        on_db!(self, |c| diesel::update(stated_edges::table.filter(stated_edges::target_id.among(ids)))
             .set(stated_edges::target_id.eq(UNRESOLVED))
             .execute(c))
         .map(drop)
@@ -149,7 +151,7 @@ impl Tx {
     pub fn objects_stored_at(&mut self, metalake_id: Id, keys: &[i64], limit: i64) -> Result<Vec<Object>> {
         on_db!(self, |c| objects::table
             .filter(sql::<Bool>("location_key <> 0"))
-            .filter(objects::location_key.eq_any(keys))
+            .filter(objects::location_key.among(keys))
             .filter(objects::metalake_id.eq(metalake_id))
             .filter(objects::state.eq(ObjectState::Active))
             .limit(limit)

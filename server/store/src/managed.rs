@@ -2,7 +2,7 @@
 
 use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
-use crate::{EdgeRow, Id, Result, Tx, UNRESOLVED, tables::edges};
+use crate::{EdgeRow, Id, Result, Tx, UNRESOLVED, prepared::Keyed, tables::edges};
 
 diesel::table! {
     managed_assets (object_id) {
@@ -27,7 +27,7 @@ pub struct ManagedRow {
 
 impl Tx {
     pub fn managed_rows(&mut self, ids: &[Id]) -> Result<Vec<ManagedRow>> {
-        on_db!(self, |c| managed_assets::table.filter(managed_assets::object_id.eq_any(ids)).load(c))
+        on_db!(self, |c| managed_assets::table.filter(managed_assets::object_id.among(ids)).load(c))
     }
 
     /// Of every metalake, in order of id.
@@ -50,7 +50,7 @@ impl Tx {
     }
 
     pub fn purge_managed_rows(&mut self, ids: &[Id]) -> Result<()> {
-        let rows = managed_assets::table.filter(managed_assets::object_id.eq_any(ids));
+        let rows = managed_assets::table.filter(managed_assets::object_id.among(ids));
         on_db!(self, |c| diesel::delete(rows.clone()).execute(c)).map(drop)
     }
 

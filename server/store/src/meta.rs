@@ -4,6 +4,7 @@ use diesel::prelude::*;
 
 use crate::{
     Id, Result, Tx,
+    db::Db,
     tables::{counters, meta},
 };
 
@@ -26,7 +27,14 @@ impl Tx {
     pub(crate) fn advance(&mut self, counter: &str, count: usize) -> Result<i64> {
         let update = diesel::update(counters::table.find(counter))
             .set(counters::value.eq(counters::value + count as i64));
-        let last: i64 = on_db!(self, |c| update.returning(counters::value).get_result(c))?;
+        let last: i64 = match &mut self.db {
+            // `RETURNING` would make FTS5 flush a segment.
+            Db::Sqlite(c) => {
+                update.execute(c)?;
+                counters::table.find(counter).select(counters::value).get_result(c)?
+            }
+            Db::Postgres { connection, .. } => update.returning(counters::value).get_result(connection)?,
+        };
         Ok(last - count as i64 + 1)
     }
 }

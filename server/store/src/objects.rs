@@ -12,6 +12,7 @@ use diesel::{
 
 use crate::{
     Id, Result, Tx,
+    prepared::Keyed,
     tables::{definitions, objects},
 };
 
@@ -142,7 +143,7 @@ impl Tx {
     }
 
     pub fn objects(&mut self, ids: &[Id]) -> Result<Vec<Object>> {
-        on_db!(self, |c| objects::table.filter(objects::id.eq_any(ids)).load(c))
+        on_db!(self, |c| objects::table.filter(objects::id.among(ids)).load(c))
     }
 
     /// In any state.
@@ -158,7 +159,7 @@ impl Tx {
     /// The children, in any state and of any family, that have one of these lower-case names.
     pub fn children_named(&mut self, parent_id: Id, folded_names: &[&str]) -> Result<Vec<Object>> {
         let children = objects::table.filter(objects::parent_id.eq(parent_id));
-        on_db!(self, |c| children.filter(objects::name_key.eq_any(folded_names)).load(c))
+        on_db!(self, |c| children.filter(objects::name_key.among(folded_names)).load(c))
     }
 
     /// Active children in order of name, of the given kinds.
@@ -177,7 +178,7 @@ impl Tx {
             .filter(objects::name_key.ge(&after.key.folded))
             .filter(objects::name_key.gt(&after.key.folded).or(is_later_among_namesakes))
             .filter(objects::state.eq(ObjectState::Active))
-            .filter(objects::kind.eq_any(kinds))
+            .filter(objects::kind.among(kinds))
             .order((objects::name_key, objects::case_key, objects::family))
             .limit(limit);
         on_db!(self, |c| page.clone().load(c))
@@ -186,7 +187,7 @@ impl Tx {
     /// In any state and any metalake. Hashes can collide, so compare what they stand for.
     pub fn objects_by_native_key(&mut self, keys: &[i64]) -> Result<Vec<Object>> {
         let indexed = objects::table.filter(sql::<Bool>("native_key <> 0"));
-        on_db!(self, |c| indexed.clone().filter(objects::native_key.eq_any(keys)).load(c))
+        on_db!(self, |c| indexed.clone().filter(objects::native_key.among(keys)).load(c))
     }
 
     /// Every child, in any state.
@@ -199,7 +200,7 @@ impl Tx {
 
     pub fn count_active_children(&mut self, parent_ids: &[Id], family: i32) -> Result<i64> {
         let children =
-            objects::table.filter(objects::parent_id.eq_any(parent_ids)).filter(objects::family.eq(family));
+            objects::table.filter(objects::parent_id.among(parent_ids)).filter(objects::family.eq(family));
         on_db!(self, |c| children
             .clone()
             .filter(objects::state.eq(ObjectState::Active))
@@ -219,14 +220,12 @@ impl Tx {
     pub fn retire_objects(&mut self, ids: &[Id], state: ObjectState) -> Result<()> {
         let still_ours = objects::created_here.and((state != ObjectState::Removed).into_sql::<Bool>());
         let values = (objects::state.eq(state), objects::created_here.eq(still_ours));
-        on_db!(self, |c| diesel::update(objects::table.filter(objects::id.eq_any(ids)))
-            .set(values)
-            .execute(c))
-        .map(drop)
+        on_db!(self, |c| diesel::update(objects::table.filter(objects::id.among(ids))).set(values).execute(c))
+            .map(drop)
     }
 
     pub fn definitions(&mut self, ids: &[Id]) -> Result<Vec<Definition>> {
-        on_db!(self, |c| definitions::table.filter(definitions::object_id.eq_any(ids)).load(c))
+        on_db!(self, |c| definitions::table.filter(definitions::object_id.among(ids)).load(c))
     }
 
     pub fn insert_definitions(&mut self, rows: &[Definition]) -> Result<()> {
@@ -234,7 +233,7 @@ impl Tx {
     }
 
     pub fn delete_definitions(&mut self, ids: &[Id]) -> Result<()> {
-        on_db!(self, |c| diesel::delete(definitions::table.filter(definitions::object_id.eq_any(ids)))
+        on_db!(self, |c| diesel::delete(definitions::table.filter(definitions::object_id.among(ids)))
             .execute(c))
         .map(drop)
     }

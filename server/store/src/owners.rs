@@ -4,6 +4,7 @@ use diesel::prelude::*;
 
 use crate::{
     Id, Object, Result, Tx,
+    prepared::Keyed,
     tables::{counters, objects},
 };
 
@@ -37,11 +38,11 @@ impl Tx {
 
     /// Only those that have an owner of their own.
     pub fn ownerships(&mut self, owned_ids: &[Id]) -> Result<Vec<Ownership>> {
-        on_db!(self, |c| owners::table.filter(owners::owned_id.eq_any(owned_ids)).load(c))
+        on_db!(self, |c| owners::table.filter(owners::owned_id.among(owned_ids)).load(c))
     }
 
     pub fn owned_by(&mut self, owner_ids: &[Id]) -> Result<Vec<Ownership>> {
-        on_db!(self, |c| owners::table.filter(owners::owner_id.eq_any(owner_ids)).load(c))
+        on_db!(self, |c| owners::table.filter(owners::owner_id.among(owner_ids)).load(c))
     }
 
     pub fn set_owner(&mut self, ownership: Ownership) -> Result<()> {
@@ -52,7 +53,7 @@ impl Tx {
 
     /// Ids are never reused, so an ownership of what is gone decides nothing and the epoch can stay.
     pub fn purge_ownerships(&mut self, owned_ids: &[Id]) -> Result<()> {
-        on_db!(self, |c| diesel::delete(owners::table.filter(owners::owned_id.eq_any(owned_ids))).execute(c))
+        on_db!(self, |c| diesel::delete(owners::table.filter(owners::owned_id.among(owned_ids))).execute(c))
             .map(drop)
     }
 
@@ -64,9 +65,6 @@ impl Tx {
 
     /// Those of the ids that are objects of this kind.
     pub fn objects_of_kind(&mut self, ids: &[Id], kind: i32) -> Result<Vec<Object>> {
-        on_db!(self, |c| objects::table
-            .filter(objects::id.eq_any(ids))
-            .filter(objects::kind.eq(kind))
-            .load(c))
+        on_db!(self, |c| objects::table.filter(objects::id.among(ids)).filter(objects::kind.eq(kind)).load(c))
     }
 }

@@ -1,6 +1,7 @@
 //! The async entry point: pooled connections, used on blocking threads.
 
 use std::{
+    any::Any,
     sync::{
         Arc, OnceLock,
         atomic::{AtomicUsize, Ordering},
@@ -9,7 +10,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tokio::{sync::Semaphore, time::timeout};
+use tokio::{runtime::Handle, sync::Semaphore, time::timeout};
 
 use crate::{
     Error, Fault, Location, Result, Tx,
@@ -21,7 +22,13 @@ use crate::{
 const READERS: usize = 8;
 const MONITOR_TIMEOUT: Duration = Duration::from_secs(3);
 
+/// Both are boxed, so that the pool and its tasks are compiled once and not for each of hundreds of calls.
+type Value = Box<dyn Any + Send>;
+type Work<E> = Box<dyn FnOnce(&mut Tx) -> Result<Value, E> + Send>;
+
 struct Pool {
+    /// The one that opened the store, so that a connection never depends on whoever first needed it.
+    runtime: Handle,
     watchdog: Arc<Watchdog>,
     turns: Arc<Semaphore>,
     idle: Mutex<Vec<Connection>>,
@@ -34,6 +41,7 @@ struct Pool {
 impl Pool {
     fn new(watchdog: &Arc<Watchdog>, size: usize) -> Arc<Self> {
         Arc::new(Self {
+            runtime: Handle::current(),
             watchdog: watchdog.clone(),
             turns: Arc::new(Semaphore::new(size)),
             idle: Mutex::default(),
@@ -48,9 +56,20 @@ impl Pool {
         queued: Instant,
         work: impl FnOnce(&mut Tx) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E> {
+        let work: Work<E> = Box::new(|tx| work(tx).map(|value| Box::new(value) as Value));
+        let value = self.run_boxed(access, queued, work).await?;
+        Ok(*value.downcast().expect("the work gave a T"))
+    }
+
+    async fn run_boxed<E: From<Error> + Send + 'static>(
+        self: &Arc<Self>,
+        access: Access,
+        queued: Instant,
+        work: Work<E>,
+    ) -> Result<Value, E> {
         let turn = self.turns.clone().acquire_owned().await;
         let pool = self.clone();
-        let task = tokio::task::spawn_blocking(move || {
+        let task = self.runtime.spawn_blocking(move || {
             let _turn = turn;
             // What the thread's last transaction left, if it panicked.
             Fault::take_first();
@@ -67,12 +86,7 @@ impl Pool {
     }
 
     /// Blocks.
-    fn transact<T, E: From<Error>>(
-        &self,
-        access: Access,
-        queued: Instant,
-        work: impl FnOnce(&mut Tx) -> Result<T, E>,
-    ) -> Result<T, E> {
+    fn transact<E: From<Error>>(&self, access: Access, queued: Instant, work: Work<E>) -> Result<Value, E> {
         let idle = std::iter::from_fn(|| self.idle.lock().pop()).find(|it| self.watchdog.trusts(it));
         let connected = idle.map_or_else(|| self.watchdog.connect(queued), Ok);
         if connected.is_err() && Fault::first().is_none() {
@@ -80,7 +94,7 @@ impl Pool {
         }
         let mut connection = connected?;
         let watch = self.watchdog.watch(&connection);
-        let result = connection.tx.transact(access, |tx| -> Result<T, E> {
+        let result = connection.tx.transact(access, |tx| -> Result<Value, E> {
             if let Some(fingerprint) = self.fingerprint.get() {
                 tx.check_key_fingerprint(fingerprint)?;
             }

@@ -4,6 +4,7 @@ use diesel::prelude::*;
 
 use crate::{
     Id, MAX_KEYS, Result, Tx,
+    prepared::Keyed,
     tables::{catalog_locks, changes, confirmations, objects, resources, run_scopes, runs, shelf},
 };
 
@@ -11,7 +12,7 @@ impl Tx {
     /// Deletes objects and all beneath them. Edges that led to them become unresolved.
     pub fn purge_objects(&mut self, ids: &[Id]) -> Result<()> {
         for ids in ids.chunks(MAX_KEYS) {
-            let children = objects::table.filter(objects::parent_id.eq_any(ids)).select(objects::id);
+            let children = objects::table.filter(objects::parent_id.among(ids)).select(objects::id);
             let children: Vec<Id> = on_db!(self, |c| children.clone().load(c))?;
             self.purge_objects(&children)?;
             self.delete_definitions(ids)?;
@@ -28,10 +29,10 @@ impl Tx {
             self.delete_edges_of(ids)?;
             self.unresolve_edges_to(ids)?;
             on_db!(self, |c| diesel::delete(
-                confirmations::table.filter(confirmations::parent_id.eq_any(ids))
+                confirmations::table.filter(confirmations::parent_id.among(ids))
             )
             .execute(c))?;
-            on_db!(self, |c| diesel::delete(objects::table.filter(objects::id.eq_any(ids))).execute(c))?;
+            on_db!(self, |c| diesel::delete(objects::table.filter(objects::id.among(ids))).execute(c))?;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 
-use crate::{Id, Result, Tx};
+use crate::{Id, Result, Tx, prepared::Keyed};
 
 diesel::table! {
     run_totals (item_id) {
@@ -45,7 +45,7 @@ impl Tx {
     }
 
     pub(crate) fn purge_run_totals(&mut self, item_ids: &[Id]) -> Result<()> {
-        let rows = run_totals::table.filter(run_totals::item_id.eq_any(item_ids));
+        let rows = run_totals::table.filter(run_totals::item_id.among(item_ids));
         on_db!(self, |c| diesel::delete(rows).execute(c)).map(drop)
     }
 

@@ -4,6 +4,7 @@ use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
 use crate::{
     Id, MAX_KEYS, Result, Tx,
+    prepared::Keyed,
     tables::{catalog_locks, run_scopes, runs},
 };
 
@@ -89,17 +90,17 @@ impl Tx {
             (SELECT 1 FROM resources WHERE resources.id = runs.item_id AND resources.kind = 'label'))"
         )));
         let ids: Vec<Id> = on_db!(self, |c| old.clone().select(runs::id).limit(limit).load(c))?;
-        on_db!(self, |c| diesel::delete(run_scopes::table.filter(run_scopes::run_id.eq_any(&ids)))
+        on_db!(self, |c| diesel::delete(run_scopes::table.filter(run_scopes::run_id.among(&ids)))
             .execute(c))?;
-        on_db!(self, |c| diesel::delete(runs::table.filter(runs::id.eq_any(&ids))).execute(c))
+        on_db!(self, |c| diesel::delete(runs::table.filter(runs::id.among(&ids))).execute(c))
     }
 
     /// Deletes all that these items have as items. Ids of other things do no harm.
     pub fn purge_runs_and_schedules(&mut self, item_ids: &[Id]) -> Result<()> {
-        let active = runs::table.filter(runs::active_item_id.eq_any(item_ids)).select(runs::id);
+        let active = runs::table.filter(runs::active_item_id.among(item_ids)).select(runs::id);
         let active: Vec<Id> = on_db!(self, |c| active.load(c))?;
         active.into_iter().try_for_each(|run_id| self.unlock_catalogs(run_id))?;
-        let own = || runs::table.filter(runs::item_id.eq_any(item_ids));
+        let own = || runs::table.filter(runs::item_id.among(item_ids));
         let scopes = run_scopes::table.filter(run_scopes::run_id.eq_any(own().select(runs::id)));
         on_db!(self, |c| diesel::delete(scopes).execute(c))?;
         on_db!(self, |c| diesel::delete(own()).execute(c))?;
@@ -143,7 +144,7 @@ impl Tx {
         use catalog_locks::{name, table};
         self.unlock_catalogs(run_id)?;
         for names in names.chunks(MAX_KEYS) {
-            let held = table.filter(catalog_locks::metalake_id.eq(metalake_id)).filter(name.eq_any(names));
+            let held = table.filter(catalog_locks::metalake_id.eq(metalake_id)).filter(name.among(names));
             let holder =
                 on_db!(self, |c| held.clone().select((name, catalog_locks::run_id)).first(c).optional())?;
             if holder.is_some() {

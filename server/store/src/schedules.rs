@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 
-use crate::{Id, Result, Tx};
+use crate::{Id, Result, Tx, prepared::Keyed};
 
 diesel::table! {
     schedules (item_id) {
@@ -67,7 +67,7 @@ impl Tx {
 
     pub(crate) fn purge_schedules(&mut self, item_ids: &[Id]) -> Result<()> {
         self.purge_triggers(item_ids)?;
-        let rows = schedules::table.filter(schedules::item_id.eq_any(item_ids));
+        let rows = schedules::table.filter(schedules::item_id.among(item_ids));
         on_db!(self, |c| diesel::delete(rows).execute(c)).map(drop)
     }
 

@@ -14,7 +14,7 @@ use diesel::{
     sql_types::{Array, BigInt, Integer, Text},
 };
 
-use crate::{Id, Result, Tx, attachments::BY_PERSON, db::Db};
+use crate::{Id, Result, Tx, attachments::BY_PERSON, db::Db, prepared::Keyed};
 
 /// Stored terms depend on it.
 const IDS_PER_BLOCK: Id = 16_384;
@@ -213,16 +213,18 @@ impl Tx {
         if rows.is_empty() {
             return Ok(());
         }
-        let rows: Vec<String> =
-            rows.iter().map(|(id, block, kind)| format!("({id}, {block}, {kind})")).collect();
-        self.execute(&format!(
-            "INSERT INTO search_scopes (scope_id, block, kind) VALUES {} ON CONFLICT DO NOTHING",
-            rows.join(", ")
-        ))
+        // One round trip, and one row to a statement: see `insert_rows`.
+        let insert = |(id, block, kind)| {
+            format!(
+                "INSERT INTO search_scopes (scope_id, block, kind) VALUES ({id}, {block}, {kind}) \
+                 ON CONFLICT DO NOTHING;"
+            )
+        };
+        self.execute(&rows.into_iter().map(insert).collect::<String>())
     }
 
     pub fn delete_documents(&mut self, ids: &[Id]) -> Result<()> {
-        on_db!(self, |c| diesel::delete(search_terms::table.filter(search_terms::rowid.eq_any(ids)))
+        on_db!(self, |c| diesel::delete(search_terms::table.filter(search_terms::rowid.among(ids)))
             .execute(c))
         .map(drop)
     }
@@ -230,9 +232,9 @@ impl Tx {
     /// The ids are of objects or metalakes.
     pub fn purge_search(&mut self, ids: &[Id]) -> Result<()> {
         self.delete_documents(ids)?;
-        on_db!(self, |c| diesel::delete(search_scopes::table.filter(search_scopes::scope_id.eq_any(ids)))
+        on_db!(self, |c| diesel::delete(search_scopes::table.filter(search_scopes::scope_id.among(ids)))
             .execute(c))?;
-        on_db!(self, |c| diesel::delete(search_blocks::table.filter(search_blocks::metalake_id.eq_any(ids)))
+        on_db!(self, |c| diesel::delete(search_blocks::table.filter(search_blocks::metalake_id.among(ids)))
             .execute(c))
         .map(drop)
     }
@@ -249,7 +251,7 @@ impl Tx {
 
     pub fn presences(&mut self, scope_ids: &[Id]) -> Result<Vec<Presence>> {
         let rows = on_db!(self, |c| search_scopes::table
-            .filter(search_scopes::scope_id.eq_any(scope_ids))
+            .filter(search_scopes::scope_id.among(scope_ids))
             .load::<(Id, i64, i32)>(c))?;
         let presence = |(scope_id, block, kind)| Presence { scope_id, block: Block(block), kind };
         Ok(rows.into_iter().map(presence).collect())

@@ -2,7 +2,7 @@
 
 use diesel::prelude::*;
 
-use crate::{Id, Result, Tx};
+use crate::{Id, Result, Tx, prepared::Keyed};
 
 diesel::table! {
     table_triggers (item_id, table_id) {
@@ -44,7 +44,7 @@ impl Tx {
     }
 
     pub(crate) fn purge_triggers(&mut self, item_ids: &[Id]) -> Result<()> {
-        let rows = table_triggers::table.filter(table_triggers::item_id.eq_any(item_ids));
+        let rows = table_triggers::table.filter(table_triggers::item_id.among(item_ids));
         on_db!(self, |c| diesel::delete(rows).execute(c)).map(drop)
     }
 

@@ -20,6 +20,7 @@ mod removal;
 mod report;
 mod roots;
 mod schema_moves;
+mod threads;
 mod writer;
 
 use std::{sync::Arc, time::Duration};
@@ -38,6 +39,7 @@ pub(crate) use report::{Progress, Report, scope_rows};
 use roots::Roots;
 use tarn_proto::{AssetKind, Decision, PreviewIngestionResponse, Run};
 use tarn_store::Id;
+pub(crate) use threads::aside;
 use tokio::task::JoinSet;
 use tracing::Instrument;
 use writer::Writer;

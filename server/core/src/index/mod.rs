@@ -48,16 +48,21 @@ pub(crate) fn native_key(native_id: &str) -> i64 {
     if native_id.is_empty() { 0 } else { xxh3_64(native_id.as_bytes()) as i64 }
 }
 
+/// The bits of a location's key that come from the folder above it. A schema's tables then lie on a few
+/// pages of the index, where a batch would otherwise rewrite one for each.
+const FOLDER_BITS: i64 = !0 << 52;
+
 /// For `Object::location_key`. Every spelling of one place gives the same.
 pub(crate) fn location_key(location: &str) -> i64 {
     let location = location.trim_end_matches('/');
-    let path = || location.splitn(4, '/').nth(3).unwrap_or_default();
-    match bucket_of(location) {
-        Some(bucket) => native_key(&format!("{bucket}/{}", path())),
-        None => native_key(
-            location.strip_prefix("file:").map_or(location, |rest| rest.strip_prefix("//").unwrap_or(rest)),
-        ),
-    }
+    let place = match bucket_of(location) {
+        Some(bucket) => &format!("{bucket}/{}", location.splitn(4, '/').nth(3).unwrap_or_default()),
+        None => {
+            location.strip_prefix("file:").map_or(location, |rest| rest.strip_prefix("//").unwrap_or(rest))
+        }
+    };
+    let folder = place.rsplit_once('/').map_or(place, |(folder, _)| folder);
+    (native_key(folder) & FOLDER_BITS) | (native_key(place) & !FOLDER_BITS)
 }
 
 pub(crate) fn kind_numbers(kinds: &[AssetKind]) -> Vec<i32> {

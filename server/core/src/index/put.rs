@@ -27,7 +27,9 @@ struct Rows {
     words: Vec<Words>,
     rewritten: Vec<Id>,
     definitions: Vec<Definition>,
-    claims: Vec<Claim>,
+    /// Those of `objects`, and those of `rewritten`.
+    new_claims: Vec<Claim>,
+    other_claims: Vec<Claim>,
     edges: Vec<EdgeRow>,
     changes: Vec<ChangeRow>,
 }
@@ -83,7 +85,8 @@ impl Db<'_> {
                 });
             }
             rows.definitions.push(Definition { object_id: id, body: entry.body });
-            rows.claims.push(Claim {
+            let claims = if is_new { &mut rows.new_claims } else { &mut rows.other_claims };
+            claims.push(Claim {
                 object_id: id,
                 ingestion_id: at.ingestion_id,
                 marks: entry.marks,
@@ -110,8 +113,10 @@ impl Db<'_> {
         }
         self.insert_objects(&rows.objects)?;
         self.insert_definitions(&rows.definitions)?;
-        self.put_claims(&rows.claims)?;
-        self.give_tags(author, &rows.claims)?;
+        self.insert_claims(&rows.new_claims)?;
+        self.put_claims(&rows.other_claims)?;
+        self.give_tags(author, &rows.new_claims)?;
+        self.give_tags(author, &rows.other_claims)?;
         self.insert_edges(&rows.edges)?;
         self.index_new_words(&rows.objects.iter().zip(&rows.words).collect::<Vec<_>>(), at.provider.name)?;
         self.refresh_search(&rows.rewritten)?;

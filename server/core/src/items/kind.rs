@@ -106,7 +106,7 @@ impl ItemKind {
         match self {
             Self::Ingestion => {
                 let report = Arc::new(discovery::Report::new(run.clone(), completed));
-                let work = discovery::discover(core, lease, run, report.clone()).boxed();
+                let work = discovery::aside(discovery::discover(core, lease, run, report.clone())).boxed();
                 let progress = move || {
                     let taken: discovery::Progress = report.take_progress();
                     let scopes = taken.scope_rows(lease.run_id);

@@ -43,13 +43,26 @@ enum Class {
     Unspaced,
 }
 
+/// A table, since nearly every letter that discovery reads goes through it.
+const ASCII_CLASSES: [Class; 128] = {
+    let (mut classes, mut code) = ([Class::Separator; 128], 0);
+    while code < classes.len() {
+        classes[code] = match code as u8 {
+            b'a'..=b'z' => Class::Letter,
+            b'A'..=b'Z' => Class::Capital,
+            b'0'..=b'9' => Class::Digit,
+            _ => Class::Separator,
+        };
+        code += 1;
+    }
+    classes
+};
+
 fn class_of(letter: char) -> Class {
     match letter {
-        'a'..='z' => Class::Letter,
-        'A'..='Z' => Class::Capital,
-        '0'..='9' => Class::Digit,
-        // With the Indic full stops and the Japanese middle dot, which lie in the ranges below.
-        '\0'..='\u{7f}' | '\u{964}' | '\u{965}' | '\u{30fb}' => Class::Separator,
+        '\0'..='\u{7f}' => ASCII_CLASSES[letter as usize],
+        // The Indic full stops and the Japanese middle dot, which lie in the ranges below.
+        '\u{964}' | '\u{965}' | '\u{30fb}' => Class::Separator,
         // Indic scripts, some of whose signs Unicode does not count as letters.
         '\u{900}'..='\u{dff}' => Class::Letter,
         // Thai and Lao, Myanmar, Khmer, kana, Han, Hangul.
@@ -127,7 +140,13 @@ impl Split {
     pub fn read(&mut self, text: &str) {
         let mut letters = std::mem::take(&mut self.letters);
         letters.clear();
-        letters.extend(text.chars().filter(|it| !is_accent(*it)).map(narrow).map(|it| (it, class_of(it))));
+        if text.is_ascii() {
+            letters
+                .extend(text.bytes().map(|byte| (char::from(byte), ASCII_CLASSES[usize::from(byte & 0x7f)])));
+        } else {
+            letters
+                .extend(text.chars().filter(|it| !is_accent(*it)).map(narrow).map(|it| (it, class_of(it))));
+        }
         self.joined.clear();
         self.words.clear();
         self.extras.clear();

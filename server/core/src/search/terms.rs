@@ -1,6 +1,9 @@
 //! The terms that an asset is found by. Each is a letter that says where it is from, then a word.
 
-use std::collections::HashMap;
+use std::{
+    collections::HashMap,
+    hash::{BuildHasherDefault, Hasher},
+};
 
 use prost::Message;
 use tarn_proto::{Asset, AssetKind, DataType, TypeKind};
@@ -109,7 +112,7 @@ impl Words {
 
     /// What matters most comes first, in case the asset has more words than fit.
     pub(super) fn annotated(asset: &Asset, descriptions: &[String]) -> Self {
-        let seen = HashMap::with_capacity(16 + 4 * asset.columns.len());
+        let seen = HashMap::with_capacity_and_hasher(16 + 4 * asset.columns.len(), BuildHasherDefault::new());
         let mut terms = Collector { seen, ..Collector::default() };
         let catalog = match asset.kind() {
             AssetKind::Bucket | AssetKind::Job => None,
@@ -139,12 +142,30 @@ impl Words {
     }
 }
 
+/// For keys that are hashes already.
+#[derive(Default)]
+struct Hashed(u64);
+
+impl Hasher for Hashed {
+    fn write(&mut self, bytes: &[u8]) {
+        self.0 = xxh3_64_with_seed(bytes, self.0);
+    }
+
+    fn write_u64(&mut self, hash: u64) {
+        self.0 = hash;
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 /// Takes the fields in their order.
 #[derive(Default)]
 struct Collector {
     terms: String,
     /// The last field that had each word, by the word's hash.
-    seen: HashMap<u64, Field>,
+    seen: HashMap<u64, Field, BuildHasherDefault<Hashed>>,
     split: Split,
 }
 

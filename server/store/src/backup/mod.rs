@@ -11,6 +11,7 @@ pub use schema::{Column, Kind, Table, copied_tables};
 use crate::{
     Error, Id, Location, Result, Tx,
     managed::managed_assets,
+    prepared::Keyed,
     tables::{counters, shelf},
 };
 
@@ -79,7 +80,7 @@ impl Tx {
     /// Of every metalake.
     pub fn all_managed_ids(&mut self, kinds: &[i32]) -> Result<Vec<Id>> {
         on_db!(self, |c| managed_assets::table
-            .filter(managed_assets::kind.eq_any(kinds))
+            .filter(managed_assets::kind.among(kinds))
             .select(managed_assets::object_id)
             .load(c))
     }
