@@ -153,7 +153,7 @@ export function CatalogForm({ provider, saved, tags = [] }: CatalogFormProps) {
           <PairsField noun="property" pairs={draft.others} onChange={(others) => change({ others })} />
         </Disclosure>
       </Card>
-      <div className={styles.footer}>
+      <div className="sticky-footer">
         <ErrorNotice error={error} />
         <TestResult status={test.data} />
         <div className="row">

@@ -24,7 +24,6 @@ import {
   useSetParams,
 } from "@/ui";
 import { Steps } from "@/ui/Steps";
-import forms from "../catalogs/forms.module.css";
 import { givenSettings, useProviders } from "../catalogs/providers";
 import { LeaveGuard, SETTLED } from "../items/LeaveGuard";
 import { LabelField } from "../items/name-fields";
@@ -187,7 +186,7 @@ export function Wizard({ saved, firstSources }: { saved?: Ingestion; firstSource
           />
         </>
       )}
-      <div className={forms.footer}>
+      <div className="sticky-footer">
         <ErrorNotice error={save.error} onDismiss={save.reset} />
         <div className="row">
           <LinkButton variant="ghost" to={saved ? paths.ingestion(name) : "/ingestions"}>

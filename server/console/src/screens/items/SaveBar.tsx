@@ -1,6 +1,5 @@
 import type { SyntheticEvent } from "react";
 import { Button, ErrorNotice } from "@/ui";
-import styles from "./items.module.css";
 
 interface SaveBarProps {
   note: string;
@@ -16,7 +15,7 @@ export function SaveBar({ note, submitLabel, saving, onDiscard }: SaveBarProps) 
     onDiscard();
   }
   return (
-    <div className={styles.footer}>
+    <div className="sticky-footer">
       <ErrorNotice error={saving.error} />
       <div className="row">
         <Button type="submit" variant="primary" busy={saving.isPending}>

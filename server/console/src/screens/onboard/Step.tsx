@@ -1,6 +1,5 @@
 import { useId, type ReactNode } from "react";
 import { ErrorNotice, Notice } from "@/ui";
-import shared from "../items/items.module.css";
 import styles from "./onboard.module.css";
 
 interface StepFrameProps {
@@ -37,7 +36,7 @@ export function Step({ title, hint, tools, note, warnings, error, buttons, child
       </div>
       {children}
       {buttons && (
-        <div className={shared.footer}>
+        <div className="sticky-footer">
           {warnings?.map((warning) => (
             <Notice key={warning} tone="warning">
               {warning}
