@@ -2,6 +2,7 @@
 //! crate knows nothing of gRPC; `tarn-grpc` has the clients and servers.
 
 mod helpers;
+pub mod json;
 pub mod metadata;
 pub mod names;
 pub mod time;

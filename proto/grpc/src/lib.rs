@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use prost_reflect::{DescriptorPool, DynamicMessage, SerializeOptions};
+use prost_reflect::{DescriptorPool, DynamicMessage, ReflectMessage, SerializeOptions};
 
 include!(concat!(env!("OUT_DIR"), "/tarn.v1.rs"));
 
@@ -18,8 +18,10 @@ pub static DESCRIPTOR_POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
 });
 
 /// A message in protobuf's JSON mapping, with the protos' own field names. Zeros and empty lists
-/// are written out, so that scripts need no special case for them.
+/// are written out, so that scripts need no special case for them. Maps are sorted by key.
 pub fn to_json(message: &DynamicMessage) -> serde_json::Result<serde_json::Value> {
     let options = SerializeOptions::new().use_proto_field_name(true).skip_default_fields(false);
-    message.serialize_with_options(serde_json::value::Serializer, &options)
+    let mut json = message.serialize_with_options(serde_json::value::Serializer, &options)?;
+    tarn_proto::json::sort_maps(&mut json, message.descriptor().full_name());
+    Ok(json)
 }

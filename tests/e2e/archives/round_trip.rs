@@ -1,6 +1,6 @@
 //! Every kind of item, taken to a second server.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{SCRIPT, Unpacked, add_tap, each, items_of, read, run_all, write};
 use crate::start;
@@ -126,4 +126,19 @@ async fn an_item_that_cannot_be_saved_fails_alone_and_every_clash_is_listed() {
     run_all(&tarn, &["label create spare", "label export spare", "label restore spare.zip --name again"])
         .await;
     assert_eq!(tarn.json("label get again").await["lasting"], true);
+}
+
+#[tokio::test]
+async fn a_map_is_sorted_in_commands_in_the_api_and_in_an_archive() {
+    let tarn = start().await;
+    let sorted: Vec<String> = ('a'..='l').map(String::from).collect();
+    let flags: Vec<String> = sorted.iter().rev().map(|key| format!("--param {key}=1")).collect();
+    add_tap(&tarn, "t", SCRIPT, &format!("--label sales {}", flags.join(" "))).await;
+    let keys =
+        |tap: &Value| -> Vec<String> { tap["parameters"].as_object().unwrap().keys().cloned().collect() };
+
+    assert_eq!(keys(&tarn.json("tap get t").await), sorted);
+    let answered = tarn.call("TapService/GetTap", json!({"name": "metalakes/default/taps/t"})).await;
+    assert_eq!(keys(&answered.unwrap()), sorted);
+    assert_eq!(keys(&Unpacked::export(&tarn, "sales").await.manifest()["items"][0]["definition"]), sorted);
 }

@@ -11,7 +11,7 @@ use prost::Name;
 use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor, SerializeOptions};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tarn_proto::{AssetKind, Flow, Tap, time};
+use tarn_proto::{AssetKind, Flow, Tap, json::sort_maps, time};
 
 use super::{
     Archive, check_item_count,
@@ -37,6 +37,12 @@ static MESSAGES: LazyLock<DescriptorPool> = LazyLock::new(|| {
 struct Heading {
     format: String,
     version: u64,
+    /// Only the manifest of a backup has it.
+    tarn_backup: u64,
+}
+
+pub(crate) fn is_archive_manifest(text: &[u8]) -> bool {
+    serde_json::from_slice::<Heading>(text).is_ok_and(|heading| heading.format == FORMAT)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -99,7 +105,10 @@ fn to_json<T: Name>(message: &T) -> Result<Value> {
     let mut dynamic = DynamicMessage::new(descriptor::<T>()?);
     dynamic.transcode_from(message)?;
     let options = SerializeOptions::new().use_proto_field_name(true);
-    dynamic.serialize_with_options(serde_json::value::Serializer, &options).map_err(unwritable)
+    let mut json =
+        dynamic.serialize_with_options(serde_json::value::Serializer, &options).map_err(unwritable)?;
+    sort_maps(&mut json, &T::full_name());
+    Ok(json)
 }
 
 fn from_json<T: Name + Default>(json: Value, item: &str) -> Result<T> {
@@ -209,7 +218,10 @@ fn entry(listed: Listed, files: &mut Files) -> Result<Entry> {
 pub(super) fn read(mut files: Files) -> Result<Archive> {
     let text = take_text(&mut files, MANIFEST)?;
     let malformed = |cause: serde_json::Error| invalid_archive(format!("in {MANIFEST}: {cause}"));
-    let Heading { format, version } = serde_json::from_str(&text).map_err(malformed)?;
+    let Heading { format, version, tarn_backup } = serde_json::from_str(&text).map_err(malformed)?;
+    if tarn_backup != 0 {
+        return Err(invalid_archive("it is a backup of a whole store, which `tarn restore` loads"));
+    }
     if format != FORMAT || version == 0 {
         return Err(invalid_archive(format!("its {MANIFEST} lacks the format `{FORMAT}`, or a version")));
     }

@@ -15,6 +15,7 @@ mod survey;
 use std::fmt::Display;
 
 use self::entry::Entry;
+pub(crate) use self::manifest::is_archive_manifest;
 use crate::{Code, Error};
 
 const MOST_ITEMS: usize = 1000;
