@@ -13,7 +13,7 @@ use std::process::ExitCode;
 pub use commands::{Command, ingest::ingest_and_report};
 pub use failure::Failure;
 pub use options::Options;
-pub use output::Format;
+pub use output::{Format, text::counted};
 
 /// Runs one command, and reports a failure on standard error.
 pub async fn run(options: Options, command: Command) -> ExitCode {

@@ -7,7 +7,9 @@ use std::{
 };
 
 use anyhow::bail;
-use clap::Args;
+use clap::{ArgMatches, Args, parser::ValueSource};
+use serde_json::{Value, json};
+use tarn_cli::{Failure, Format, counted};
 use tarn_core::{
     Code, MasterKey,
     backup::{self, Backup, Contents, Taken},
@@ -18,6 +20,8 @@ use crate::{Misconfigured, data_dir::DataDir};
 
 const DONE_IN_PART: u8 = 3;
 const PATHS_NAMED: usize = 10;
+/// The ids of the client options that choose or reach a server.
+const SERVER_OPTIONS: [&str; 5] = ["url", "context", "metalake", "token", "ca_cert"];
 
 #[derive(Args)]
 pub struct BackupFlags {
@@ -55,6 +59,14 @@ impl StoreFlags {
         location.map_err(|error| Misconfigured(error.to_string()))
     }
 
+    /// Never the URL, which may hold a password.
+    fn name(&self) -> Result<String, Misconfigured> {
+        if self.database_url.is_some() {
+            return Ok("PostgreSQL".into());
+        }
+        Ok(DataDir::find(self.data_dir.as_deref())?.database().display().to_string())
+    }
+
     /// PostgreSQL may be reached from a machine whose own data folder has nothing to do with it.
     fn data_dir(&self) -> Result<Option<DataDir>, Misconfigured> {
         let has_one = self.database_url.is_none() || self.data_dir.is_some();
@@ -73,8 +85,42 @@ fn check_is_no_stream(file: &Path) -> Result<(), Misconfigured> {
     Ok(())
 }
 
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+/// Variables are let through, since a shell may have them set for other commands.
+pub fn check_names_no_server(matches: &ArgMatches) -> Result<(), Misconfigured> {
+    let is_given = |id: &&str| matches.value_source(id) == Some(ValueSource::CommandLine);
+    let Some(id) = SERVER_OPTIONS.into_iter().find(is_given) else { return Ok(()) };
+    Err(Misconfigured(format!(
+        "--{} does not apply: backup and restore open the store themselves and take every metalake; \
+         give --data-dir or --database-url",
+        id.replace('_', "-")
+    )))
+}
+
+fn print(format: Format, sentence: &str, facts: &Value) -> anyhow::Result<()> {
+    if format == Format::Table {
+        _ = writeln!(std::io::stdout(), "{sentence}");
+        return Ok(());
+    }
+    match format.value(facts) {
+        Ok(()) | Err(Failure::OutputClosed) => Ok(()),
+        Err(problem) => bail!("{problem}"),
+    }
+}
+
+/// What both commands tell scripts.
+fn facts(file: &Path, store: &str, contents: &Contents) -> Value {
+    json!({
+        "file": file.display().to_string(),
+        "store": store,
+        "create_time": contents.create_time,
+        "rows": contents.rows,
+        "files": contents.files,
+        "missing_folders": contents.missing_folders,
+    })
+}
+
+fn status(contents: &Contents) -> ExitCode {
+    if contents.missing_folders == 0 { ExitCode::SUCCESS } else { ExitCode::from(DONE_IN_PART) }
 }
 
 fn described(contents: &Contents) -> String {
@@ -93,8 +139,15 @@ fn warn_of(paths: &[PathBuf], problem: &str) {
     _ = writeln!(std::io::stderr(), "warning: {problem}:\n  {}", lines.join("\n  "));
 }
 
-fn report(taken: &Taken, file: &Path) {
-    _ = writeln!(std::io::stdout(), "Wrote {} with {}.", file.display(), described(&taken.contents));
+fn report(format: Format, taken: &Taken, file: &Path, store: &str) -> anyhow::Result<()> {
+    let listed =
+        |paths: &[PathBuf]| -> Value { paths.iter().map(|path| path.display().to_string()).collect() };
+    let mut all = facts(file, store, &taken.contents);
+    all["missing"] = listed(&taken.missing);
+    all["skipped"] = listed(&taken.skipped);
+    all["elsewhere"] = taken.elsewhere.into();
+    let sentence = format!("Wrote {} from {store} with {}.", file.display(), described(&taken.contents));
+    print(format, &sentence, &all)?;
     warn_of(&taken.skipped, "these are neither files nor folders, and were left out");
     warn_of(&taken.missing, "the backup lacks these folders, which were not found; check --data-dir");
     if taken.elsewhere > 0 {
@@ -108,9 +161,10 @@ fn report(taken: &Taken, file: &Path) {
         std::io::stderr(),
         "The master key is not in it, and a restore needs that. Keep both, apart."
     );
+    Ok(())
 }
 
-pub async fn back_up(flags: BackupFlags) -> anyhow::Result<ExitCode> {
+pub async fn back_up(flags: BackupFlags, format: Format) -> anyhow::Result<ExitCode> {
     check_is_no_stream(&flags.file)?;
     let store = match flags.store.postgres()? {
         Some(postgres) => postgres,
@@ -126,8 +180,8 @@ pub async fn back_up(flags: BackupFlags) -> anyhow::Result<ExitCode> {
     };
     let data_dir = flags.store.data_dir()?.map(|data_dir| data_dir.path().to_owned());
     let taken = backup::take(store, data_dir, flags.file.clone()).await.map_err(failure)?;
-    report(&taken, &flags.file);
-    Ok(if taken.missing.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(DONE_IN_PART) })
+    report(format, &taken, &flags.file, &flags.store.name()?)?;
+    Ok(status(&taken.contents))
 }
 
 fn master_key(given: Option<String>, data_dir: Option<&DataDir>) -> anyhow::Result<MasterKey> {
@@ -145,19 +199,43 @@ fn master_key(given: Option<String>, data_dir: Option<&DataDir>) -> anyhow::Resu
     MasterKey::parse(&key).map_err(failure)
 }
 
-pub async fn restore(flags: RestoreFlags) -> anyhow::Result<()> {
+/// An empty database would keep a server from generating its master key there.
+fn discard_unless_filled(data_dir: &DataDir) {
+    // Another process may have filled it meanwhile.
+    let identity = Location::sqlite(&data_dir.database()).snapshot().and_then(|mut tx| tx.identity());
+    if !matches!(identity, Ok(Some(_))) {
+        data_dir.remove_database();
+    }
+}
+
+pub async fn restore(flags: RestoreFlags, format: Format) -> anyhow::Result<ExitCode> {
     check_is_no_stream(&flags.file)?;
     let (postgres, data_dir) = (flags.store.postgres()?, flags.store.data_dir()?);
     let opened = Backup::open(&flags.file).map_err(failure)?;
     let key = master_key(flags.master_key, data_dir.as_ref())?;
+    let with_new_database =
+        data_dir.as_ref().filter(|it| postgres.is_none() && it.database().symlink_metadata().is_err());
     let create = || DataDir::create(flags.store.data_dir.as_deref());
     let store = match postgres {
         Some(postgres) => postgres,
         None => Location::sqlite(&create()?.private_database()?),
     };
-    let data_dir = data_dir.is_some().then(create).transpose()?.map(|created| created.path().to_owned());
-    let contents = opened.restore(store, data_dir, key).await.map_err(failure)?;
-    _ = writeln!(std::io::stdout(), "Restored {}.", described(&contents));
+    let path = data_dir.is_some().then(create).transpose()?.map(|created| created.path().to_owned());
+    let restored = opened.restore(store, path, key).await;
+    if let (Err(_), Some(data_dir)) = (&restored, with_new_database) {
+        discard_unless_filled(data_dir);
+    }
+    let (contents, name) = (restored.map_err(failure)?, flags.store.name()?);
+    let sentence = format!("Restored {}, into {name}.", described(&contents));
+    print(format, &sentence, &facts(&flags.file, &name, &contents))?;
+    if contents.missing_folders > 0 {
+        _ = writeln!(
+            std::io::stderr(),
+            "warning: the backup lacks {} of tables, artifacts or filesets, not found when it was taken; \
+             their paths may still lead into the old data directory",
+            counted(contents.missing_folders, "folder")
+        );
+    }
     _ = writeln!(std::io::stderr(), "Start `tarn serve` on this store, with the same master key.");
-    Ok(())
+    Ok(status(&contents))
 }

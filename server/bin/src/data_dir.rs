@@ -59,6 +59,15 @@ impl DataDir {
         Ok(file)
     }
 
+    /// With SQLite's files beside it. What cannot be removed stays.
+    pub fn remove_database(&self) {
+        for suffix in ["-wal", "-shm", ""] {
+            let mut file = self.database().into_os_string();
+            file.push(suffix);
+            _ = fs::remove_file(file);
+        }
+    }
+
     pub fn token_file(&self) -> PathBuf {
         self.0.join("admin.token")
     }

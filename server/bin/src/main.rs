@@ -60,12 +60,22 @@ fn exit(outcome: anyhow::Result<()>) -> ExitCode {
 async fn main() -> ExitCode {
     _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     let mut interface = flags::with_variables(demo::with_own_help(Cli::command()));
-    let cli = Cli::from_arg_matches(&interface.get_matches_mut()).unwrap_or_else(|error| error.exit());
+    let matches = interface.get_matches_mut();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if matches!(cli.command, Command::Backup(_) | Command::Restore(_))
+        && let Err(refusal) = backup::check_names_no_server(&matches)
+    {
+        return exit(Err(refusal.into()));
+    }
     match cli.command {
         Command::Serve(flags) => exit(server::serve(flags).await),
         Command::Demo(flags) => exit(demo::run(flags).await),
-        Command::Backup(flags) => backup::back_up(flags).await.unwrap_or_else(|error| exit(Err(error))),
-        Command::Restore(flags) => exit(backup::restore(flags).await),
+        Command::Backup(flags) => {
+            backup::back_up(flags, cli.options.output).await.unwrap_or_else(|error| exit(Err(error)))
+        }
+        Command::Restore(flags) => {
+            backup::restore(flags, cli.options.output).await.unwrap_or_else(|error| exit(Err(error)))
+        }
         Command::Client(command) => tarn_cli::run(cli.options, command).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -42,8 +42,12 @@ async fn links_and_missing_folders_are_named() {
     symlink("../tarn.db", old.data_dir().join("managed/shortcut")).unwrap();
     Output::of(on_store(&old, "backup", &file)).await.exits(0).saying("were left out").saying("shortcut");
     fs::remove_dir_all(table_folder(&old, "region_totals")).unwrap();
+    let whole = fs::read(&file).unwrap();
+    Output::of(on_store(&old, "backup", &file)).await.exits(2).saying("was not replaced");
+    assert!(fs::read(&file).unwrap() == whole);
+    fs::remove_file(&file).unwrap();
     Output::of(on_store(&old, "backup", &file)).await.exits(3).saying("lacks these").saying("region_totals_");
-    restore(&new, &file).await.exits(0);
+    restore(&new, &file).await.exits(3).saying("the backup lacks 1 folder of");
     assert!(new.data_dir().join("managed/shortcut").symlink_metadata().is_err());
     assert!(table_folder(&new, "payments").is_dir());
 }

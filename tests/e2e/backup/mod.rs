@@ -2,6 +2,7 @@
 
 mod files;
 mod format_1;
+mod options;
 mod refusals;
 mod round_trip;
 mod while_serving;

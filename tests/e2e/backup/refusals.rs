@@ -3,12 +3,12 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    process::Stdio,
+    process::{Command, Stdio},
     time::Instant,
 };
 
 use serde_json::{Value, json};
-use tarn_test_support::{Output, Setup};
+use tarn_test_support::{Output, Setup, Tarn, run_sql};
 
 use super::{
     back_up, each, fixture, line_of, on_store, populated, postgres, repacked, restore, restore_command,
@@ -25,9 +25,11 @@ fn with_manifest(file: &Path, change: impl Fn(&mut Value)) -> PathBuf {
 }
 
 /// The store takes the backup, so it was empty.
-async fn check_still_empty(setup: Setup, file: &Path) {
+async fn check_still_empty(setup: Setup, file: &Path) -> Tarn {
     assert!(!setup.data_dir().join("managed").exists());
-    assert_eq!(restored(setup, file).await.export().await.assets.len(), 15);
+    let tarn = restored(setup, file).await;
+    assert_eq!(tarn.export().await.assets.len(), 15);
+    tarn
 }
 
 #[tokio::test]
@@ -64,8 +66,10 @@ async fn a_damaged_or_truncated_file_is_refused() {
     for bad in bad_files {
         restore(&new, &bad).await.exits(1).saying("the file is damaged, cut short, or no backup");
     }
-    restore(&new, Path::new("nowhere.zip")).await.exits(1).saying("cannot read nowhere.zip");
-    check_still_empty(new, &file).await;
+    restore(&new, Path::new("nowhere.zip")).await.exits(2).saying("cannot read nowhere.zip");
+    restore(&new, &fixture("sales.zip")).await.exits(1).saying("`tarn label restore`");
+    let tarn = check_still_empty(new, &file).await;
+    tarn.cli(&["label", "restore", file.to_str().unwrap()]).await.exits(2).saying("`tarn restore`");
 }
 
 #[tokio::test]
@@ -103,7 +107,8 @@ async fn a_restore_needs_the_backups_key() {
     Output::of(on_store(&new, "restore", &file)).await.exits(2).saying("does not hold its master key");
     with_key("short").await.exits(2).saying("32 bytes in base64");
     with_key(&format!("B{}=", "A".repeat(42))).await.exits(2).saying("encrypted with another master key");
-    assert!(!new.data_dir().join("master.key").exists());
+    // Neither a key nor an empty database, which would keep a server from starting there.
+    assert_eq!(fs::read_dir(new.data_dir()).unwrap().count(), 0);
 
     fs::write(new.data_dir().join("master.key"), line_of("master.key")).unwrap();
     Output::of(on_store(&new, "restore", &file)).await.exits(0);
@@ -119,9 +124,31 @@ async fn managed_files_need_a_data_directory() {
     Output::of(command).await.exits(2).saying("give --data-dir");
     check_still_empty(new.clone(), &file).await;
 
-    let mut command = on_store(&new, "backup", &file);
+    let mut command = on_store(&new, "backup", &new.home().join("rows-only.zip"));
     command.env_remove("TARN_DATA_DIR");
     Output::of(command).await.exits(3).saying("check --data-dir").saying("payments_");
+}
+
+#[tokio::test]
+#[ignore = "needs a real server"]
+async fn a_table_name_that_is_taken_is_refused_with_a_remedy() {
+    let (old, new) = (populated().await, postgres().await);
+    let url = new.database_url.clone().unwrap();
+    run_sql(&url, "CREATE TABLE objects (amount REAL)").await;
+    restore(&new, &back_up(&old).await).await.exits(1).saying("objects").saying("a database of its own");
+}
+
+#[tokio::test]
+async fn a_backup_that_cannot_be_written_says_only_that() {
+    let old = populated().await;
+    fs::write(old.data_dir().join("managed/large"), vec![0_u8; 4 << 20]).unwrap();
+    let file = old.home().join("tarn.zip");
+    let (plain, mut limited) = (on_store(&old, "backup", &file), Command::new("/bin/sh"));
+    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 1024; exec "$0" "$@""#]);
+    limited.arg(plain.get_program()).args(plain.get_args()).env_clear().env("TARN_DATA_DIR", old.data_dir());
+    let output = Output::of(limited).await.exits(1);
+    assert!(output.stderr.starts_with("error: cannot write the backup"), "{output:?}");
+    assert!(!file.exists());
 }
 
 #[tokio::test]

@@ -119,7 +119,8 @@ impl Format {
         self.value(&to_json(message)?)
     }
 
-    pub(crate) fn value(self, value: &Value) -> Result {
+    /// Prints YAML if that is the format, and JSON otherwise.
+    pub fn value(self, value: &Value) -> Result {
         if self == Self::Yaml {
             let yaml = serde_saphyr::to_string(value).map_err(Failure::failed)?;
             return print(yaml.strip_suffix('\n').unwrap_or(&yaml));

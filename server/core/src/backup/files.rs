@@ -212,6 +212,9 @@ fn sync_folders(folder: &Path) -> Result<()> {
 }
 
 #[cfg(test)]
+mod properties;
+
+#[cfg(test)]
 mod tests {
     use super::*;
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use tarn_store::FORMAT;
 
 use super::{Contents, damaged, parts::Archive};
-use crate::{Error, Result};
+use crate::{Error, Result, archives::is_archive_manifest};
 
 pub(super) const MANIFEST: &str = "manifest.json";
 pub(super) const FILES: &str = "files";
@@ -31,6 +31,8 @@ pub(super) struct Manifest {
     /// The paths by which the store knows the managed folder.
     pub managed_dirs: Vec<String>,
     pub files: SavedFiles,
+    #[serde(default)]
+    pub missing_folders: u64,
     pub tables: Vec<SavedTable>,
 }
 
@@ -62,6 +64,9 @@ impl SavedFiles {
 fn read<T: DeserializeOwned>(archive: &mut Archive) -> Result<T> {
     let mut text = Vec::new();
     archive.part(MANIFEST)?.take(LARGEST_MANIFEST).read_to_end(&mut text).map_err(damaged)?;
+    if is_archive_manifest(&text) {
+        return Err(damaged("it is a label's archive, which `tarn label restore` loads"));
+    }
     serde_json::from_slice(&text).map_err(|cause| damaged(format!("{MANIFEST}: {cause}")))
 }
 
@@ -97,6 +102,11 @@ impl Manifest {
 
     pub fn contents(&self) -> Contents {
         let rows = self.tables.iter().map(|table| table.rows).fold(0, u64::saturating_add);
-        Contents { create_time: self.create_time.clone(), rows, files: self.files.files }
+        Contents {
+            create_time: self.create_time.clone(),
+            rows,
+            files: self.files.files,
+            missing_folders: self.missing_folders,
+        }
     }
 }

@@ -30,6 +30,8 @@ pub struct Contents {
     pub create_time: String,
     pub rows: u64,
     pub files: u64,
+    /// How many folders of tables, artifacts and filesets were not found when it was taken.
+    pub missing_folders: u64,
 }
 
 fn damaged(problem: impl Display) -> Error {

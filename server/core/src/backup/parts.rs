@@ -1,6 +1,7 @@
 //! The zip file and its parts. A part is a stream of protobufs, each after its length in four bytes.
 
 use std::{
+    fmt::Display,
     fs::File,
     io::{BufRead, BufReader, BufWriter, Read, Write},
     path::Path,
@@ -10,8 +11,8 @@ use aws_lc_rs::digest::{Context, SHA256};
 use prost::Message;
 use zip::ZipArchive;
 
-use super::{cannot, cannot_write, damaged};
-use crate::Result;
+use super::{cannot_write, damaged};
+use crate::{Error, Result};
 
 const BUFFER_BYTES: usize = 256 << 10;
 
@@ -61,14 +62,18 @@ pub(super) fn next_record<M: Message + Default>(part: &mut impl BufRead) -> Resu
     Ok(Some((M::decode(bytes.as_slice()).map_err(damaged)?, bytes.len())))
 }
 
+fn unreadable(path: &Path, cause: impl Display) -> Error {
+    Error::invalid("file", format!("cannot read {}: {cause}", path.display()))
+}
+
 pub(super) struct Archive(ZipArchive<BufReader<File>>);
 
 impl Archive {
     pub fn open(path: &Path) -> Result<Self> {
-        if !path.metadata().map_err(|cause| cannot("read", path, cause))?.is_file() {
-            return Err(cannot("read", path, "it is not a plain file"));
+        if !path.metadata().map_err(|cause| unreadable(path, cause))?.is_file() {
+            return Err(unreadable(path, "it is not a plain file"));
         }
-        let file = File::open(path).map_err(|cause| cannot("read", path, cause))?;
+        let file = File::open(path).map_err(|cause| unreadable(path, cause))?;
         let zip = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
         // A backup that is cut short may end with a zip file that was in the managed folder.
         if zip.offset() != 0 {

@@ -39,6 +39,14 @@ fn check_empty(tx: &mut Tx) -> Result<()> {
     ))
 }
 
+fn cannot_open(cause: tarn_store::Error) -> Error {
+    let mut error = Error::from(cause);
+    if error.message.contains("already exists") {
+        error.message.push_str("; Tarn needs that name for itself, so restore into a database of its own");
+    }
+    error
+}
+
 /// A core that only reads and writes the store: it starts no background work.
 fn idle_core(store: Store, master_key: MasterKey) -> Core {
     let options = Options {
@@ -102,7 +110,7 @@ impl Backup {
         // Before it is opened, which would upgrade a store that is in use.
         let looked_at = store.clone();
         spawn_blocking(move || -> Result<()> { check_empty(&mut looked_at.snapshot()?) }).await??;
-        let core = idle_core(Store::open(store).await?, key);
+        let core = idle_core(Store::open(store).await.map_err(cannot_open)?, key);
         core.write(move |db| self.load(db, managed.as_deref())).await?;
         Ok(contents)
     }

@@ -107,3 +107,6 @@ pub(super) fn load(tx: &mut Tx, table: &Table, mut part: impl BufRead) -> Result
     }
     insert(rows)
 }
+
+#[cfg(test)]
+mod properties;

@@ -4,6 +4,7 @@ use std::{
     collections::BTreeSet,
     fs::File,
     io::{BufWriter, Write},
+    mem::ManuallyDrop,
     path::{Path, PathBuf},
 };
 
@@ -48,6 +49,7 @@ fn take_blocking(store: &Location, data_dir: Option<&Path>, file: &Path) -> Resu
         let draft = tempfile::Builder::new().prefix(".tarn-backup-").tempfile_in(&folder);
         let draft = draft.map_err(|cause| cannot("write", file, cause))?;
         let Some(taken) = attempt(store, managed.as_deref(), draft.as_file())? else { continue };
+        check_spares_earlier(file, &taken)?;
         draft.as_file().sync_all().map_err(cannot_write)?;
         draft.persist(file).map_err(|failure| cannot("write", file, failure.error))?;
         return sync(&folder).map(|()| taken);
@@ -57,6 +59,21 @@ fn take_blocking(store: &Location, data_dir: Option<&Path>, file: &Path) -> Resu
          try again when fewer are deleted"
     );
     Err(Error::refused("FILES_DELETED", message))
+}
+
+/// The earlier backup may be the only copy of what this one lacks.
+fn check_spares_earlier(file: &Path, taken: &Taken) -> Result<()> {
+    if let Some(folder) = taken.missing.first()
+        && file.metadata().is_ok_and(|facts| facts.len() > 0)
+    {
+        let message = format!(
+            "{} was not replaced, since the new backup would lack {}; check --data-dir, or name a new file",
+            file.display(),
+            folder.display()
+        );
+        return Err(Error::invalid("file", message));
+    }
+    Ok(())
 }
 
 fn folder_to_write_in(file: &Path, managed: Option<&Path>) -> Result<PathBuf> {
@@ -90,7 +107,8 @@ fn attempt(store: &Location, managed: Option<&Path>, out: &File) -> Result<Optio
         );
         return Err(Error::refused("STORE_TOO_NEW", message));
     }
-    let mut zip = ZipWriter::new(BufWriter::new(out));
+    // Dropped unfinished, it would write on, and print its own failure to standard error.
+    let mut zip = ManuallyDrop::new(ZipWriter::new(BufWriter::new(out)));
     let options = SimpleFileOptions::default().large_file(true).unix_permissions(0o600);
     let deflated =
         options.compression_method(CompressionMethod::Deflated).compression_level(Some(COMPRESSION_LEVEL));
@@ -98,7 +116,7 @@ fn attempt(store: &Location, managed: Option<&Path>, out: &File) -> Result<Optio
     // The files come first, to leave a deletion the least time. Most are compressed already.
     let expected = Expected::read(&mut snapshot)?;
     zip.start_file(FILES, options.compression_method(CompressionMethod::Stored)).map_err(cannot_write)?;
-    let packed = files::pack(managed, snapshot.last_given_id()?, &mut zip)?;
+    let packed = files::pack(managed, snapshot.last_given_id()?, &mut *zip)?;
     let (found, missing): (Vec<&Folder>, Vec<&Folder>) =
         expected.folders.iter().partition(|folder| folder.is_in(managed));
     if managed.is_some() && !expected.lasted_until(&Expected::read(&mut store.snapshot()?)?) {
@@ -111,7 +129,7 @@ fn attempt(store: &Location, managed: Option<&Path>, out: &File) -> Result<Optio
     let mut tables = Vec::new();
     for table in copied_tables(identity.format)? {
         zip.start_file(table_part(&table.name), deflated).map_err(cannot_write)?;
-        tables.push(rows::save(&mut snapshot, &table, &mut zip)?);
+        tables.push(rows::save(&mut snapshot, &table, &mut *zip)?);
     }
     let tarn_version = env!("CARGO_PKG_VERSION").to_owned();
     let manifest = Manifest {
@@ -120,11 +138,12 @@ fn attempt(store: &Location, managed: Option<&Path>, out: &File) -> Result<Optio
         master_key_fingerprint: identity.key_fingerprint,
         managed_dirs: managed_dirs.into_iter().collect(),
         files: packed.saved,
+        missing_folders: missing.len() as u64,
         tables,
     };
     zip.start_file(MANIFEST, deflated).map_err(cannot_write)?;
     zip.write_all(&serde_json::to_vec_pretty(&manifest).map_err(cannot_write)?).map_err(cannot_write)?;
-    zip.finish().map_err(cannot_write)?.flush().map_err(cannot_write)?;
+    ManuallyDrop::into_inner(zip).finish().map_err(cannot_write)?.flush().map_err(cannot_write)?;
     Ok(Some(Taken {
         contents: manifest.contents(),
         missing: missing.iter().map(|folder| Path::new(&folder.managed_dir).join(&folder.path)).collect(),
