@@ -14,7 +14,11 @@ pub enum Flavor {
 /// A column with its type parsed. A type that cannot be parsed is kept as written, with a warning.
 pub fn column(name: String, data_type: String, flavor: Flavor, warnings: &mut Vec<String>) -> Column {
     let parsed = parse(&data_type, flavor).unwrap_or_else(|error| {
-        warnings.push(format!("column {name}: {error}"));
+        warnings.push(if data_type.is_empty() {
+            format!("column {name} has no type")
+        } else {
+            format!("column {name}: {error}")
+        });
         DataType::external(&data_type)
     });
     Column { name, data_type, r#type: Some(parsed), nullable: true, ..Column::default() }
@@ -274,6 +278,13 @@ mod tests {
         for text in ["VARIANT", "interval day to second", "uniontype<int,string>", "geometry(4326)"] {
             assert_eq!(spark(text), DataType::external(text));
         }
+    }
+
+    #[test]
+    fn a_column_without_a_type_is_said_to_have_none() {
+        let mut warnings = Vec::new();
+        column("bare".into(), String::new(), Flavor::Spark, &mut warnings);
+        assert_eq!(warnings, ["column bare has no type"]);
     }
 
     #[test]

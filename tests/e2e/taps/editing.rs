@@ -86,7 +86,7 @@ async fn what_could_not_work_is_refused_with_its_cause() {
 async fn upstream_taps_are_inferred_from_queries_and_columns() {
     let tarn = start().await;
     let reader = "from datetime import date\ndef fetch():\n    return sql('SELECT * FROM Orders, notes')\n";
-    let early = create(&tarn, "report", reader, " --column-param codes=regions.code").await;
+    let early = create(&tarn, "report", reader, " --param-from-table codes=regions.code").await;
     assert_eq!(early["inferred_depends_on"], json!([]));
     for name in ["orders", "regions", "datetime"] {
         create(&tarn, name, ONE_RECORD, "").await;

@@ -68,6 +68,12 @@ pub(super) struct Roots {
     pub untouched: HashSet<Id>,
 }
 
+/// A catalog that Tarn keeps itself has no endpoint.
+fn taken_by(provider: &str, endpoint: &str) -> String {
+    let at = if endpoint.is_empty() { "" } else { " at " };
+    format!("the name is taken by a catalog of {provider}{at}{endpoint}")
+}
+
 impl Source {
     /// Whether a registered catalog is in the system that this source reads.
     pub fn reaches(&self, held: &Registration) -> bool {
@@ -120,12 +126,8 @@ impl Source {
         match (holder.filter(|held| is_same(held)).or_else(renamed), holder) {
             (Some(held), _) => (held.catalog.name.clone(), Ok(Some(held))),
             (None, Some(other)) => {
-                let clash = format!(
-                    "the name is taken by a catalog of {} at {}; {}",
-                    other.provider.name,
-                    other.endpoint(),
-                    self.remedy()
-                );
+                let clash =
+                    format!("{}; {}", taken_by(other.provider.name, &other.endpoint()), self.remedy());
                 (name, Err(clash))
             }
             (None, None) => {
@@ -285,5 +287,16 @@ impl Source {
     pub fn decide_bucket(&self, url: &str) -> Verdict<'_> {
         let bare = url.split_once("://").map_or(url, |(_, rest)| rest.split('@').next().unwrap_or(rest));
         self.filter.decide_spellings(&[url.into(), bare.into()])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::taken_by;
+
+    #[test]
+    fn a_clash_names_an_endpoint_only_if_there_is_one() {
+        assert_eq!(taken_by("tarn", ""), "the name is taken by a catalog of tarn");
+        assert_eq!(taken_by("hive", "db:9083"), "the name is taken by a catalog of hive at db:9083");
     }
 }

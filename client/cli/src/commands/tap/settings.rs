@@ -38,7 +38,7 @@ pub struct TapSettings {
     #[arg(long, value_name = "KEY=A,B,C")]
     list_param: Vec<String>,
     /// A parameter that lists the values which a column has at each run. Repeatable
-    #[arg(long, value_name = "KEY=TABLE.COLUMN")]
+    #[arg(long, alias = "param-from-table", value_name = "KEY=TABLE.COLUMN")]
     column_param: Vec<String>,
     /// A tap whose data it reads, in place of those that are inferred. Repeatable. Empty means none
     #[arg(long, value_name = "TAP", value_delimiter = ',')]
