@@ -56,11 +56,15 @@ fn assert_none_was_doubled(all: &[Run], logs: &str) {
         .filter(|line| line.contains("run ended") && line.contains("RUN_STATE_SUCCEEDED"))
         .collect();
     assert!(!ends.is_empty(), "the logs tell of no run");
+    let mut matched = 0;
     for run in all {
         assert_eq!(run.state(), RunState::Succeeded, "{run:#?}");
         let span = format!("{{id={} ", last_part(&run.name));
-        assert!(ends.iter().filter(|line| line.contains(&span)).count() <= 1, "it ended twice: {run:#?}");
+        let count = ends.iter().filter(|line| line.contains(&span)).count();
+        assert!(count <= 1, "it ended twice: {run:#?}");
+        matched += count;
     }
+    assert_eq!(matched, ends.len(), "some ends name no run: {ends:#?}");
     assert_one_run_per_slot(&runs_of(all, TIMED));
     let asked = runs_of(all, ASKED);
     for (earlier, later) in asked.iter().zip(&asked[1..]) {

@@ -5,7 +5,7 @@ mod documents;
 mod sources;
 mod texts;
 
-use std::process::Command;
+use std::{process::Command, time::Duration};
 
 use serde_json::{Value, json};
 use tarn_test_support::Tarn;
@@ -20,6 +20,8 @@ const SCHEMA: &str = "metalakes/default/catalogs/c/schemas/s";
 const MOST_DATA_BYTES: u64 = 2 << 30;
 /// Of the processor, so that a busy machine does not use them up.
 const MOST_SECONDS: u64 = 60;
+/// Of the processor too, in a debug build.
+const LONGEST_REFUSAL: Duration = Duration::from_secs(5);
 
 struct Capped(Tarn);
 
@@ -52,14 +54,25 @@ impl Capped {
         self.0.call(method, request).await.unwrap()
     }
 
+    fn processor_time(&self) -> Duration {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.0.pid())).unwrap();
+        // After the program's name, `utime` and `stime` come 12th and 13th, in hundredths of a second.
+        let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
+        let ticks: u64 = fields.skip(11).take(2).map(|field| field.parse::<u64>().unwrap()).sum();
+        Duration::from_millis(ticks * 10)
+    }
+
     /// Each request comes with words that its refusal must have.
     async fn refuses(&self, method: &str, cases: impl IntoIterator<Item = (Value, &'static str)>) {
         for (request, cause) in cases {
+            let before = self.processor_time();
             let Err(refusal) = self.0.call(method, request).await else { panic!("{method} took: {cause}") };
             assert!(
                 refusal.status == "INVALID_ARGUMENT" && refusal.message.contains(cause),
                 "{cause}: {refusal:?}"
             );
+            let spent = self.processor_time().saturating_sub(before);
+            assert!(spent <= LONGEST_REFUSAL, "{cause}: the refusal took {spent:?}");
         }
     }
 
