@@ -169,14 +169,6 @@ impl From<io::Error> for Failure {
     }
 }
 
-/// What people need of a transport's error is at the end of its chain.
-pub fn root_cause(mut error: &dyn std::error::Error) -> String {
-    while let Some(cause) = error.source() {
-        error = cause;
-    }
-    error.to_string()
-}
-
 /// For output that precedes a verdict, so that `| head` cannot turn a failure into a success.
 pub fn ignore_closed_output(result: Result) -> Result {
     match result {

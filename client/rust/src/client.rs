@@ -33,7 +33,7 @@ use tonic::{
 };
 use url::Url;
 
-use crate::{Error, Result, error::root_cause};
+use crate::{Error, Result};
 
 const MAX_REPLY_BYTES: usize = 512 << 20;
 /// Field violations travel in a header, and a long list of them outgrows the default 16 KiB.
@@ -192,5 +192,5 @@ fn endpoint(url: &str, ca_cert: Option<&str>) -> Result<Endpoint> {
         }
         None => endpoint.tls_config(tls.with_native_roots()),
     };
-    secured.map_err(|error| Error::invalid(format!("cannot set up TLS: {}", root_cause(&error))))
+    secured.map_err(|error| Error::invalid(format!("cannot set up TLS: {}", tarn_tls::root_cause(&error))))
 }

@@ -38,19 +38,11 @@ impl Error {
     }
 }
 
-/// Transport errors say only "transport error"; what people need is at the end of the chain.
-pub(crate) fn root_cause(mut error: &dyn std::error::Error) -> String {
-    while let Some(cause) = error.source() {
-        error = cause;
-    }
-    error.to_string()
-}
-
 impl From<Status> for Error {
     fn from(status: Status) -> Self {
         // A status that came over the wire has no source.
         if let Some(cause) = status.source() {
-            return Self { unreachable: true, ..Self::new(status.code(), root_cause(cause)) };
+            return Self { unreachable: true, ..Self::new(status.code(), tarn_tls::root_cause(cause)) };
         }
         let reason = status
             .get_details_error_info()

@@ -1,7 +1,10 @@
 //! From settings, and a native or JDBC URL, to the server to reach and how to sign in.
 
 use percent_encoding::percent_decode_str;
-use tarn_connector::{Error, Result, Settings, common, tls::Verify};
+use tarn_connector::{
+    Error, Result, Settings, common,
+    tls::{Verify, postgres_mode},
+};
 use tokio_postgres::{
     Config,
     config::{ChannelBinding, SslMode},
@@ -79,7 +82,10 @@ impl Target {
             login.password(password);
         }
         let has_ca = settings.get(&common::CA_CERT).is_some();
-        let (mode, verify) = tls_mode(settings.get(&SSL_MODE).or(given.ssl_mode.as_deref()), has_ca)?;
+        let asked = settings.get(&SSL_MODE).or(given.ssl_mode.as_deref());
+        let (mode, verify) =
+            postgres_mode(asked, has_ca, [SslMode::Disable, SslMode::Prefer, SslMode::Require])
+                .map_err(|problem| Error::config(format!("the URL's {problem}")))?;
         login.ssl_mode(mode);
         Ok(Self { host, port: url.port().unwrap_or(DEFAULT_PORT), verify, login })
     }
@@ -143,21 +149,6 @@ fn channel_binding(mode: &str) -> Result<ChannelBinding> {
         "prefer" => Ok(ChannelBinding::Prefer),
         "require" => Ok(ChannelBinding::Require),
         _ => Err(Error::config("the URL's `channel_binding` must be disable, prefer or require")),
-    }
-}
-
-fn tls_mode(asked: Option<&str>, has_ca: bool) -> Result<(SslMode, Verify)> {
-    // As in libpq, a root certificate that is given is always checked.
-    let least = if has_ca { Verify::Issuer } else { Verify::Nothing };
-    match asked.unwrap_or(if has_ca { "verify-full" } else { "prefer" }) {
-        "disable" => Ok((SslMode::Disable, Verify::Nothing)),
-        "allow" | "prefer" => Ok((SslMode::Prefer, least)),
-        "require" => Ok((SslMode::Require, least)),
-        "verify-ca" => Ok((SslMode::Require, Verify::Issuer)),
-        "verify-full" => Ok((SslMode::Require, Verify::Full)),
-        _ => Err(Error::config(
-            "the URL's `sslmode` must be disable, allow, prefer, require, verify-ca or verify-full",
-        )),
     }
 }
 

@@ -63,6 +63,32 @@ pub fn verifier(verify: Verify, ca_pem: Option<&str>) -> Result<Arc<dyn ServerCe
     }))
 }
 
+/// Reads PostgreSQL's `sslmode`, and picks one of a driver's three modes. As in libpq, a root
+/// certificate that is given is always checked.
+pub fn postgres_mode<M>(
+    asked: Option<&str>,
+    has_ca: bool,
+    [disable, prefer, require]: [M; 3],
+) -> Result<(M, Verify), &'static str> {
+    let least = if has_ca { Verify::Issuer } else { Verify::Nothing };
+    match asked.unwrap_or(if has_ca { "verify-full" } else { "prefer" }) {
+        "disable" => Ok((disable, Verify::Nothing)),
+        "allow" | "prefer" => Ok((prefer, least)),
+        "require" => Ok((require, least)),
+        "verify-ca" => Ok((require, Verify::Issuer)),
+        "verify-full" => Ok((require, Verify::Full)),
+        _ => Err("`sslmode` must be disable, allow, prefer, require, verify-ca or verify-full"),
+    }
+}
+
+/// A failed connection says only "transport error"; what people need is at the end of the chain.
+pub fn root_cause(mut error: &dyn std::error::Error) -> String {
+    while let Some(cause) = error.source() {
+        error = cause;
+    }
+    error.to_string()
+}
+
 /// What to do about a refused certificate. `cause` is the handshake's error.
 pub fn remedy(cause: &str) -> &'static str {
     if cause.contains("not valid for name") {

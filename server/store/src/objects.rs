@@ -121,6 +121,19 @@ impl Object {
     pub fn position(&self) -> Position {
         Position { key: self.key(), family: self.family }
     }
+
+    /// The row with its name given up. No name leads to it any more, but its id and native id still do.
+    pub fn parked(&self) -> Self {
+        Self { case_key: self.parked_key(), ..self.clone() }
+    }
+
+    pub fn is_parked(&self) -> bool {
+        self.case_key == self.parked_key()
+    }
+
+    fn parked_key(&self) -> String {
+        format!("\u{1}{}", self.id)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Queryable, Insertable)]

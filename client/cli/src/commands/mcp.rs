@@ -16,11 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::{
-    Failure, Options, config,
-    failure::{Result, root_cause},
-    options::Target,
-};
+use crate::{Failure, Options, config, failure::Result, options::Target};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// What is spoken to the server, whichever revision the agent speaks.
@@ -43,7 +39,7 @@ enum Fault {
 
 impl From<reqwest::Error> for Fault {
     fn from(error: reqwest::Error) -> Self {
-        Self::Delivery(format!("the connection to the Tarn server failed: {}", root_cause(&error)))
+        Self::Delivery(format!("the connection to the Tarn server failed: {}", tarn_tls::root_cause(&error)))
     }
 }
 

@@ -16,7 +16,7 @@ use tarn_store::{Id, MAX_KEYS};
 use super::{
     Caller, Credential, Rights, SavedGroup, SavedKey, SavedRole, SavedUser, denied, place::spelling,
 };
-use crate::{Code, Error, Result, db::Db, index::SCHEMA, record::Record};
+use crate::{Code, Error, Result, db::Db, ids::distinct, index::SCHEMA, record::Record};
 
 /// How long a replica goes without asking whether another has changed anything.
 const TRUSTED_FOR: Duration = Duration::from_millis(500);
@@ -158,12 +158,12 @@ impl Db<'_> {
             rights.group_ids.extend(user.body.group_ids);
             rights.role_ids.extend(user.body.role_ids);
         }
-        for id in sorted(std::mem::take(&mut rights.group_ids)) {
+        for id in distinct(std::mem::take(&mut rights.group_ids)) {
             let Some(group) = self.record::<SavedGroup>(id)? else { continue };
             rights.group_ids.push(id);
             rights.role_ids.extend(group.body.role_ids);
         }
-        for id in sorted(std::mem::take(&mut rights.role_ids)) {
+        for id in distinct(std::mem::take(&mut rights.role_ids)) {
             let Some(role) = self.record::<SavedRole>(id)? else { continue };
             rights.role_ids.push(id);
             for grant in role.body.grants {
@@ -194,10 +194,4 @@ impl Rights {
     pub fn not_a_member(caller: &Caller) -> Error {
         denied(format!("{} is not a member of this metalake", caller.name()))
     }
-}
-
-fn sorted(mut ids: Vec<Id>) -> Vec<Id> {
-    ids.sort_unstable();
-    ids.dedup();
-    ids
 }

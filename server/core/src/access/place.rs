@@ -37,7 +37,7 @@ pub(crate) enum Place {
 }
 
 /// One spelling for each schema, under its source's rules of case.
-pub(super) fn spelling(key: NameKey) -> String {
+pub(crate) fn spelling(key: NameKey) -> String {
     if key.case.is_empty() { key.folded } else { key.case }
 }
 

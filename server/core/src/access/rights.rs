@@ -66,7 +66,8 @@ pub(crate) fn denied(message: String) -> Error {
     Error::new(Code::PermissionDenied, "PERMISSION_DENIED", message)
 }
 
-fn word(privilege: Privilege) -> &'static str {
+/// As people write it, such as `SELECT_TABLE`.
+pub(crate) fn word(privilege: Privilege) -> &'static str {
     privilege.as_str_name().trim_start_matches("PRIVILEGE_")
 }
 

@@ -10,6 +10,7 @@ use tarn_worker_api::{ArtifactFound, ArtifactWanted, NodeRan, Relation, RunNode}
 use super::publish::Publisher;
 use crate::{
     Caller, Code, Core, Result,
+    ids::distinct,
     managed::complete_name,
     runs::Lease,
     worker::{Job, Step},
@@ -27,12 +28,6 @@ pub(crate) struct PythonRan {
 /// As a script wrote it.
 pub(super) fn named(text: &str, home: &SchemaName) -> Result<AssetName> {
     complete_name(names::parse_full_name(text)?, AssetKind::Artifact, home)
-}
-
-fn distinct(mut ids: Vec<Id>) -> Vec<Id> {
-    ids.sort_unstable();
-    ids.dedup();
-    ids
 }
 
 impl Core {

@@ -12,12 +12,12 @@ use tarn_store::{
 use super::{
     Mark,
     holder::{check_markable, no_column},
-    inherit::distinct,
 };
 use crate::{
     Caller, Core, Error, Result,
     access::{NO_ROW, Rights, Securable},
     db::Db,
+    ids::distinct,
     index::{Author, FullNames},
     record::Record,
     text::some_of,

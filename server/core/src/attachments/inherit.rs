@@ -7,7 +7,7 @@ use tarn_store::{
     attachments::{Attachment, BY_PERSON, NO_COLUMN},
 };
 
-use crate::{Result, db::Db, index::SCHEMA};
+use crate::{Result, access::spelling, db::Db, ids::distinct, index::SCHEMA};
 
 /// How one mark comes to an object or a column.
 #[derive(Clone, Copy)]
@@ -49,21 +49,9 @@ impl Attached {
     }
 }
 
-/// A schema's name as `Place` spells it.
-fn spelling(schema: &Object) -> &str {
-    if schema.case_key.is_empty() { &schema.name_key } else { &schema.case_key }
-}
-
 /// The names of the schemas that one is nested in.
 fn outer_names(schema: &str) -> Vec<&str> {
     schema.match_indices('.').map(|(end, _)| &schema[..end]).collect()
-}
-
-pub(super) fn distinct(ids: impl IntoIterator<Item = Id>) -> Vec<Id> {
-    let mut ids: Vec<Id> = ids.into_iter().collect();
-    ids.sort_unstable();
-    ids.dedup();
-    ids
 }
 
 impl Db<'_> {
@@ -74,7 +62,7 @@ impl Db<'_> {
             let folded: Vec<String> = spellings.iter().map(|name| name.to_lowercase()).collect();
             let named =
                 self.children_named(catalog_id, &folded.iter().map(String::as_str).collect::<Vec<_>>())?;
-            rows.extend(named.into_iter().filter(|row| spellings.contains(&spelling(row))));
+            rows.extend(named.into_iter().filter(|row| spellings.contains(&spelling(row.key()).as_str())));
         }
         rows.sort_by_key(|row| row.name_key.len());
         Ok(rows.iter().rev().map(|row| row.id).collect())
@@ -100,12 +88,12 @@ impl Db<'_> {
         let mut by_parent: HashMap<Id, Vec<Id>> = HashMap::new();
         for ids in distinct(in_schemas.map(|it| it.parent_id)).chunks(MAX_KEYS) {
             for schema in self.objects(ids)? {
-                let outer = self.above_schema(schema.catalog_id, spelling(&schema))?;
+                let outer = self.above_schema(schema.catalog_id, &spelling(schema.key()))?;
                 by_parent.insert(schema.id, [vec![schema.id], outer].concat());
             }
         }
         let above = |object: &Object| match object.kind {
-            SCHEMA => self.above_schema(object.catalog_id, spelling(object)),
+            SCHEMA => self.above_schema(object.catalog_id, &spelling(object.key())),
             _ => Ok(by_parent.get(&object.parent_id).cloned().unwrap_or_default()),
         };
         objects.iter().map(above).collect()

@@ -9,11 +9,12 @@ use tarn_store::{
     attachments::{NO_COLUMN, Spot},
 };
 
-use super::{Mark, inherit::distinct};
+use super::Mark;
 use crate::{
     Caller, Result,
     access::Places,
     db::Db,
+    ids::distinct,
     index::SCHEMA,
     paging::{Cursor, Pager},
     record::Record,

@@ -5,13 +5,12 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use regex_automata::{hybrid::dfa::DFA, util::start};
 
-use crate::Violation;
+use crate::{Violation, patterns};
 
 const MOST_PATTERNS: usize = 1000;
-const LARGEST_PATTERN: usize = 1 << 20;
 
 pub(crate) struct Pattern {
     regex: Regex,
@@ -30,9 +29,7 @@ enum Reach {
 
 impl Pattern {
     fn new(text: &str) -> Result<Self, String> {
-        let regex = RegexBuilder::new(text).size_limit(LARGEST_PATTERN).build().map_err(|error| {
-            let cause = error.to_string();
-            let cause = cause.rsplit("error: ").next().unwrap_or_default().trim().trim_end_matches('.');
+        let regex = patterns::compile(text).map_err(|cause| {
             let hint = if ["(?!", "(?=", "(?<"].iter().any(|start| text.contains(start)) {
                 "To leave names out, put a pattern under `exclude`.".into()
             } else if text.starts_with(['*', '?']) {

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 use tarn_proto::{Asset, Detail, Difference, DifferenceType, metadata};
 
+use crate::index::is_volatile;
+
 const LONGEST_TEXT: usize = 16 << 10;
 
 /// The change itself says where the asset is and when it changed. Properties are taken one by one.
@@ -55,7 +57,7 @@ fn attributes(asset: &Asset, volatile: &[&str]) -> BTreeMap<String, String> {
     let further = own.into_iter().chain(details(asset)).filter(|(_, value)| !value.is_empty());
     all.extend(further.map(|(key, value)| (key.to_owned(), value)));
     for (key, value) in &asset.properties {
-        if !volatile.iter().any(|start| key.starts_with(*start)) {
+        if !is_volatile(key, volatile) {
             all.insert(format!("properties.{key}"), value.clone());
         }
     }

@@ -9,6 +9,11 @@ use tarn_store::{Id, MAX_KEYS, Object, ObjectState};
 use super::{Author, DECLARED, Entry, Placement, SCHEMA, blank, family_of, native_key};
 use crate::{Result, annotations::Dropped, db::Db};
 
+/// `prefixes` are a provider's `volatile_properties`.
+pub(crate) fn is_volatile(key: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|start| key.starts_with(*start))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
     Added,
@@ -185,8 +190,7 @@ fn merge(previous: &[u8], entry: &mut Entry, row: &mut Object, at: Placement) ->
     if previous == entry.body {
         return Ok(true);
     }
-    let volatile = at.provider.volatile_properties;
-    let is_lasting = |key: &String| !volatile.iter().any(|start| key.starts_with(start));
+    let is_lasting = |key: &String| !is_volatile(key, at.provider.volatile_properties);
     if entry.kind == SCHEMA {
         let lasting = |body: &[u8]| -> Result<Schema> {
             let mut schema = Schema { update_time: None, path: Vec::new(), ..Schema::decode(body)? };

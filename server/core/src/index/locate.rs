@@ -13,6 +13,7 @@ use crate::{
     Caller, Code, Core, Error, Result,
     access::{NO_ROW, Place, Places, Rights},
     db::Db,
+    ids::distinct,
     namespaces::{asset_words, catalog_words, check_by_name, schema_words},
     record::Record,
 };
@@ -140,10 +141,7 @@ impl Db<'_> {
 
     /// The names of rows from anywhere in one metalake, in the same order.
     pub fn references(&mut self, metalake: &str, objects: &[Object]) -> Result<Vec<ObjectReference>> {
-        let mut ancestors: Vec<Id> =
-            objects.iter().flat_map(|object| [object.parent_id, object.catalog_id]).collect();
-        ancestors.sort_unstable();
-        ancestors.dedup();
+        let ancestors = distinct(objects.iter().flat_map(|object| [object.parent_id, object.catalog_id]));
         let mut names_by_id = HashMap::new();
         for ids in ancestors.chunks(MAX_KEYS) {
             names_by_id.extend(self.objects(ids)?.into_iter().map(|ancestor| (ancestor.id, ancestor.name)));

@@ -18,7 +18,7 @@ mod retire;
 
 use std::collections::HashMap;
 
-pub(crate) use compare::{Compared, Doubt, Outcome};
+pub(crate) use compare::{Compared, Doubt, Outcome, is_volatile};
 pub(crate) use entry::{Entry, Placement};
 pub(crate) use managed::is_declaration;
 pub(crate) use moves::Move;

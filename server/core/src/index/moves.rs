@@ -27,13 +27,13 @@ impl Db<'_> {
         let (mut names, mut moving) = (FullNames::default(), Vec::new());
         for to in moves {
             let Some(row) = self.object(to.id)? else { continue };
-            self.park(&row)?;
+            self.update_object(&row.parked())?;
             moving.push((names.of(self, &row)?, row, to));
         }
         let mut heirs = HashMap::new();
         for (previous_full_name, row, Move { id, parent_id, name, key }) in moving {
             if let Some(displaced) = self.child(parent_id, row.family, &key)? {
-                self.park(&displaced)?;
+                self.update_object(&displaced.parked())?;
                 self.release(author, &[displaced.id], None, ObjectState::Removed)?;
                 self.unresolve_edges_to(&[displaced.id])?;
                 self.copy_attachments(&displaced, &row)?;
@@ -78,11 +78,6 @@ impl Db<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Frees a row's name. No name leads to it any more, but its id and native id still do.
-    fn park(&mut self, row: &Object) -> Result<()> {
-        Ok(self.update_object(&Object { case_key: format!("\u{1}{}", row.id), ..row.clone() })?)
     }
 
     /// An ingestion that never enters the new schema could not end its own claim.

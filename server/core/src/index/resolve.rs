@@ -84,8 +84,7 @@ impl Finder {
 
 /// A parked row has given its name up to another.
 fn has_left_under_its_name(object: &Object) -> bool {
-    matches!(object.state, ObjectState::Removed | ObjectState::OutOfScope)
-        && object.case_key != format!("\u{1}{}", object.id)
+    matches!(object.state, ObjectState::Removed | ObjectState::OutOfScope) && !object.is_parked()
 }
 
 /// The active row of that name, or else one that has left the index, so that its readers are still known.

@@ -9,7 +9,7 @@ use super::{
     columns::Tracing,
     link::{Facts, Link, Names, Way},
 };
-use crate::{Result, access::Rights, db::Db, history::Sight, index::BUCKET};
+use crate::{Result, access::Rights, db::Db, history::Sight, ids::distinct, index::BUCKET};
 
 pub(super) type Links = BTreeMap<Link, Facts>;
 
@@ -27,10 +27,7 @@ pub(super) fn is_present(object: &Object) -> bool {
 
 /// Each once, without those that `held` has.
 pub(super) fn missing_from<T>(held: &HashMap<Id, T>, ids: impl IntoIterator<Item = Id>) -> Vec<Id> {
-    let mut ids: Vec<Id> = ids.into_iter().filter(|id| *id != UNRESOLVED && !held.contains_key(id)).collect();
-    ids.sort_unstable();
-    ids.dedup();
-    ids
+    distinct(ids.into_iter().filter(|id| *id != UNRESOLVED && !held.contains_key(id)))
 }
 
 pub(super) struct Graph<'a> {

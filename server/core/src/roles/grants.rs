@@ -7,13 +7,13 @@ use tarn_store::Id;
 
 use super::{
     authority::{manages, require_management, require_power_over, require_power_to_give},
-    meaning::{check_grantable, word},
+    meaning::check_grantable,
     present,
     scopes::{self, Scopes, in_other_metalake},
 };
 use crate::{
     Caller, Core, Error, Result,
-    access::{Place, Rights, SavedGrant, SavedRole},
+    access::{Place, Rights, SavedGrant, SavedRole, word},
     db::Db,
     record::Record,
 };

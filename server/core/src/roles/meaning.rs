@@ -2,11 +2,10 @@
 
 use tarn_proto::{AssetKind, Privilege};
 
-use crate::{Error, Result, access::Place};
-
-pub(super) fn word(privilege: Privilege) -> &'static str {
-    privilege.as_str_name().trim_start_matches("PRIVILEGE_")
-}
+use crate::{
+    Error, Result,
+    access::{Place, word},
+};
 
 /// Beneath the metalake, on which every privilege means something.
 enum Reach {

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use tarn_proto::{Grant, Metalake};
-use tarn_store::{Id, MAX_KEYS, NameKey};
+use tarn_store::{Id, MAX_KEYS, NameKey, Object};
 
 use crate::{
     Error, Result,
     access::{NO_ROW, Place, SavedGrant, Securable},
     db::Db,
+    ids::distinct,
     index::SCHEMA,
     record::Record,
 };
@@ -42,7 +43,7 @@ fn named(db: &mut Db<'_>, metalake: &Record<Metalake>, ids: &[Id]) -> Result<Sco
     let mut displaced = HashSet::new();
     for ids in ids.chunks(MAX_KEYS) {
         let rows = db.objects(ids)?.into_iter();
-        displaced.extend(rows.filter(|row| row.case_key == format!("\u{1}{}", row.id)).map(|row| row.id));
+        displaced.extend(rows.filter(Object::is_parked).map(|row| row.id));
     }
     let mut scopes = Scopes::new();
     for (id, (name, full_name, place)) in db.names_of_securables(metalake, ids)? {
@@ -57,9 +58,7 @@ pub(super) fn of_grants(
     metalake: &Record<Metalake>,
     grants: &[SavedGrant],
 ) -> Result<Scopes> {
-    let mut ids: Vec<Id> = grants.iter().map(|grant| grant.scope_id).collect();
-    ids.sort_unstable();
-    ids.dedup();
+    let ids = distinct(grants.iter().map(|grant| grant.scope_id));
     named(db, metalake, &ids)
 }
 

@@ -1,6 +1,6 @@
 //! Reading matches in order, with a bound on the work that one call does.
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 use tarn_proto::SearchMatch;
 use tarn_store::{
     Id,
@@ -16,13 +16,13 @@ use crate::{
     Error, Result,
     db::Db,
     paging::{Cursor, Pager},
+    patterns,
 };
 
 const MOST_COUNTED: usize = 2000;
 /// How many matches are read, for one page or for the counts.
 const MOST_TRIED: usize = 20_000;
 const TRIED_AT_ONCE: usize = 4000;
-const LARGEST_REGEX: usize = 1 << 20;
 
 pub(super) fn name_regex(text: &str) -> Result<Option<Regex>> {
     let refuse = |problem: &str| Error::invalid("name_regex", format!("the regular expression {problem}"));
@@ -32,9 +32,7 @@ pub(super) fn name_regex(text: &str) -> Result<Option<Regex>> {
     if text.len() > LONGEST_QUERY {
         return Err(refuse(&format!("may be at most {LONGEST_QUERY} bytes long")));
     }
-    RegexBuilder::new(text).size_limit(LARGEST_REGEX).build().map(Some).map_err(|error| {
-        let cause = error.to_string();
-        let cause = cause.rsplit("error: ").next().unwrap_or_default().trim().trim_end_matches('.');
+    patterns::compile(text).map(Some).map_err(|cause| {
         let hint = if text.starts_with('*') { "; it is not a glob, so write `.*` for `*`" } else { "" };
         refuse(&format!("is not valid: {cause}{hint}"))
     })

@@ -22,6 +22,7 @@ use crate::{
     Result,
     access::{NO_ROW, Place, Rights},
     db::Db,
+    ids::distinct,
     index::{CATALOG, SCHEMA},
     record::Record,
 };
@@ -54,9 +55,7 @@ impl Visibility {
     }
 
     fn read_schemas(&mut self, db: &mut Db<'_>, hits: &[Hit]) -> Result<()> {
-        let mut ids: Vec<Id> = hits.iter().map(|hit| hit.parent_id).collect();
-        ids.sort_unstable();
-        ids.dedup();
+        let mut ids = distinct(hits.iter().map(|hit| hit.parent_id));
         ids.retain(|id| *id != self.rights.metalake_id && !self.schemas.contains_key(id));
         for ids in ids.chunks(MAX_KEYS) {
             self.schemas.extend(db.objects(ids)?.iter().map(|schema| (schema.id, schema.key())));
@@ -114,9 +113,7 @@ impl Visibility {
 
     /// The assets that are seen though their siblings are not, and those that are hidden though they are.
     fn special_assets(&mut self, db: &mut Db<'_>) -> Result<(Vec<Id>, Vec<Id>)> {
-        let mut ids: Vec<Id> = self.rights.grants.keys().chain(self.rights.owned.keys()).copied().collect();
-        ids.sort_unstable();
-        ids.dedup();
+        let ids = distinct(self.rights.grants.keys().chain(self.rights.owned.keys()).copied());
         let (mut shown, mut hidden) = (Vec::new(), Vec::new());
         for ids in ids.chunks(MAX_KEYS) {
             let mut objects = db.objects(ids)?;

@@ -1,6 +1,6 @@
 //! One worker as the server reaches it, and the opening of a job there.
 
-use std::{error::Error as StdError, iter::successors, time::Duration};
+use std::{error::Error as StdError, time::Duration};
 
 use futures::stream::poll_fn;
 use tarn_tls::Verify;
@@ -59,10 +59,6 @@ impl From<Refusal> for Error {
     }
 }
 
-pub(super) fn root_cause(error: &(dyn StdError + 'static)) -> String {
-    successors(Some(error), |&layer| layer.source()).last().unwrap_or(error).to_string()
-}
-
 impl Address {
     pub fn new(url: &str, token: &str, ca_cert: Option<&str>) -> Result<Self> {
         // The text is not repeated, since it may hold a password.
@@ -90,7 +86,7 @@ impl Address {
             let tls = ClientTlsConfig::new().domain_name(host).timeout(CONNECT_TIMEOUT);
             endpoint = endpoint
                 .tls_config_with_verifier(tls, verifier)
-                .map_err(|error| unusable(root_cause(&error)))?;
+                .map_err(|error| unusable(tarn_tls::root_cause(&error)))?;
         }
 
         let token = token.trim();
@@ -136,7 +132,7 @@ impl Address {
     }
 
     fn unreachable(&self, error: &(dyn StdError + 'static)) -> Refusal {
-        tracing::warn!(worker = %self.endpoint.uri(), cause = root_cause(error), "cannot reach a worker");
+        tracing::warn!(worker = %self.endpoint.uri(), cause = tarn_tls::root_cause(error), "cannot reach a worker");
         Refusal::Unreachable
     }
 }

@@ -11,7 +11,7 @@ use tarn_worker_api::{
 use tokio::sync::mpsc;
 use tonic::Streaming;
 
-use super::{address::root_cause, token::TapPass};
+use super::token::TapPass;
 use crate::{Code, Error, Result};
 
 /// A caller that sends nothing must not keep its job's place for ever.
@@ -84,7 +84,7 @@ impl Job {
         let kind = match self.events.next().await {
             Some(Ok(event)) => event.kind.ok_or_else(out_of_turn)?,
             Some(Err(status)) => {
-                tracing::warn!(cause = root_cause(&status), "a job has lost its worker");
+                tracing::warn!(cause = tarn_tls::root_cause(&status), "a job has lost its worker");
                 return Err(lost());
             }
             None => return Err(lost()),

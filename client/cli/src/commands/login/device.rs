@@ -8,7 +8,7 @@ use url::{Host, Url};
 
 use crate::{
     Failure,
-    failure::{Result, root_cause},
+    failure::Result,
     output::{
         note,
         text::{brief, printable},
@@ -34,7 +34,7 @@ fn safe_url(text: &str) -> Option<Url> {
 }
 
 fn out_of_reach(error: reqwest::Error) -> Failure {
-    Failure::Failed(format!("cannot reach the issuer: {}", root_cause(&error)))
+    Failure::Failed(format!("cannot reach the issuer: {}", tarn_tls::root_cause(&error)))
 }
 
 /// An OAuth error is a reply too, with an `error` field.

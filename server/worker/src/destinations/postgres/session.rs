@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tarn_connector::describe_causes;
-use tarn_tls::Verify;
+use tarn_tls::{Verify, postgres_mode};
 use tarn_worker_api::{Database, FailureKind};
 use tokio::{runtime::Handle, time::timeout};
 use tokio_postgres::{Client, Config, config::SslMode};
@@ -169,24 +169,12 @@ impl Login {
         if config.get_user().is_none_or(str::is_empty) {
             return Err(Error::invalid("the URL names no user, as in postgres://USER@HOST:PORT/DATABASE"));
         }
-        let (mode, verify) = tls_mode(given(&database.ssl_mode).or(ssl_mode), !database.ca_cert.is_empty())?;
+        let asked = given(&database.ssl_mode).or(ssl_mode).map(str::to_ascii_lowercase);
+        let modes = [SslMode::Disable, SslMode::Prefer, SslMode::Require];
+        let (mode, verify) =
+            postgres_mode(asked.as_deref(), !database.ca_cert.is_empty(), modes).map_err(Error::invalid)?;
         config.ssl_mode(mode);
         Ok(Self { host, port: url.port().unwrap_or(DEFAULT_PORT), verify, config })
-    }
-}
-
-/// As in libpq, a root certificate that is given is always checked.
-fn tls_mode(asked: Option<&str>, has_ca: bool) -> Result<(SslMode, Verify)> {
-    let least = if has_ca { Verify::Issuer } else { Verify::Nothing };
-    match asked.unwrap_or(if has_ca { "verify-full" } else { "prefer" }).to_ascii_lowercase().as_str() {
-        "disable" => Ok((SslMode::Disable, Verify::Nothing)),
-        "allow" | "prefer" => Ok((SslMode::Prefer, least)),
-        "require" => Ok((SslMode::Require, least)),
-        "verify-ca" => Ok((SslMode::Require, Verify::Issuer)),
-        "verify-full" => Ok((SslMode::Require, Verify::Full)),
-        _ => {
-            Err(Error::invalid("`sslmode` must be disable, allow, prefer, require, verify-ca or verify-full"))
-        }
     }
 }
 
