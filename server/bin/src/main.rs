@@ -59,8 +59,7 @@ fn exit(outcome: anyhow::Result<()>) -> ExitCode {
 #[tokio::main]
 async fn main() -> ExitCode {
     _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    let mut interface = flags::with_variables(demo::with_own_help(Cli::command()));
-    let matches = interface.get_matches_mut();
+    let matches = flags::with_variables(demo::with_own_help(Cli::command())).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if matches!(cli.command, Command::Backup(_) | Command::Restore(_))
         && let Err(refusal) = backup::check_names_no_server(&matches)

@@ -27,6 +27,13 @@ pub(crate) struct Checkpoints {
     copying: Option<JoinHandle<Result<()>>>,
 }
 
+/// The second pass copies what was added during the first, which has to wait for the disk.
+fn copy_bulk(location: &Location) -> Result<()> {
+    let mut tx = location.connect()?;
+    tx.copy_log()?;
+    tx.copy_log()
+}
+
 impl Checkpoints {
     /// Takes the place of SQLite's automatic checkpoints on this connection.
     pub fn of(connection: &mut SqliteConnection, location: Location) -> Self {
@@ -49,8 +56,7 @@ impl Checkpoints {
         }
         if self.copying.is_none() {
             let (location, thread) = (self.location.clone(), std::thread::Builder::new());
-            self.copying =
-                thread.name("checkpoint".into()).spawn(move || location.connect()?.copy_log()).ok();
+            self.copying = thread.name("checkpoint".into()).spawn(move || copy_bulk(&location)).ok();
         }
         self.copying.is_none()
     }

@@ -20,7 +20,7 @@ const SQLITE_SETUP: &str = "
     PRAGMA busy_timeout = 30000;
     PRAGMA page_size = 8192;
     PRAGMA journal_mode = WAL;
-    PRAGMA journal_size_limit = 67108864;";
+    PRAGMA journal_size_limit = 134217728;";
 
 /// In KiB. It holds a batch's pages, which would otherwise be written to the log several times over.
 const WRITER_CACHE: &str = "PRAGMA cache_size = -12000";

@@ -10,7 +10,7 @@ use diesel::{
     pg::Pg,
     query_builder::{AstPass, QueryFragment, QueryId},
     serialize::ToSql,
-    sql_types::{Array, Bool, HasSqlType},
+    sql_types::{Array, BigInt, Bool, HasSqlType},
     sqlite::Sqlite,
 };
 
@@ -106,5 +106,28 @@ impl<Mark: 'static, Q> QueryId for Fixed<Mark, Q> {
 impl<Mark, Q: QueryFragment<B>, B: Backend> QueryFragment<B> for Fixed<Mark, Q> {
     fn walk_ast<'b>(&'b self, out: AstPass<'_, 'b, B>) -> QueryResult<()> {
         self.1.walk_ast(out)
+    }
+}
+
+/// A statement that diesel would not keep prepared, such as an update. It has a `?` for each number.
+pub(crate) struct WithNumbers<const N: usize>(pub &'static str, pub [i64; N]);
+
+impl<const N: usize> QueryId for WithNumbers<N> {
+    type QueryId = ();
+    const HAS_STATIC_QUERY_ID: bool = false;
+}
+
+impl<const N: usize, B: Backend> QueryFragment<B> for WithNumbers<N>
+where
+    i64: ToSql<BigInt, B>,
+{
+    fn walk_ast<'b>(&'b self, mut out: AstPass<'_, 'b, B>) -> QueryResult<()> {
+        let mut pieces = self.0.split('?');
+        out.push_sql(pieces.next().unwrap_or_default());
+        for (number, piece) in self.1.iter().zip(pieces) {
+            out.push_bind_param::<BigInt, i64>(number)?;
+            out.push_sql(piece);
+        }
+        Ok(())
     }
 }

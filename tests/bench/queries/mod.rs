@@ -153,7 +153,8 @@ async fn run(store: &str, postgres: Option<&RealServer>, [wants_start, wants_rea
     }
     let Some(small) = small else { return };
     let large = read_idle(&subject, LARGE).await;
-    let [health_rate, get_rate] = rates::health_and_get(&subject.0, many, Seed::Rates as u64).await;
+    let [health_rate, storeless_rate, get_rate] =
+        rates::health_and_get(&subject.0, many, Seed::Rates as u64).await;
     let mut by_user = Vec::new();
     for tenth in [Tenth::Catalog, Tenth::Schemas] {
         by_user.push((
@@ -171,6 +172,7 @@ async fn run(store: &str, postgres: Option<&RealServer>, [wants_start, wants_rea
     show_timings(&format!("while a run adds {written} more"), &busy);
     show("that run's pace meanwhile", write_rate, "assets/s");
     show(&format!("health checks, {} at a time", rates::CONCURRENCY), health_rate, "/s");
+    show(&format!("calls that read no store, {} at a time", rates::CONCURRENCY), storeless_rate, "/s");
     show(&format!("gets at {many}, {} at a time", rates::CONCURRENCY), get_rate, "/s");
 
     for ((read, after, target), (_, before, _)) in by_read(&large).into_iter().zip(by_read(&small)) {

@@ -7,7 +7,7 @@ use std::{
 
 use fastrand::Rng;
 use futures::future::try_join_all;
-use tarn_proto::GetAssetRequest;
+use tarn_proto::{GetAssetRequest, GetProviderRequest};
 use tarn_test_support::Tarn;
 
 use super::{reads::indexed_get, warehouse::Relation};
@@ -39,10 +39,19 @@ where
     calls as f64 / started.elapsed().as_secs_f64()
 }
 
-/// The rates of the health check and of the get, each over one connection.
-pub async fn health_and_get(tarn: &Tarn, assets: usize, seed: u64) -> [f64; 2] {
+/// The rates of the health check, of a call that reads no store, and of the get, each over one connection.
+pub async fn health_and_get(tarn: &Tarn, assets: usize, seed: u64) -> [f64; 3] {
     let health = Health::of(tarn).await;
     let check = move |_: usize| health.clone().check();
+
+    let client = tarn.client();
+    let describe = move |_: usize| {
+        let mut service = client.providers();
+        async move {
+            let reply = service.get_provider(GetProviderRequest { name: "providers/model".into() }).await;
+            assert!(!reply.unwrap().into_inner().description.is_empty());
+        }
+    };
 
     let (client, mut random) = (tarn.client(), Rng::with_seed(seed));
     let requests: Arc<[GetAssetRequest]> =
@@ -56,5 +65,9 @@ pub async fn health_and_get(tarn: &Tarn, assets: usize, seed: u64) -> [f64; 2] {
         }
     };
 
-    medians(turns(), async || [calls_a_second(check.clone()).await, calls_a_second(get.clone()).await]).await
+    medians(turns(), async || {
+        let checks = calls_a_second(check.clone()).await;
+        [checks, calls_a_second(describe.clone()).await, calls_a_second(get.clone()).await]
+    })
+    .await
 }

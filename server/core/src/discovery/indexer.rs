@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tarn_connector::{Provider, Reach};
 use tarn_proto::{Asset, AssetKind};
-use tarn_store::{Confirmation, Id, Known, MAX_KEYS, NameKey, ObjectState};
+use tarn_store::{Confirmation, EdgeRow, Id, Known, MAX_KEYS, NameKey, ObjectState};
 
 use super::{
     Plan, Roots, Source,
@@ -243,17 +243,22 @@ impl Indexer {
 
     pub async fn resolve_edges(&self) -> Result<()> {
         let Mode::Write(writer) = &self.mode else { return Ok(()) };
-        let (metalake_id, mut position) = (self.author.metalake_id, Some((0, 0)));
-        while let Some(after) = position {
-            let read = self.core.read(move |db| db.resolutions(metalake_id, after)).await?;
-            position = read.next;
-            if !read.found.is_empty() {
-                let written = writer.write(read.found.len(), move |db| {
-                    Ok(read.found.iter().try_for_each(|(edge, target)| db.resolve_edge(edge, *target))?)
-                });
-                written.await?;
+        let metalake_id = self.author.metalake_id;
+        let read = |after| self.core.read(move |db| db.resolutions(metalake_id, after));
+        let write = async |found: Vec<(EdgeRow, Id)>| {
+            if found.is_empty() {
+                return Ok(());
             }
+            let written = writer.write(found.len(), move |db| {
+                Ok(found.iter().try_for_each(|(edge, target)| db.resolve_edge(edge, *target))?)
+            });
+            written.await
+        };
+        let mut page = read((0, 0)).await?;
+        while let Some(after) = page.next {
+            (page, ()) = tokio::try_join!(read(after), write(page.found))?;
         }
+        write(page.found).await?;
         writer.write(ROWS_A_BATCH, move |db| db.resolve_reported_edges(metalake_id)).await
     }
 }

@@ -1,3 +1,4 @@
+use futures::future::BoxFuture;
 use tarn_connector::{Connector, ErrorKind, Listing, Page, secrets};
 use tarn_proto::{
     AlterAssetRequest, Alteration, Asset, AssetKind, CreateAssetRequest, DeleteAssetRequest, GetAssetRequest,
@@ -33,6 +34,18 @@ fn present(mut asset: Asset, schema: &SchemaName) -> Asset {
 /// For an answer that is one asset.
 async fn present_one(source: &Source, asset: Asset, schema: &SchemaName) -> Result<Asset> {
     Ok(present(source.conceal(schema, vec![asset]).await?.pop().unwrap_or_default(), schema))
+}
+
+/// Boxed, since it is large and would be copied with every get from the index.
+fn get_live<'a>(source: &'a Source, name: &'a AssetName) -> BoxFuture<'a, Result<Asset>> {
+    Box::pin(async move {
+        let mut asset = source.permitted_asset(name, Rights::require_sight).await?;
+        if asset.kind() == AssetKind::Model {
+            let at = source.asset(name);
+            asset = source.ask(discovery::with_versions(&source.connector, &at, asset)).await?;
+        }
+        present_one(source, asset, &name.schema).await
+    })
 }
 
 fn query_of(request: &ListAssetsRequest) -> Result<(Option<AssetKind>, Pager)> {
@@ -119,12 +132,7 @@ impl Core {
         } else if let Some(source) =
             self.source_to_read(&caller, &name.schema.catalog, request.view(), name.kind).await?
         {
-            let mut asset = source.permitted_asset(&name, Rights::require_sight).await?;
-            if asset.kind() == AssetKind::Model {
-                let at = source.asset(&name);
-                asset = source.ask(discovery::with_versions(&source.connector, &at, asset)).await?;
-            }
-            present_one(&source, asset, &name.schema).await?
+            get_live(&source, &name).await?
         } else {
             let name = name.clone();
             self.read(move |db| db.indexed_asset(&caller, &name)).await?

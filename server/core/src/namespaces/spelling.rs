@@ -4,10 +4,10 @@
 
 use tarn_connector::{Case, Connector, ErrorKind, Page, PageRequest};
 use tarn_proto::names::{self, AssetName, SchemaName};
-use tarn_store::{MAX_KEYS, Object};
+use tarn_store::{Id, MAX_KEYS, Object};
 
 use super::{Source, settle::LISTED_AT_ONCE};
-use crate::{Error, Result, index::SCHEMA, paging::Pager};
+use crate::{Error, Result, db::Db, index::SCHEMA, paging::Pager};
 
 /// What a call does with a name.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,25 +48,34 @@ fn levels(path: &[String]) -> Vec<String> {
     (1..=path.len()).map(|depth| names::full_name(&path[..depth])).collect()
 }
 
+impl Db<'_> {
+    /// The rows that have the name of a schema, or of one that leads to it, in any case.
+    fn schemas_alike(&mut self, catalog_id: Id, path: &[String]) -> Result<Vec<Object>> {
+        let folded: Vec<String> = levels(path).iter().map(|level| level.to_lowercase()).collect();
+        let mut rows = Vec::new();
+        for some in folded.chunks(MAX_KEYS) {
+            let some: Vec<&str> = some.iter().map(String::as_str).collect();
+            rows.extend(self.children_named(catalog_id, &some)?);
+        }
+        rows.retain(|row| row.kind == SCHEMA);
+        Ok(rows)
+    }
+}
+
 impl Source {
     /// Fails, as for a schema that is not there, if the name could stand for one in another case.
     pub(super) async fn check_schema_spelling(&self, name: &SchemaName, purpose: Purpose) -> Result<()> {
         if self.held.provider.case != Case::Sensitive {
             return Ok(());
         }
-        let (catalog_id, spellings) = (self.held.catalog.id, levels(&name.path));
-        let folded: Vec<String> = spellings.iter().map(|level| level.to_lowercase()).collect();
-        let read = self.core.read(move |db| {
-            let mut rows = Vec::new();
-            for some in folded.chunks(MAX_KEYS) {
-                let some: Vec<&str> = some.iter().map(String::as_str).collect();
-                rows.extend(db.children_named(catalog_id, &some)?);
-            }
-            Ok(rows)
-        });
-        let mut alike: Vec<Object> = read.await?;
-        alike.retain(|row| row.kind == SCHEMA);
-        let Some(doubt) = Doubt::of(&alike, &spellings, purpose) else { return Ok(()) };
+        let (catalog_id, path) = (self.held.catalog.id, name.path.clone());
+        let alike = self.core.read(move |db| db.schemas_alike(catalog_id, &path)).await?;
+        self.check_schema_among(&alike, name, purpose).await
+    }
+
+    async fn check_schema_among(&self, alike: &[Object], name: &SchemaName, purpose: Purpose) -> Result<()> {
+        let spellings = levels(&name.path);
+        let Some(doubt) = Doubt::of(alike, &spellings, purpose) else { return Ok(()) };
         let listed = self.schema_names(doubt).await?;
         if spellings.iter().all(|level| doubt.passes(level, &listed)) {
             Ok(())
@@ -80,13 +89,16 @@ impl Source {
         if self.held.provider.case != Case::Sensitive {
             return Ok(());
         }
-        self.check_schema_spelling(&name.schema, purpose).await?;
         let (held, path, folded) = (self.held.clone(), name.schema.path.clone(), name.name.to_lowercase());
-        let read = self.core.read(move |db| match db.schema_object(&held, &path)? {
-            Some(schema) => Ok(db.children_named(schema.id, &[folded.as_str()])?),
-            None => Ok(Vec::new()),
+        let read = self.core.read(move |db| {
+            let assets = match db.schema_object(&held, &path)? {
+                Some(schema) => db.children_named(schema.id, &[folded.as_str()])?,
+                None => Vec::new(),
+            };
+            Ok((db.schemas_alike(held.catalog.id, &path)?, assets))
         });
-        let mut alike: Vec<Object> = read.await?;
+        let (schemas, mut alike) = read.await?;
+        self.check_schema_among(&schemas, &name.schema, purpose).await?;
         alike.retain(|row| row.family == i32::from(name.kind.family()));
         let Some(doubt) = Doubt::of(&alike, std::slice::from_ref(&name.name), purpose) else { return Ok(()) };
         let assets = self.list_family(&name.schema, name.kind.family()).await?;
