@@ -111,7 +111,7 @@ impl Tx {
         let rows = attachments::table
             .filter(attachments::object_id.among(object_ids))
             .filter(attachments::ingestion_id.between(first.max(BY_PERSON + 1), last));
-        on_db!(self, |c| diesel::delete(rows.clone()).execute(c)).map(drop)
+        on_db!(self, |c| diesel::delete(rows).execute(c)).map(drop)
     }
 
     pub fn purge_attachments_of_mark(&mut self, mark_id: Id) -> Result<()> {

@@ -73,14 +73,14 @@ impl Tx {
                 claims::stamp,
                 claims::missed_by_run,
             ));
-        on_db!(self, |c| known.clone().load(c))
+        on_db!(self, |c| known.load(c))
     }
 
     pub fn claims(&mut self, object_ids: &[Id]) -> Result<Vec<Claim>> {
         let rows = claims::table
             .filter(claims::object_id.among(object_ids))
             .order((claims::object_id, claims::ingestion_id));
-        on_db!(self, |c| rows.clone().load(c))
+        on_db!(self, |c| rows.load(c))
     }
 
     /// None of them may be there yet.
@@ -113,7 +113,7 @@ impl Tx {
         let rows = claims::table
             .filter(claims::object_id.among(object_ids))
             .filter(claims::ingestion_id.between(first, last));
-        on_db!(self, |c| diesel::delete(rows.clone()).execute(c)).map(drop)
+        on_db!(self, |c| diesel::delete(rows).execute(c)).map(drop)
     }
 
     pub fn mark_missed(&mut self, object_ids: &[Id], ingestion_id: Id, run_id: Id) -> Result<()> {
@@ -127,14 +127,13 @@ impl Tx {
                  WHERE listed.id = claims.object_id AND listing.ingestion_id = claims.ingestion_id)"
             ))
         };
-        on_db!(self, |c| diesel::update(rows.clone().filter(claims::missed_by_run.is_null()))
+        on_db!(self, |c| diesel::update(rows.filter(claims::missed_by_run.is_null()))
             .set((
                 claims::seen_by_run.eq(confirmed("run_id")),
                 claims::seen_time.eq(confirmed("confirm_time")),
             ))
             .execute(c))?;
-        on_db!(self, |c| diesel::update(rows.clone()).set(claims::missed_by_run.eq(run_id)).execute(c))
-            .map(drop)
+        on_db!(self, |c| diesel::update(rows).set(claims::missed_by_run.eq(run_id)).execute(c)).map(drop)
     }
 
     pub fn mark_held(&mut self, object_ids: &[Id], ingestion_id: Id, run_id: Id) -> Result<()> {
@@ -142,8 +141,7 @@ impl Tx {
             .filter(claims::object_id.among(object_ids))
             .filter(claims::ingestion_id.eq(ingestion_id))
             .filter(claims::held_by_run.is_null());
-        on_db!(self, |c| diesel::update(rows.clone()).set(claims::held_by_run.eq(run_id)).execute(c))
-            .map(drop)
+        on_db!(self, |c| diesel::update(rows).set(claims::held_by_run.eq(run_id)).execute(c)).map(drop)
     }
 
     /// How many children of a parent an ingestion covers.

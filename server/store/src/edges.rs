@@ -86,7 +86,6 @@ impl Tx {
     /// Makes edges look for their target anew.
     pub fn unresolve_edges_to(&mut self, target_ids: &[Id]) -> Result<()> {
         let rows = edges::table.filter(edges::target_id.among(target_ids));
-        on_db!(self, |c| diesel::update(rows.clone()).set(edges::target_id.eq(UNRESOLVED)).execute(c))
-            .map(drop)
+        on_db!(self, |c| diesel::update(rows).set(edges::target_id.eq(UNRESOLVED)).execute(c)).map(drop)
     }
 }

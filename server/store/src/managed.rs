@@ -51,7 +51,7 @@ impl Tx {
 
     pub fn purge_managed_rows(&mut self, ids: &[Id]) -> Result<()> {
         let rows = managed_assets::table.filter(managed_assets::object_id.among(ids));
-        on_db!(self, |c| diesel::delete(rows.clone()).execute(c)).map(drop)
+        on_db!(self, |c| diesel::delete(rows).execute(c)).map(drop)
     }
 
     /// The edges of a metalake's managed assets of one kind that have no target, or one that has left the index.

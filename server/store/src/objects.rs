@@ -194,7 +194,7 @@ impl Tx {
             .filter(objects::kind.among(kinds))
             .order((objects::name_key, objects::case_key, objects::family))
             .limit(limit);
-        on_db!(self, |c| page.clone().load(c))
+        on_db!(self, |c| page.load(c))
     }
 
     /// In any state and any metalake. Hashes can collide, so compare what they stand for.
@@ -214,11 +214,7 @@ impl Tx {
     pub fn count_active_children(&mut self, parent_ids: &[Id], family: i32) -> Result<i64> {
         let children =
             objects::table.filter(objects::parent_id.among(parent_ids)).filter(objects::family.eq(family));
-        on_db!(self, |c| children
-            .clone()
-            .filter(objects::state.eq(ObjectState::Active))
-            .count()
-            .get_result(c))
+        on_db!(self, |c| children.filter(objects::state.eq(ObjectState::Active)).count().get_result(c))
     }
 
     pub fn insert_objects(&mut self, rows: &[Object]) -> Result<()> {

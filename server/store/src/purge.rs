@@ -13,7 +13,7 @@ impl Tx {
     pub fn purge_objects(&mut self, ids: &[Id]) -> Result<()> {
         for ids in ids.chunks(MAX_KEYS) {
             let children = objects::table.filter(objects::parent_id.among(ids)).select(objects::id);
-            let children: Vec<Id> = on_db!(self, |c| children.clone().load(c))?;
+            let children: Vec<Id> = on_db!(self, |c| children.load(c))?;
             self.purge_objects(&children)?;
             self.delete_definitions(ids)?;
             self.purge_managed_rows(ids)?;
