@@ -123,3 +123,27 @@ async fn a_newer_store_that_is_still_usable_allows_a_rollback() {
     let tarn = setup.start(&[]).await;
     assert_eq!(tarn.json("metalake rename kept renamed").await["name"], "metalakes/renamed");
 }
+
+#[tokio::test]
+async fn sqlites_log_is_copied_back_and_reused_while_writes_go_on() {
+    const MEGABYTES: u64 = 160;
+    let mut setup = setup().await;
+    setup.database_url = None;
+    let mut tarn = setup.start(&[]).await;
+    let comment = "x".repeat(1_000_000);
+    for number in 0..MEGABYTES {
+        let request = json!({"metalake_id": format!("m{number}"), "metalake": {"comment": comment}});
+        tarn.call("MetalakeService/CreateMetalake", request).await.unwrap();
+    }
+    let megabytes = |file: &str| setup.data_dir().join(file).metadata().unwrap().len() / 1_000_000;
+    let (database, log) = (megabytes("tarn.db"), megabytes("tarn.db-wal"));
+    assert!(database > 100 && log < 140, "the database has {database} MB, and its log {log}");
+
+    tarn.signal("KILL");
+    tarn.stop().await;
+    let tarn = setup.start(&[]).await;
+    for number in [0, MEGABYTES / 2, MEGABYTES - 1] {
+        let request = json!({"name": format!("metalakes/m{number}")});
+        assert_eq!(tarn.call("MetalakeService/GetMetalake", request).await.unwrap()["comment"], comment);
+    }
+}

@@ -131,3 +131,18 @@ impl FullNames {
         Ok(format!("{}.{own}", self.0[&object.parent_id]))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tables_of_a_folder_have_keys_that_differ_and_lie_together() {
+        let [orders, buyers, far] =
+            ["s3://lake/sales/orders", "s3a://lake/sales/buyers/", "s3://lake/hr/orders"].map(location_key);
+        assert_ne!(orders, buyers);
+        assert_eq!(orders & FOLDER_BITS, buyers & FOLDER_BITS);
+        assert_ne!(orders & FOLDER_BITS, far & FOLDER_BITS);
+        assert_eq!(location_key(""), 0);
+    }
+}
