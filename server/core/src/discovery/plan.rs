@@ -28,7 +28,7 @@ pub(crate) struct Source {
     pub origin: Origin,
     pub filter: Filter,
     pub marks: Marks,
-    /// Bounds the listings that are in memory at once.
+    /// Bounds the listings that are in memory at once. There are more than requests, since some wait for the writer.
     pub listings: Arc<Semaphore>,
     /// How the listing of its catalogs or buckets went.
     pub status: OnceLock<ConnectionStatus>,
@@ -126,7 +126,9 @@ impl Db<'_> {
             plan.sources.push(Arc::new(Source {
                 filter: Filter::new(config.filter.as_ref()).map_err(Error::violating)?,
                 marks: Marks::new(&config).map_err(Error::violating)?,
-                listings: Arc::new(Semaphore::new(connector.settings().number(&common::CONCURRENCY))),
+                listings: Arc::new(Semaphore::new(
+                    connector.settings().number::<usize>(&common::CONCURRENCY) * 3 / 2,
+                )),
                 status: OnceLock::new(),
                 config,
                 provider,
