@@ -10,7 +10,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use tokio::{runtime::Handle, sync::Semaphore, time::timeout};
+use tokio::{runtime::Handle, sync::Semaphore, task::spawn_blocking, time::timeout};
 
 use crate::{
     Error, Fault, Location, Result, Tx,
@@ -69,7 +69,7 @@ impl Pool {
     ) -> Result<Value, E> {
         let turn = self.turns.clone().acquire_owned().await;
         let pool = self.clone();
-        let task = self.runtime.spawn_blocking(move || {
+        let job = move || {
             let _turn = turn;
             // What the thread's last transaction left, if it panicked.
             Fault::take_first();
@@ -81,8 +81,14 @@ impl Pool {
                 }
                 _ => result,
             }
-        });
-        task.await.map_err(|error| Error::Interrupted(error.to_string()))?
+        };
+        let ended = if Handle::current().id() == self.runtime.id() {
+            spawn_blocking(job).await
+        } else {
+            // A new thread inherits the priority of the one that starts it, and goes on to serve others.
+            self.runtime.spawn(async { spawn_blocking(job).await }).await.flatten()
+        };
+        ended.map_err(|error| Error::Interrupted(error.to_string()))?
     }
 
     /// Blocks.

@@ -9,8 +9,19 @@ use tracing::Instrument;
 use crate::{Error, Result};
 
 /// Lasts as long as the process, since pooled connections to sources outlive the run that made them.
-static THREADS: LazyLock<std::io::Result<Runtime>> =
-    LazyLock::new(|| Builder::new_multi_thread().thread_name("discovery").enable_all().build());
+static THREADS: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+    Builder::new_multi_thread().thread_name("discovery").on_thread_start(give_way).enable_all().build()
+});
+
+/// Lets calls go first, and the store's writer, which is what a first run waits for. Only Linux gives a
+/// thread a priority of its own.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    {
+        const NICENESS: i32 = 10;
+        _ = rustix::process::setpriority_process(None, NICENESS);
+    }
+}
 
 /// Does the work on those threads, and stops it when dropped.
 pub(crate) async fn aside(work: impl Future<Output = Result<()>> + Send + 'static) -> Result<()> {

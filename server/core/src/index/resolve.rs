@@ -1,6 +1,6 @@
 //! Finding the far ends of edges, once both ends are in the index.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use prost::Message;
 use tarn_proto::{AssetKind, EdgeType, names};
@@ -70,15 +70,15 @@ impl Finder {
             .map(|(other, ..)| (other.catalog.id, path))
     }
 
-    fn find(&mut self, db: &mut Db<'_>, owner: &Object, target: &Target) -> Result<Option<Object>> {
+    /// The id of the schema that a reference means.
+    fn schema(&mut self, db: &mut Db<'_>, owner: &Object, target: &Target) -> Result<Option<Id>> {
         let Some((catalog_id, path)) = self.place(owner.catalog_id, target) else { return Ok(None) };
         let key = (catalog_id, names::full_name(path), target.matches_case);
         if !self.schemas.contains_key(&key) {
-            let schema = child_meant(db, catalog_id, SCHEMA, &key.1, target.matches_case)?;
-            self.schemas.insert(key.clone(), schema.map(|schema| schema.id));
+            let namesakes = Namesakes::read(db, catalog_id, SCHEMA, [key.1.as_str()])?;
+            self.schemas.insert(key.clone(), namesakes.meant(&key.1, target.matches_case).map(|it| it.id));
         }
-        let Some(schema_id) = self.schemas[&key] else { return Ok(None) };
-        child_meant(db, schema_id, AssetKind::Table.into(), &target.table.table, target.matches_case)
+        Ok(self.schemas[&key])
     }
 }
 
@@ -87,23 +87,34 @@ fn has_left_under_its_name(object: &Object) -> bool {
     matches!(object.state, ObjectState::Removed | ObjectState::OutOfScope) && !object.is_parked()
 }
 
-/// The active row of that name, or else one that has left the index, so that its readers are still known.
-fn child_meant(
-    db: &mut Db<'_>,
-    parent_id: Id,
-    family: i32,
-    name: &str,
-    matches_case: bool,
-) -> Result<Option<Object>> {
-    if name.contains('\0') {
-        return Ok(None);
+/// Some children of one parent and family, by their names in lower case.
+struct Namesakes(HashMap<String, Vec<Object>>);
+
+impl Namesakes {
+    fn read<'a>(
+        db: &mut Db<'_>,
+        parent_id: Id,
+        family: i32,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Self> {
+        let folded: HashSet<String> =
+            names.into_iter().filter(|name| !name.contains('\0')).map(str::to_lowercase).collect();
+        let mut rows: HashMap<String, Vec<Object>> = HashMap::new();
+        for some in folded.iter().map(String::as_str).collect::<Vec<_>>().chunks(MAX_KEYS) {
+            for row in db.children_named(parent_id, some)?.into_iter().filter(|row| row.family == family) {
+                rows.entry(row.name_key.clone()).or_default().push(row);
+            }
+        }
+        Ok(Self(rows))
     }
-    let mut namesakes = db.children_named(parent_id, &[&name.to_lowercase()])?;
-    namesakes.retain(|object| object.family == family);
-    let (active, mut left): (Vec<Object>, Vec<Object>) =
-        namesakes.into_iter().partition(|object| object.state == ObjectState::Active);
-    left.retain(has_left_under_its_name);
-    Ok([active, left].into_iter().find_map(|rows| pick(rows, |object| &object.name, name, matches_case)))
+
+    /// The active row of that name, or else one that has left the index, so that its readers are still known.
+    fn meant(&self, name: &str, matches_case: bool) -> Option<&Object> {
+        let (active, mut left): (Vec<&Object>, Vec<&Object>) =
+            self.0.get(&name.to_lowercase())?.iter().partition(|object| object.state == ObjectState::Active);
+        left.retain(|object| has_left_under_its_name(object));
+        [active, left].into_iter().find_map(|rows| pick(rows, |object| &object.name, name, matches_case))
+    }
 }
 
 impl Db<'_> {
@@ -152,13 +163,24 @@ impl Db<'_> {
             catalogs: self.registrations(metalake_id)?.into_iter().map(described).collect(),
             schemas: HashMap::new(),
         };
+        let mut by_schema: BTreeMap<Id, Vec<(EdgeRow, Target)>> = BTreeMap::new();
         for edge in edges {
             let Some(owner) = owners.get(&edge.owner_id) else { continue };
-            // An edge to a row that has left gives way only to an active one.
-            if let Some(target) = finder.find(self, owner, &Target::decode(edge.reference.as_slice())?)?
-                && (target.state == ObjectState::Active || edge.target_id == UNRESOLVED)
-            {
-                found.push((edge, target.id));
+            let target = Target::decode(edge.reference.as_slice())?;
+            if let Some(schema_id) = finder.schema(self, owner, &target)? {
+                by_schema.entry(schema_id).or_default().push((edge, target));
+            }
+        }
+        for (schema_id, edges) in by_schema {
+            let names = edges.iter().map(|(_, target)| target.table.table.as_str());
+            let tables = Namesakes::read(self, schema_id, AssetKind::Table.into(), names)?;
+            for (edge, target) in edges {
+                // An edge to a row that has left gives way only to an active one.
+                if let Some(table) = tables.meant(&target.table.table, target.matches_case)
+                    && (table.state == ObjectState::Active || edge.target_id == UNRESOLVED)
+                {
+                    found.push((edge, table.id));
+                }
             }
         }
         Ok(found)
