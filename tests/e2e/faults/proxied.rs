@@ -139,7 +139,7 @@ impl Proxied {
             let bytes = self.recover(truth).await;
             let moment = Moment::AfterBytes((bytes as f64 * dice.f64()) as usize);
             // A single fault is the likelier one to go unnoticed, since all else looks well.
-            if is_fatal && hits.is_multiple_of(2) {
+            if is_fatal && (hits + misses).is_multiple_of(2) {
                 self.relay.harm_once(moment, harm);
             } else {
                 self.relay.harm_from(moment, harm);
