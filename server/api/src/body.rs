@@ -3,10 +3,13 @@
 use std::{
     pin::Pin,
     task::{Context, Poll},
+    time::Duration,
 };
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
+use futures::StreamExt;
+use http::Version;
 use http_body::{Frame, SizeHint};
 
 pub type Polled = Poll<Option<Result<Frame<Bytes>, axum::Error>>>;
@@ -47,4 +50,13 @@ impl<W: Watcher> HttpBody for Watched<W> {
 
 pub fn watched(body: Body, watcher: impl Watcher) -> Body {
     Body::new(Watched { body, watcher })
+}
+
+/// Waits briefly for the start of a request that is about to be refused. HTTP/2 takes small frames that
+/// arrive after their reply for an attack, and in the end closes the connection with all its other calls.
+pub async fn let_begin(version: Version, body: Body) {
+    const LONGEST_WAIT: Duration = Duration::from_millis(250);
+    if version == Version::HTTP_2 {
+        _ = tokio::time::timeout(LONGEST_WAIT, body.into_data_stream().next()).await;
+    }
 }

@@ -183,3 +183,17 @@ async fn connections_stop_short_of_the_limit_on_descriptors() {
     eventually("connections are taken again", async || get(&tarn, "/readyz").send().await.is_ok()).await;
     assert!(shed(&tarn, "connections").await > 0);
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_connection_outlasts_thousands_of_shed_calls() {
+    let tarn = start_taking("1").await;
+    let _held = unfinished_call(&tarn, 0).await;
+    eventually("the call is in flight", async || in_flight(&tarn, "calls").await == 1).await;
+    let client = tarn.client();
+    let call = async |_| {
+        let request = ListMetalakesRequest { page_size: 1, ..ListMetalakesRequest::default() };
+        let status = client.metalakes().list_metalakes(request).await.unwrap_err();
+        assert!(status.message().contains("try again in a moment"), "{status:?}");
+    };
+    futures::stream::iter(0..10_000).for_each_concurrent(64, call).await;
+}

@@ -20,7 +20,7 @@ use tarn_grpc::MAX_REQUEST_BYTES;
 use tokio::sync::oneshot;
 
 use crate::{
-    body::{Watcher, watched},
+    body::{Watcher, let_begin, watched},
     console,
     methods::method_at,
     probes, status,
@@ -67,6 +67,7 @@ impl Watcher for Share {}
 /// What is needed to answer a request once it has been handed on.
 struct Sender {
     uri: http::Uri,
+    version: Version,
     grpc_content_type: Option<HeaderValue>,
     /// HTTP/1 can stop a body only by closing the connection, and then the client may miss the reply.
     must_finish_sending: bool,
@@ -76,6 +77,7 @@ impl Sender {
     fn of(head: &Parts) -> Self {
         Self {
             uri: head.uri.clone(),
+            version: head.version,
             grpc_content_type: status::grpc_content_type(&head.headers).cloned(),
             must_finish_sending: head.version < Version::HTTP_2 && !head.headers.contains_key(header::EXPECT),
         }
@@ -87,6 +89,8 @@ impl Sender {
             let mut chunks = body.into_data_stream();
             let discard = async move { while let Some(Ok(_)) = chunks.next().await {} };
             _ = tokio::time::timeout(LONGEST_DISCARD, discard).await;
+        } else {
+            let_begin(self.version, body).await;
         }
         let message =
             format!("the server has as many {} in flight as it takes; try again in a moment", limit.name());
