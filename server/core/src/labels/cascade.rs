@@ -56,11 +56,7 @@ impl Db<'_> {
     /// The item as it is now, with its etag, if it is still the label's. Moving it changes that etag.
     fn still_labelled(&mut self, label: &Record<SavedLabel>, item_id: Id) -> Result<Option<(Item, String)>> {
         let Some(item) = self.item(item_id)? else { return Ok(None) };
-        if self.label_of(item_id)? != label.name {
-            return Ok(None);
-        }
-        self.check_label_unlocked(label)?;
-        self.require_idle(item_id, &item.words())?;
+        // Before the label, since on PostgreSQL a move can come between two reads.
         let etag = match item.kind {
             ItemKind::Tap => self.record::<SavedTap>(item_id)?.map(|it| it.etag()),
             ItemKind::Pipeline => self.record::<SavedPipeline>(item_id)?.map(|it| it.etag()),
@@ -68,6 +64,11 @@ impl Db<'_> {
             ItemKind::Flow => self.managed_by_id(item_id)?.map(|it| it.etag()),
             ItemKind::Label | ItemKind::Onboarding => None,
         };
+        if self.label_of(item_id)? != label.name {
+            return Ok(None);
+        }
+        self.check_label_unlocked(label)?;
+        self.require_idle(item_id, &item.words())?;
         Ok(etag.map(|etag| (item, etag)))
     }
 
