@@ -65,8 +65,11 @@ test("a user gets a group, a role and a key, and the audit log tells of it", asy
 
   await go(page, "Roles");
   await page.getByRole("link", { name: "shop_readers" }).click();
-  await page.getByRole("button", { name: "Revoke SELECT_TABLE on shop.main.customers" }).click();
-  await expect.poll(() => statusOf("customers")).toBe(200);
+  const revoke = page.getByRole("button", { name: "Revoke SELECT_TABLE on shop.main.customers" });
+  await revoke.click();
+  // Asking any sooner could add a denial to the audit log.
+  await expect(revoke).toHaveCount(0);
+  expect(await statusOf("customers")).toBe(200);
   await go(page, "API keys");
   await chooseAction(page, "weekly", "Revoke");
   await submitDialog(page, "Revoke key");
