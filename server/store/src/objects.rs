@@ -11,7 +11,7 @@ use diesel::{
 };
 
 use crate::{
-    Id, Result, Tx,
+    Id, MAX_KEYS, Result, Tx,
     prepared::Keyed,
     tables::{definitions, objects},
 };
@@ -170,9 +170,14 @@ impl Tx {
     }
 
     /// The children, in any state and of any family, that have one of these lower-case names.
-    pub fn children_named(&mut self, parent_id: Id, folded_names: &[&str]) -> Result<Vec<Object>> {
-        let children = objects::table.filter(objects::parent_id.eq(parent_id));
-        on_db!(self, |c| children.filter(objects::name_key.among(folded_names)).load(c))
+    /// There may be any number of names.
+    pub fn children_named(&mut self, parent_id: Id, folded_names: &[impl AsRef<str>]) -> Result<Vec<Object>> {
+        let (children, mut rows) = (objects::table.filter(objects::parent_id.eq(parent_id)), Vec::new());
+        let names: Vec<&str> = folded_names.iter().map(AsRef::as_ref).collect();
+        for some in names.chunks(MAX_KEYS) {
+            rows.extend(on_db!(self, |c| children.filter(objects::name_key.among(some)).load::<Object>(c))?);
+        }
+        Ok(rows)
     }
 
     /// Active children in order of name, of the given kinds.

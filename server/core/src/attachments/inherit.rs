@@ -57,13 +57,9 @@ fn outer_names(schema: &str) -> Vec<&str> {
 impl Db<'_> {
     /// The rows of these schemas, the innermost first.
     fn schemas_spelled(&mut self, catalog_id: Id, spellings: &[&str]) -> Result<Vec<Id>> {
-        let mut rows: Vec<Object> = Vec::new();
-        for spellings in spellings.chunks(MAX_KEYS) {
-            let folded: Vec<String> = spellings.iter().map(|name| name.to_lowercase()).collect();
-            let named =
-                self.children_named(catalog_id, &folded.iter().map(String::as_str).collect::<Vec<_>>())?;
-            rows.extend(named.into_iter().filter(|row| spellings.contains(&spelling(row.key()).as_str())));
-        }
+        let folded: Vec<String> = spellings.iter().map(|name| name.to_lowercase()).collect();
+        let mut rows = self.children_named(catalog_id, &folded)?;
+        rows.retain(|row| spellings.contains(&spelling(row.key()).as_str()));
         rows.sort_by_key(|row| row.name_key.len());
         Ok(rows.iter().rev().map(|row| row.id).collect())
     }

@@ -100,10 +100,9 @@ impl Namesakes {
         let folded: HashSet<String> =
             names.into_iter().filter(|name| !name.contains('\0')).map(str::to_lowercase).collect();
         let mut rows: HashMap<String, Vec<Object>> = HashMap::new();
-        for some in folded.iter().map(String::as_str).collect::<Vec<_>>().chunks(MAX_KEYS) {
-            for row in db.children_named(parent_id, some)?.into_iter().filter(|row| row.family == family) {
-                rows.entry(row.name_key.clone()).or_default().push(row);
-            }
+        let named = db.children_named(parent_id, &Vec::from_iter(folded))?;
+        for row in named.into_iter().filter(|row| row.family == family) {
+            rows.entry(row.name_key.clone()).or_default().push(row);
         }
         Ok(Self(rows))
     }

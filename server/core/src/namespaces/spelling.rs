@@ -4,7 +4,7 @@
 
 use tarn_connector::{Case, Connector, ErrorKind, Page, PageRequest};
 use tarn_proto::names::{self, AssetName, SchemaName};
-use tarn_store::{Id, MAX_KEYS, Object};
+use tarn_store::{Id, Object};
 
 use super::{Source, settle::LISTED_AT_ONCE};
 use crate::{Error, Result, db::Db, index::SCHEMA, paging::Pager};
@@ -52,11 +52,7 @@ impl Db<'_> {
     /// The rows that have the name of a schema, or of one that leads to it, in any case.
     fn schemas_alike(&mut self, catalog_id: Id, path: &[String]) -> Result<Vec<Object>> {
         let folded: Vec<String> = levels(path).iter().map(|level| level.to_lowercase()).collect();
-        let mut rows = Vec::new();
-        for some in folded.chunks(MAX_KEYS) {
-            let some: Vec<&str> = some.iter().map(String::as_str).collect();
-            rows.extend(self.children_named(catalog_id, &some)?);
-        }
+        let mut rows = self.children_named(catalog_id, &folded)?;
         rows.retain(|row| row.kind == SCHEMA);
         Ok(rows)
     }
