@@ -1,5 +1,5 @@
 # A data team's metalake. docs/terraform.md says how to install the provider. Then:
-#   export TARN_TOKEN=...
+#   export TARN_TOKEN=... TF_VAR_shop_password=... TF_VAR_rates_token=...
 #   terraform init
 #   terraform apply -var shop_url=postgres://reader@db.example.com/shop
 # Applying contacts no source. `tarn --metalake analytics run start shop` discovers the database.
