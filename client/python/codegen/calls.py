@@ -22,8 +22,8 @@ from google.protobuf import {modules}
 
 from . import v1
 from ._transport import Transport, filled
-from .iterators import Pager, Stream
-from .uploads import Source
+from ._iterators import Pager, Stream
+from ._uploads import Source
 
 
 class Api:

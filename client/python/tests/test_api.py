@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import pkgutil
 import re
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 from google.protobuf import json_format
 from launcher.instance import free_ports
 
+import tarn_client
 from tarn_client import Client, Stream, errors, v1
 from tarn_client.api import Api
 
@@ -37,6 +39,11 @@ def test_every_rpc_has_a_method_that_reaches_it(server):
                 reasons.add((type(error), error.reason))
     refusal = errors.InvalidArgumentError
     assert reasons == {(refusal, "INVALID_ARGUMENT"), (refusal, "INVALID_NAME")}
+
+
+def test_only_the_documented_modules_are_public():
+    modules = {it.name for it in pkgutil.iter_modules(tarn_client.__path__)}
+    assert {it for it in modules if it[0] != "_"} == {"api", "errors", "names", "v1"}
 
 
 def test_fields_replace_those_of_a_request_and_leave_it_unchanged(tarn):

@@ -8,10 +8,10 @@ with Client() as tarn:
 """
 
 from . import errors, names, v1
-from .client import Client
+from ._client import Client
+from ._iterators import Pager, Stream
+from ._sql import Rows, TruncatedWarning
 from .errors import TarnError
-from .iterators import Pager, Stream
-from .sql import Rows, TruncatedWarning
 
 __all__ = [
     "Client",

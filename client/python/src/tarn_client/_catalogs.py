@@ -11,9 +11,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from . import v1
 from ._enums import member, view
+from ._iterators import Pager
 from ._session import Session
 from .errors import InvalidArgumentError
-from .iterators import Pager
 from .names import Kind, Name
 
 

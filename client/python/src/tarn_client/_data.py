@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from . import v1
 from ._enums import member
+from ._iterators import Stream
 from ._session import Session
+from ._sql import Result, Rows
 from ._transport import filled
+from ._uploads import Source
 from .errors import DataLossError
-from .iterators import Stream
 from .names import Name
-from .sql import Result, Rows
-from .uploads import Source
 
 if TYPE_CHECKING:
     import pyarrow

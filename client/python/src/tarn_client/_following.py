@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
+from ._iterators import Stream
 from .errors import UnavailableError
-from .iterators import Stream
 
 Reply = TypeVar("Reply")
 

@@ -7,8 +7,8 @@ from typing import Literal
 from . import names, v1
 from ._enums import member
 from ._following import Following
+from ._iterators import Pager, Stream
 from ._session import Session
-from .iterators import Pager, Stream
 from .names import Kind, Name
 
 

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from . import v1
 from ._following import Following
+from ._iterators import Stream
 from ._session import Session
 from .api import Api
 from .errors import DeadlineExceededError, NotFoundError, RunError
-from .iterators import Stream
 
 _UNDER_WAY = (v1.RUN_STATE_UNSPECIFIED, v1.RUN_STATE_QUEUED, v1.RUN_STATE_RUNNING)
 

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
+from ._iterators import Pager, Stream
 from ._settings import Settings
 from ._status import translated
+from ._uploads import Source, Upload
 from .errors import InvalidArgumentError
-from .iterators import Pager, Stream
-from .uploads import Source, Upload
 
 Request = TypeVar("Request", bound=Message)
 Reply = TypeVar("Reply", bound=Message)

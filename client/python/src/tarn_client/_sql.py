@@ -9,9 +9,9 @@ from decimal import Decimal
 from typing import Any
 
 from . import v1
+from ._iterators import Stream
 from ._values import converter
 from .errors import UnavailableError
-from .iterators import Stream
 
 
 class TruncatedWarning(UserWarning):
