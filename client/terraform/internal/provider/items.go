@@ -122,8 +122,6 @@ var flowKind = resourceKind{
 	},
 }
 
-var description = attr.Text("description", "Free text.")
-
 // dropImpliedProviders leaves out the provider that the server copies from a source's connection.
 func dropImpliedProviders(t *task, ingestion *pb.Ingestion) {
 	declared, _ := t.values["sources"].([]any)

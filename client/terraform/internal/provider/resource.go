@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"strings"
@@ -253,31 +252,4 @@ func (r *managed) report(t *task, verb string, err error, diagnostics *diag.Diag
 
 func store(state *tfsdk.State, values attr.Object) {
 	state.Raw = attr.ToTerraform(state.Schema.Type().TerraformType(context.Background()), values)
-}
-
-// note is a resource's private state. It tells of outside changes to what cannot be read back.
-type note struct {
-	IsKnown bool `json:"known"`
-	// Etag is the one that the last apply or the import left.
-	Etag       string `json:"etag"`
-	IsOutdated bool   `json:"outdated"`
-}
-
-const noteKey = "tarn"
-
-type privateState interface {
-	GetKey(context.Context, string) ([]byte, diag.Diagnostics)
-	SetKey(context.Context, string, []byte) diag.Diagnostics
-}
-
-func recall(ctx context.Context, private privateState) (kept note) {
-	if encoded, _ := private.GetKey(ctx, noteKey); json.Unmarshal(encoded, &kept) != nil {
-		return note{}
-	}
-	return kept
-}
-
-func (n note) keep(ctx context.Context, private privateState, diagnostics *diag.Diagnostics) {
-	encoded, _ := json.Marshal(n) // It has nothing that can fail.
-	diagnostics.Append(private.SetKey(ctx, noteKey, encoded)...)
 }
