@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tarn_proto::{Change, Properties};
 use tarn_test_support::{
     Export, Harm, Moment, RealServer, Relay, Tarn, run_sql,
-    unity::{FakeUnity, Flavor},
+    unity::{FakeUnity, Fault, Flavor},
 };
 
 use crate::{
@@ -309,4 +309,23 @@ async fn a_failed_column_read_keeps_the_columns() {
     assert_eq!(tarn.json("tag objects pii").await[0]["column"], "b");
     let changes: Vec<Change> = tarn.client().list_changes(0).try_collect().await.unwrap();
     assert!(changes.iter().all(|change| run["name"] != change.run.as_str()), "{changes:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs a real server"]
+async fn a_topic_is_changed_and_dropped_while_its_registry_fails() {
+    let (tarn, registry) = (start().await, FakeUnity::start(Flavor::OpenSource).await);
+    registry.fail(|_| true, Fault::unavailable());
+    let (brokers, url) = (RealServer::shared("kafka").get("plaintext"), registry.url());
+    let settings = format!("-p bootstrap.servers={brokers} -p schema.registry.url={url} -p max_retries=0");
+    tarn.json(&format!("catalog create events --provider kafka {settings}")).await;
+    let topic = format!("events.default.unregistered_{}", fastrand::u32(..));
+    tarn.json(&format!("asset create {topic}")).await;
+
+    tarn.run(&format!("asset get {topic}")).await.exits(1).saying("schema registry");
+    tarn.json(&format!("asset alter {topic} --partition-count 2")).await;
+    let refusal = tarn.run(&format!("asset alter {topic} --rename other")).await.exits(1).stderr;
+    assert_eq!(refusal.matches("tarn provider describe").count(), 1, "{refusal}");
+    tarn.run(&format!("asset delete {topic}")).await.exits(0);
+    tarn.run("asset get events.default.never_made").await.exits(1).saying("topic never_made does not exist");
 }

@@ -35,6 +35,7 @@ mod llm;
 mod managed;
 mod mcp;
 mod namespaces;
+mod native_keys;
 mod onboarding;
 mod pipelines;
 mod policies;

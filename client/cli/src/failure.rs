@@ -96,7 +96,9 @@ fn hint(error: &tarn_client::Error, options: &Options) -> Option<String> {
         Code::Unimplemented | Code::Unknown if error.reason.is_empty() => {
             "check that --url or TARN_URL names a Tarn server that is as new as this command"
         }
-        Code::Unimplemented => "`tarn provider describe PROVIDER` shows what a provider can do",
+        Code::Unimplemented if !error.message.contains("tarn provider describe") => {
+            "`tarn provider describe PROVIDER` shows what a provider can do"
+        }
         _ => return None,
     };
     Some(hint.to_owned())

@@ -3,13 +3,10 @@
 use std::{
     pin::Pin,
     task::{Context, Poll},
-    time::Duration,
 };
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
-use futures::StreamExt;
-use http::Version;
 use http_body::{Frame, SizeHint};
 
 pub type Polled = Poll<Option<Result<Frame<Bytes>, axum::Error>>>;
@@ -23,11 +20,20 @@ pub trait Watcher: Send + Unpin + 'static {
     fn poll(&mut self, body: &mut Body, context: &mut Context<'_>) -> Polled {
         poll_next(body, context)
     }
+
+    /// Gets what the reader has left of the body.
+    fn end(&mut self, _rest: Body) {}
 }
 
-struct Watched<W> {
+struct Watched<W: Watcher> {
     body: Body,
     watcher: W,
+}
+
+impl<W: Watcher> Drop for Watched<W> {
+    fn drop(&mut self) {
+        self.watcher.end(std::mem::take(&mut self.body));
+    }
 }
 
 impl<W: Watcher> HttpBody for Watched<W> {
@@ -50,13 +56,4 @@ impl<W: Watcher> HttpBody for Watched<W> {
 
 pub fn watched(body: Body, watcher: impl Watcher) -> Body {
     Body::new(Watched { body, watcher })
-}
-
-/// Waits briefly for the start of a request that is about to be refused. HTTP/2 takes small frames that
-/// arrive after their reply for an attack, and in the end closes the connection with all its other calls.
-pub async fn let_begin(version: Version, body: Body) {
-    const LONGEST_WAIT: Duration = Duration::from_millis(250);
-    if version == Version::HTTP_2 {
-        _ = tokio::time::timeout(LONGEST_WAIT, body.into_data_stream().next()).await;
-    }
 }

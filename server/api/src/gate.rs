@@ -11,7 +11,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{HeaderMap, Uri, header, uri::Authority};
 use tarn_core::{Caller, Code, Core, Error, Result};
 
-use crate::{body::let_begin, console, gravitino, sign_in, status};
+use crate::{console, gravitino, sign_in, status};
 
 fn is_public(path: &str) -> bool {
     matches!(path, "/healthz" | "/readyz")
@@ -92,7 +92,6 @@ pub async fn admit(State(core): State<Core>, request: Request, next: Next) -> Re
             if matches!(error.code, Code::Unauthenticated | Code::PermissionDenied) {
                 core.record_failed_authentication(&error).await;
             }
-            let_begin(head.version, body).await;
             status::refusal(head.uri.path(), status::grpc_content_type(&head.headers), error)
         }
     }

@@ -2,11 +2,7 @@
 
 use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
-use crate::{
-    Id, Result, Tx,
-    prepared::{Keyed, WithNumbers},
-    tables::edges,
-};
+use crate::{Id, Result, Tx, prepared::Keyed, tables::edges};
 
 /// The target of an edge whose other end is not in the index.
 pub const UNRESOLVED: Id = 0;
@@ -71,11 +67,10 @@ impl Tx {
     }
 
     pub fn resolve_edge(&mut self, edge: &EdgeRow, target_id: Id) -> Result<()> {
-        let update = WithNumbers(
+        self.execute_with(
             "UPDATE edges SET target_id = ? WHERE owner_id = ? AND ordinal = ?",
             [target_id, edge.owner_id, edge.ordinal.into()],
-        );
-        on_db!(self, |c| c.execute_returning_count(&update)).map(drop)
+        )
     }
 
     pub fn delete_edges_of(&mut self, owner_ids: &[Id]) -> Result<()> {

@@ -55,6 +55,7 @@ pub mod lineage;
 pub mod managed;
 mod meta;
 mod migrate;
+mod native_keys;
 mod objects;
 pub mod owners;
 pub mod pipelines;

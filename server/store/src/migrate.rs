@@ -5,8 +5,8 @@ use crate::{Error, Result, Tx};
 struct Migration {
     /// For both databases.
     shared: &'static [&'static str],
-    sqlite_only: &'static str,
-    postgres_only: &'static str,
+    sqlite_only: &'static [&'static str],
+    postgres_only: &'static [&'static str],
     /// The oldest format whose binaries can still use the store afterwards. Keeping it low is what
     /// lets replicas be upgraded one by one, and rolled back.
     oldest_usable_by: usize,
@@ -31,8 +31,14 @@ const MIGRATIONS: &[Migration] = &[Migration {
         include_str!("../migrations/0001/taps.sql"),
         include_str!("../migrations/0001/webhooks.sql"),
     ],
-    sqlite_only: include_str!("../migrations/0001/search_sqlite.sql"),
-    postgres_only: include_str!("../migrations/0001/search_postgres.sql"),
+    sqlite_only: &[
+        include_str!("../migrations/0001/search_sqlite.sql"),
+        include_str!("../migrations/0001/native_keys_sqlite.sql"),
+    ],
+    postgres_only: &[
+        include_str!("../migrations/0001/search_postgres.sql"),
+        include_str!("../migrations/0001/native_keys_postgres.sql"),
+    ],
     oldest_usable_by: 1,
 }];
 
@@ -61,9 +67,9 @@ impl Tx {
         for (index, migration) in MIGRATIONS.iter().enumerate().take(format).skip(applied) {
             let shared = migration.shared.concat();
             self.execute(&if self.is_sqlite() {
-                for_sqlite(&shared) + migration.sqlite_only
+                for_sqlite(&shared) + &migration.sqlite_only.concat()
             } else {
-                shared + migration.postgres_only
+                shared + &migration.postgres_only.concat()
             })?;
             self.set_meta("format", &(index + 1).to_string())?;
             self.set_meta("oldest_usable_by", &migration.oldest_usable_by.to_string())?;

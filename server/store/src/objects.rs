@@ -3,7 +3,6 @@
 use diesel::{
     backend::Backend,
     deserialize::{self, FromSql, FromSqlRow},
-    dsl::sql,
     expression::AsExpression,
     prelude::*,
     serialize::{self, Output, ToSql},
@@ -202,12 +201,6 @@ impl Tx {
         on_db!(self, |c| page.load(c))
     }
 
-    /// In any state and any metalake. Hashes can collide, so compare what they stand for.
-    pub fn objects_by_native_key(&mut self, keys: &[i64]) -> Result<Vec<Object>> {
-        let indexed = objects::table.filter(sql::<Bool>("native_key <> 0"));
-        on_db!(self, |c| indexed.clone().filter(objects::native_key.among(keys)).load(c))
-    }
-
     /// Every child, in any state.
     pub fn children(&mut self, parent_id: Id) -> Result<Vec<Object>> {
         on_db!(self, |c| objects::table
@@ -223,10 +216,12 @@ impl Tx {
     }
 
     pub fn insert_objects(&mut self, rows: &[Object]) -> Result<()> {
-        insert_rows!(self, objects::table, rows)
+        insert_rows!(self, objects::table, rows)?;
+        self.add_native_keys(rows)
     }
 
     pub fn update_object(&mut self, object: &Object) -> Result<()> {
+        self.change_native_key(object)?;
         on_db!(self, |c| diesel::update(objects::table.find(object.id)).set(object).execute(c)).map(drop)
     }
 

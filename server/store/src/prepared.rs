@@ -4,7 +4,7 @@
 use std::marker::PhantomData;
 
 use diesel::{
-    QueryResult,
+    Connection, QueryResult,
     backend::Backend,
     expression::{AppearsOnTable, Expression, ValidGrouping},
     pg::Pg,
@@ -13,6 +13,8 @@ use diesel::{
     sql_types::{Array, BigInt, Bool, HasSqlType},
     sqlite::Sqlite,
 };
+
+use crate::{Result, Tx};
 
 /// A longer list pays for its own parsing, and its statement would be large to keep.
 const LONGEST_KEPT_LIST: usize = 128;
@@ -109,8 +111,18 @@ impl<Mark, Q: QueryFragment<B>, B: Backend> QueryFragment<B> for Fixed<Mark, Q> 
     }
 }
 
-/// A statement that diesel would not keep prepared, such as an update. It has a `?` for each number.
-pub(crate) struct WithNumbers<const N: usize>(pub &'static str, pub [i64; N]);
+struct WithNumbers<const N: usize>(&'static str, [i64; N]);
+
+impl Tx {
+    /// For a statement that diesel would not keep prepared, such as an update. It has a `?` for each number.
+    pub(crate) fn execute_with<const N: usize>(
+        &mut self,
+        statement: &'static str,
+        numbers: [i64; N],
+    ) -> Result<()> {
+        on_db!(self, |c| c.execute_returning_count(&WithNumbers(statement, numbers))).map(drop)
+    }
+}
 
 impl<const N: usize> QueryId for WithNumbers<N> {
     type QueryId = ();

@@ -25,6 +25,7 @@ impl Tx {
             self.purge_ownerships(ids)?;
             self.purge_lineage(ids)?;
             self.purge_search(ids)?;
+            self.purge_native_keys(ids)?;
             self.delete_claims(ids, None)?;
             self.delete_edges_of(ids)?;
             self.unresolve_edges_to(ids)?;

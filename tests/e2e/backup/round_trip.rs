@@ -4,13 +4,16 @@ use std::{collections::BTreeMap, fs, os::unix::fs::PermissionsExt};
 
 use rusqlite::{Connection, types::Value as Cell};
 use serde_json::{Value, json};
-use tarn_test_support::{Output, RealServer, Setup, Tarn, run_sql};
+use tarn_test_support::{
+    Output, RealServer, Setup, Tarn, run_sql,
+    unity::{FakeUnity, Flavor},
+};
 
 use super::{
     FIXTURE_DATA_DIR, back_up, each, line_of, manifest_of, on_store, parts_of, populated, postgres, restore,
     restored, serve, sqlite, text,
 };
-use crate::setup;
+use crate::{discovery::Lake, setup};
 
 const QUESTIONS: &str = "export; search main; search checkout; search tag:pii; search tag:finance; \
     search größen; search column:email; search label:sales; search kind:job; history shop.main.orders; \
@@ -98,6 +101,21 @@ async fn only_the_store_moves_when_the_data_directory_stays_and_each_row_comes_b
     }
     restore(&embedded, &back_up(&shared).await).await.exits(0);
     assert_eq!(rows_in(&embedded), before);
+}
+
+#[tokio::test]
+async fn a_table_that_is_renamed_after_the_backup_is_still_known_by_its_native_id() {
+    let (old, unity) = (setup().await, FakeUnity::start(Flavor::OpenSource).await);
+    let mut command = old.serve(&[]);
+    command.env("TARN_MASTER_KEY", line_of("master.key"));
+    unity.seed_shop();
+    let mut lake = Lake { tarn: old.launch(command).await, unity };
+    lake.ingest(&[], 0).await;
+
+    lake.tarn = restored(setup().await, &back_up(&old).await).await;
+    lake.unity.rename_table("shop.sales.orders", "shop.sales.purchases");
+    let counts = &lake.ingest(&[], 0).await["counts"];
+    assert_eq!([&counts["renamed"], &counts["added"], &counts["removed"]], ["1", "0", "0"]);
 }
 
 fn columns_in_manifest(manifest: &Value) -> Vec<String> {

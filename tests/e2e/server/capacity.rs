@@ -197,3 +197,22 @@ async fn a_connection_outlasts_thousands_of_shed_calls() {
     };
     futures::stream::iter(0..10_000).for_each_concurrent(64, call).await;
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_connection_outlasts_thousands_of_calls_that_are_answered_unread() {
+    let tarn = crate::start().await;
+    let channel = Endpoint::from_shared(tarn.url.clone()).unwrap().connect().await.unwrap();
+    for (token, code) in [("wrong", Code::Unauthenticated), (TOKEN, Code::Unimplemented)] {
+        let call = async |_| {
+            let mut request =
+                tonic::Request::new(ListMetalakesRequest { page_size: 1, ..Default::default() });
+            request.metadata_mut().insert("authorization", format!("Bearer {token}").parse().unwrap());
+            let mut client = tonic::client::Grpc::new(channel.clone());
+            client.ready().await.unwrap();
+            let path = "/tarn.v1.MetalakeService/NoSuchMethod".parse().unwrap();
+            let reply = client.unary::<_, (), _>(request, path, tonic_prost::ProstCodec::default()).await;
+            assert_eq!(reply.as_ref().unwrap_err().code(), code, "{reply:?}");
+        };
+        futures::stream::iter(0..10_000).for_each_concurrent(64, call).await;
+    }
+}

@@ -153,6 +153,12 @@ impl Target {
         if name.kind != AssetKind::Unspecified {
             return Ok(name);
         }
+        // A get can fail where the change would not. Only a table has to be told from a view.
+        if let [kind] = self.kinds_to_try(client, &name.schema.catalog).await?[..]
+            && kind != AssetKind::Table
+        {
+            return Ok(AssetName { kind, ..name });
+        }
         let found = self.find(client, View::Live, None, usize::MAX).await?;
         if let [asset] = found.as_slice() {
             return Ok(AssetName { kind: asset.kind(), ..name });

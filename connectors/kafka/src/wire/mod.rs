@@ -40,6 +40,9 @@ pub fn check(code: i16, message: Option<&StrBytes>, about: &str) -> Result<()> {
         _ if error.is_retriable() => ErrorKind::Unavailable,
         _ => ErrorKind::Source,
     };
+    if kind == ErrorKind::NotFound {
+        return Err(Error::new(kind, format!("{about} does not exist")));
+    }
     let detail = message.filter(|message| !message.is_empty()).map(|message| format!(": {message}"));
     Err(Error::new(kind, format!("{about}: Kafka answered {error}{}", detail.unwrap_or_default())))
 }

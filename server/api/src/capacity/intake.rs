@@ -58,11 +58,31 @@ pub enum Tally {
     Streamed(Messages),
 }
 
+/// A body that its call did not read to the end.
+pub enum Leftover {
+    Unread(Body),
+    /// What is left of one that does not fit.
+    Overflow(Body),
+}
+
 pub struct Intake {
-    pub tally: Tally,
-    pub share: Arc<Share>,
-    /// Gets what is left of a body that does not fit.
-    pub overflow: Option<oneshot::Sender<Body>>,
+    tally: Tally,
+    share: Arc<Share>,
+    has_begun: bool,
+    leftover: Option<oneshot::Sender<Leftover>>,
+}
+
+impl Intake {
+    pub fn new(tally: Tally, share: Arc<Share>) -> (Self, oneshot::Receiver<Leftover>) {
+        let (sender, leftover) = oneshot::channel();
+        (Self { tally, share, has_begun: false, leftover: Some(sender) }, leftover)
+    }
+
+    fn hand_back(&mut self, leftover: Leftover) {
+        if let Some(sender) = self.leftover.take() {
+            _ = sender.send(leftover);
+        }
+    }
 }
 
 fn failed(why: &'static str) -> Polled {
@@ -97,16 +117,21 @@ impl Watcher for Intake {
             ready!(self.tally.poll_silence(context));
             return failed("the rest of the body did not come");
         };
+        self.has_begun = true;
         if let Some(Ok(frame)) = &next
             && let Some(data) = frame.data_ref()
             && !self.share.grow_to(self.tally.take_in(data).saturating_sub(FREE_BYTES))
         {
-            if let Some(overflow) = self.overflow.take() {
-                _ = overflow.send(std::mem::take(body));
-            }
+            self.hand_back(Leftover::Overflow(std::mem::take(body)));
             return failed("the server has no room for the body");
         }
         Poll::Ready(next)
+    }
+
+    fn end(&mut self, rest: Body) {
+        if !self.has_begun {
+            self.hand_back(Leftover::Unread(rest));
+        }
     }
 }
 

@@ -13,14 +13,13 @@ use axum::{
 };
 use futures::StreamExt;
 use http::{HeaderValue, Version, header, request::Parts};
-use intake::{Intake, Messages, Tally};
+use intake::{Intake, Leftover, Messages, Tally};
 use limit::{Limit, Share};
 use tarn_core::{Code, Core, Error};
 use tarn_grpc::MAX_REQUEST_BYTES;
-use tokio::sync::oneshot;
 
 use crate::{
-    body::{Watcher, let_begin, watched},
+    body::{Watcher, watched},
     console,
     methods::method_at,
     probes, status,
@@ -63,6 +62,15 @@ impl Capacity {
 
 /// A stream keeps its share for as long as it has replies.
 impl Watcher for Share {}
+
+/// Waits briefly for the start of a request that is answered unread. HTTP/2 takes small frames that
+/// arrive after their reply for an attack, and in the end closes the connection with all its other calls.
+async fn let_begin(version: Version, body: Body) {
+    const LONGEST_WAIT: Duration = Duration::from_millis(250);
+    if version == Version::HTTP_2 {
+        _ = tokio::time::timeout(LONGEST_WAIT, body.into_data_stream().next()).await;
+    }
+}
 
 /// What is needed to answer a request once it has been handed on.
 struct Sender {
@@ -125,13 +133,19 @@ pub async fn shed_excess(State(capacity): State<Arc<Capacity>>, request: Request
         Tally::Whole { bytes: 0, silence: None }
     };
     // Kept here too, since what was read from the body outlives it.
-    let (bytes, (overflow, mut overflowed)) = (Arc::new(Share::empty(&capacity.bytes)), oneshot::channel());
-    let body = watched(body, Intake { tally, share: bytes.clone(), overflow: Some(overflow) });
-    let response = next.run(Request::from_parts(head, body)).await;
+    let bytes = Arc::new(Share::empty(&capacity.bytes));
+    let (intake, mut leftover) = Intake::new(tally, bytes.clone());
+    let response = next.run(Request::from_parts(head, watched(body, intake))).await;
     drop(bytes);
-    if let Ok(rest) = overflowed.try_recv() {
-        drop(place);
-        return sender.turn_away(&capacity.bytes, rest).await;
+    let Ok(leftover) = leftover.try_recv() else {
+        return if streams_out { response.map(|body| watched(body, place)) } else { response };
+    };
+    drop(place);
+    match leftover {
+        Leftover::Overflow(rest) => sender.turn_away(&capacity.bytes, rest).await,
+        Leftover::Unread(body) => {
+            let_begin(sender.version, body).await;
+            response
+        }
     }
-    if streams_out { response.map(|body| watched(body, place)) } else { response }
 }

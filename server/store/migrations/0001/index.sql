@@ -40,7 +40,6 @@ CREATE TABLE objects (
     native_key BIGINT NOT NULL,
     location_key BIGINT NOT NULL
 );
-CREATE INDEX objects_by_native_key ON objects (native_key) WHERE native_key <> 0;
 CREATE INDEX objects_by_location_key ON objects (location_key) WHERE location_key <> 0;
 CREATE UNIQUE INDEX objects_by_name ON objects (parent_id, name_key, case_key, family);
 

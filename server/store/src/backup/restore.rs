@@ -16,6 +16,7 @@ impl Tx {
     /// Upgrades the tables, and frees all that the old store's servers held.
     pub fn take_over_loaded_rows(&mut self) -> Result<()> {
         self.migrate()?;
+        self.file_all_native_keys()?;
         for counter in ["id", "change", "run"] {
             self.advance(counter, NUMBERS_SKIPPED)?;
         }

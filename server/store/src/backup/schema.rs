@@ -7,8 +7,9 @@ use diesel::{prelude::*, sql_types::Text};
 
 use crate::{Error, FORMAT, Location, Result, Tx};
 
-/// The search index differs between the databases, and is made again from the assets.
-const REBUILT: [&str; 3] = ["search_terms", "search_blocks", "search_scopes"];
+const SQLITE_ONLY: &str = "native_keys";
+/// These indexes differ between the databases, and are made again from the assets.
+const REBUILT: [&str; 4] = ["search_terms", "search_blocks", "search_scopes", SQLITE_ONLY];
 
 /// Shadow tables are FTS5's own.
 const COLUMNS: &str = "
@@ -85,6 +86,7 @@ impl Tx {
     pub fn start_over_at(&mut self, format: usize) -> Result<()> {
         let mut present = declared_in(FORMAT)?;
         present.dedup_by(|one, other| one.table_name == other.table_name);
+        present.retain(|column| self.is_sqlite() || column.table_name != SQLITE_ONLY);
         for Declared { table_name, .. } in present {
             self.execute(&format!("DROP TABLE \"{table_name}\""))?;
         }
