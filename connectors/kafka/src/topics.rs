@@ -198,7 +198,7 @@ fn read_partitions(asset: &mut Asset, topic: Option<&MetadataResponseTopic>) -> 
 
 fn read_configs(asset: &mut Asset, result: Option<&DescribeConfigsResult>) -> Result<()> {
     let result = result.ok_or_else(|| left_out(&asset.short_name))?;
-    let about = format!("the configs of topic {}", asset.short_name);
+    let about = format!("the configuration of topic {}", asset.short_name);
     check(result.error_code, result.error_message.as_ref(), &about)?;
     for config in result.configs.iter().filter(|config| config.config_source == SET_ON_TOPIC) {
         // The broker withholds the value of a sensitive config.
