@@ -315,7 +315,7 @@ async fn a_failed_column_read_keeps_the_columns() {
 #[ignore = "needs a real server"]
 async fn a_topic_is_changed_and_dropped_while_its_registry_fails() {
     let (tarn, registry) = (start().await, FakeUnity::start(Flavor::OpenSource).await);
-    registry.fail(|_| true, Fault::unavailable());
+    registry.intercept(|_| Some(Fault::unavailable()));
     let (brokers, url) = (RealServer::shared("kafka").get("plaintext"), registry.url());
     let settings = format!("-p bootstrap.servers={brokers} -p schema.registry.url={url} -p max_retries=0");
     tarn.json(&format!("catalog create events --provider kafka {settings}")).await;
