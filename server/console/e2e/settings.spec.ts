@@ -49,6 +49,8 @@ test("a user gets a group, a role and a key, and the audit log tells of it", asy
   await go(page, "API keys");
   await begin(page, "key", "weekly");
   await page.getByLabel("User", { exact: true }).selectOption("reporter");
+  await page.getByText("Narrow what it may do").click();
+  await expect(page.getByLabel("Label", { exact: true })).toHaveAttribute("placeholder", "Any");
   await page.getByRole("button", { name: "Create" }).click();
   const token = await page.getByRole("group", { name: "Token" }).innerText();
   await submitDialog(page, "Done");

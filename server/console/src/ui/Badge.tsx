@@ -1,5 +1,5 @@
 import clsx from "clsx";
-import { X, type LucideIcon } from "lucide-react";
+import { CircleDashed, LoaderCircle, X, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import styles from "./Badge.module.css";
 
@@ -8,17 +8,16 @@ export type Tone = "neutral" | "accent" | "success" | "warning" | "danger";
 interface BadgeProps {
   tone?: Tone;
   icon?: LucideIcon;
-  spin?: boolean;
   title?: string;
   /** Gives the badge a button that takes it away. */
   remove?: { label: string; onClick: () => void };
   children: ReactNode;
 }
 
-export function Badge({ tone = "neutral", icon: Icon, spin, title, remove, children }: BadgeProps) {
+export function Badge({ tone = "neutral", icon: Icon, title, remove, children }: BadgeProps) {
   return (
     <span className={clsx(styles.badge, styles[tone])} title={title}>
-      {Icon && <Icon size={12} className={clsx(spin && "spin")} />}
+      {Icon && <Icon size={12} className={clsx(Icon === LoaderCircle && "spin")} />}
       <span className="truncate">{children}</span>
       {remove && (
         <button type="button" className={styles.remove} aria-label={remove.label} onClick={remove.onClick}>
@@ -26,5 +25,17 @@ export function Badge({ tone = "neutral", icon: Icon, spin, title, remove, child
         </button>
       )}
     </span>
+  );
+}
+
+export type StateLook = [Tone, LucideIcon];
+
+/** Where some work stands. Without a look, it has yet to begin. */
+export function StateBadge({ look, children }: { look: StateLook | undefined; children: string }) {
+  const [tone, icon] = look ?? ["neutral", CircleDashed];
+  return (
+    <Badge tone={tone} icon={icon}>
+      {children}
+    </Badge>
   );
 }

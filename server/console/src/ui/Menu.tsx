@@ -1,8 +1,7 @@
 import * as Dropdown from "@radix-ui/react-dropdown-menu";
-import * as Floating from "@radix-ui/react-popover";
 import clsx from "clsx";
 import { Check, Ellipsis, type LucideIcon } from "lucide-react";
-import type { ReactElement, ReactNode } from "react";
+import type { ReactElement } from "react";
 import { IconButton } from "./Button";
 import styles from "./Menu.module.css";
 
@@ -59,33 +58,5 @@ function Item({ label, icon: Icon, onSelect, danger, disabled, checked, separate
         {checked && <Check />}
       </Dropdown.Item>
     </>
-  );
-}
-
-/** A small panel beside the button that opens it. */
-export function Popover({
-  label,
-  trigger,
-  children,
-}: {
-  label: string;
-  trigger: ReactElement;
-  children: ReactNode;
-}) {
-  return (
-    <Floating.Root>
-      <Floating.Trigger asChild>{trigger}</Floating.Trigger>
-      <Floating.Portal>
-        <Floating.Content
-          aria-label={label}
-          className={styles.popover}
-          align="start"
-          sideOffset={4}
-          collisionPadding={8}
-        >
-          {children}
-        </Floating.Content>
-      </Floating.Portal>
-    </Floating.Root>
   );
 }

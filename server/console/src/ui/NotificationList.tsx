@@ -1,14 +1,13 @@
-import { useSyncExternalStore } from "react";
 import { Notice } from "./Notice";
 import styles from "./Notice.module.css";
-import { notifications } from "./notifications";
+import { dismissNotification, useNotifications } from "./notifications";
 
 export function Notifications() {
-  const shown = useSyncExternalStore(notifications.subscribe, notifications.current);
+  const shown = useNotifications();
   return (
     <section className={styles.notifications} aria-label="Notifications" aria-live="polite">
       {shown.map(({ id, tone, title, detail }) => (
-        <Notice key={id} tone={tone} title={title} onDismiss={() => notifications.dismiss(id)}>
+        <Notice key={id} tone={tone} title={title} onDismiss={() => dismissNotification(id)}>
           {detail}
         </Notice>
       ))}

@@ -1,17 +1,9 @@
-import {
-  Ban,
-  CircleCheck,
-  CircleDashed,
-  CircleX,
-  LoaderCircle,
-  TriangleAlert,
-  type LucideIcon,
-} from "lucide-react";
+import { Ban, CircleCheck, CircleX, LoaderCircle, TriangleAlert } from "lucide-react";
 import { RunState } from "@proto/run_pb";
-import { Badge, type Tone } from "./Badge";
+import { StateBadge, type StateLook } from "./Badge";
 import { enumLabel } from "./format";
 
-const LOOKS: Partial<Record<RunState, [Tone, LucideIcon]>> = {
+const LOOKS: Partial<Record<RunState, StateLook>> = {
   [RunState.RUNNING]: ["accent", LoaderCircle],
   [RunState.SUCCEEDED]: ["success", CircleCheck],
   [RunState.PARTIAL]: ["warning", TriangleAlert],
@@ -24,10 +16,5 @@ export function isActive(state: RunState): boolean {
 }
 
 export function RunStatus({ state }: { state: RunState }) {
-  const [tone, icon] = LOOKS[state] ?? ["neutral", CircleDashed];
-  return (
-    <Badge tone={tone} icon={icon} spin={state === RunState.RUNNING}>
-      {enumLabel(RunState, state) || "Never run"}
-    </Badge>
-  );
+  return <StateBadge look={LOOKS[state]}>{enumLabel(RunState, state) || "Never run"}</StateBadge>;
 }

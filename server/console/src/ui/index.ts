@@ -15,6 +15,7 @@ export * from "./notifications";
 export * from "./Page";
 export * from "./RowsGrid";
 export * from "./RunStatus";
+export { describeSchedule, draftOf, scheduleOf } from "./schedule-draft";
 export * from "./ScheduleEditor";
 export * from "./states";
 export * from "./Tabs";

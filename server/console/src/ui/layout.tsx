@@ -63,6 +63,12 @@ export function Facts({ entries }: { entries: [name: string, value: ReactNode][]
   );
 }
 
+/** Keys and their values, in the order of the keys. */
+export function PropertyList({ properties }: { properties: Record<string, string> }) {
+  const entries = Object.entries(properties).sort(([a], [b]) => a.localeCompare(b));
+  return <Facts entries={entries.map(([key, value]) => [key, <code>{value}</code>])} />;
+}
+
 /** A strip of `Stat`s. */
 export function Stats({ children }: { children: ReactNode }) {
   return <div className={styles.stats}>{children}</div>;

@@ -1,3 +1,5 @@
+import { createStore } from "./store";
+
 export interface Notification {
   id: number;
   tone: "success" | "warning" | "danger";
@@ -6,35 +8,27 @@ export interface Notification {
 }
 
 const SUCCESS_MILLISECONDS = 4000;
-const listeners = new Set<() => void>();
-let shown: Notification[] = [];
+const store = createStore<Notification[]>([]);
 let lastId = 0;
 
-function show(next: Notification[]): void {
-  shown = next;
-  listeners.forEach((listener) => listener());
+export const useNotifications = store.useValue;
+
+export function dismissNotification(id: number): void {
+  store.update((shown) => shown.filter((other) => other.id !== id));
 }
 
 function add(tone: Notification["tone"], title: string, detail?: string): number {
-  const others = shown.filter((other) => other.title !== title || other.detail !== detail);
-  show([...others, { id: ++lastId, tone, title, detail }]);
-  return lastId;
+  const differs = (other: Notification) => other.title !== title || other.detail !== detail;
+  const id = ++lastId;
+  store.update((shown) => [...shown.filter(differs), { id, tone, title, detail }]);
+  return id;
 }
-
-export const notifications = {
-  current: (): Notification[] => shown,
-  dismiss: (id: number): void => show(shown.filter((other) => other.id !== id)),
-  subscribe: (listener: () => void): (() => void) => {
-    listeners.add(listener);
-    return () => listeners.delete(listener);
-  },
-};
 
 /** Announces an outcome. A success goes away by itself; the others stay until they are dismissed. */
 export const notify = {
   success(title: string, detail?: string): void {
     const id = add("success", title, detail);
-    setTimeout(() => notifications.dismiss(id), SUCCESS_MILLISECONDS);
+    setTimeout(() => dismissNotification(id), SUCCESS_MILLISECONDS);
   },
   warning: (title: string, detail?: string): void => void add("warning", title, detail),
   error: (title: string, detail?: string): void => void add("danger", title, detail),

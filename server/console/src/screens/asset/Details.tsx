@@ -3,7 +3,16 @@ import type { Annotations } from "@proto/annotation_pb";
 import type { Asset, ForeignKey } from "@proto/asset_pb";
 import type { ManagedTable } from "@proto/table_pb";
 import { assetName, fullNameOf } from "@/api";
-import { Card, Facts, formatBytes, formatCount, RelativeTime, ResourceLink, sentenceCase } from "@/ui";
+import {
+  Card,
+  Facts,
+  formatBytes,
+  formatCount,
+  PropertyList,
+  RelativeTime,
+  ResourceLink,
+  sentenceCase,
+} from "@/ui";
 import styles from "./asset.module.css";
 import { Links } from "./Links";
 
@@ -106,7 +115,7 @@ export function Details({
   managed?: ManagedTable;
   annotations?: Annotations;
 }) {
-  const properties = Object.entries(asset?.properties ?? {}).sort(([a], [b]) => a.localeCompare(b));
+  const properties = asset?.properties ?? {};
   const entries: Entry[] = [
     ["Full name", code(asset?.fullName ?? fullNameOf(name))],
     ["Source’s comment", asset?.comment ?? annotations?.comment],
@@ -126,8 +135,8 @@ export function Details({
       <div className="stack">
         {annotations && <Links annotations={annotations} indexed={asset?.index?.externalLinks ?? []} />}
         <Card title="Properties">
-          {properties.length ? (
-            <Facts entries={properties.map(([key, value]) => [key, <code>{value}</code>])} />
+          {Object.keys(properties).length ? (
+            <PropertyList properties={properties} />
           ) : (
             <p className="muted">The source gives none.</p>
           )}

@@ -1,5 +1,7 @@
-import { ChangeType } from "@proto/change_pb";
+import { ChangeType, type Change } from "@proto/change_pb";
 import { DifferenceType, type AssetDiff, type Difference } from "@proto/history_pb";
+import { namespaceName, splitFullName } from "@/api";
+import { assetInPath } from "@/app/paths";
 import { enumLabel } from "@/ui";
 
 const LONGEST_VALUE = 60;
@@ -42,4 +44,10 @@ export function describeDiff({ change, differences }: AssetDiff): string[] {
   if (change?.previousFullName) phrases.unshift(`Renamed from ${change.previousFullName}`);
   if (change?.type === ChangeType.ANNOTATED) phrases.push("Edited its descriptions, links, tags or policies");
   return phrases.length ? phrases : [enumLabel(ChangeType, change?.type ?? ChangeType.UNSPECIFIED)];
+}
+
+/** The resource name of the catalog, schema or asset that a change is about. */
+export function subjectOf({ kind, fullName }: Change): string {
+  const isNamespace = kind === "catalog" || kind === "schema";
+  return isNamespace ? namespaceName(splitFullName(fullName)) : assetInPath(`${kind}s`, fullName);
 }

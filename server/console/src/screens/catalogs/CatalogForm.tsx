@@ -9,7 +9,8 @@ import { Button, Card, Checkbox, ErrorNotice, LinkButton, notify, TextField } fr
 import { ChipsField } from "@/ui/ChipsField";
 import { Disclosure } from "@/ui/Disclosure";
 import { mapOfPairs, PairsField, type Pair } from "@/ui/PairsField";
-import { saveTags, useTagNames } from "./catalog-tags";
+import { changesBetween } from "../governance/Picker";
+import { changeTags, useTagNames } from "../governance/tags";
 import styles from "./forms.module.css";
 import { givenSettings, withProperKeys, type Properties } from "./providers";
 import { ConnectionChoice, SettingsFields } from "./SettingsFields";
@@ -78,7 +79,8 @@ export function CatalogForm({ provider, saved, tags = [] }: CatalogFormProps) {
     inlineError: true,
     success: `Saved ${draft.id}`,
     onSuccess: async ({ name }) => {
-      await saveTags(name, tags, draft.tags).catch((error: unknown) =>
+      const changes = changesBetween(new Set(tags), new Set(draft.tags));
+      await changeTags([{ object: name }], changes).catch((error: unknown) =>
         notify.warning(`The catalog is saved, but its tags are not: ${messageOf(error)}`),
       );
       await navigate(paths.catalog(name));

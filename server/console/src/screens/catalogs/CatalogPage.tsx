@@ -4,12 +4,24 @@ import { CatalogService, CatalogType, type Catalog } from "@proto/catalog_pb";
 import { ConnectionService } from "@proto/connection_pb";
 import { lastPart, resourceName, useRpc } from "@/api";
 import { paths, withQuery } from "@/app/paths";
-import { Badge, Button, Card, enumLabel, Facts, LinkButton, Loaded, Notice, Page, RelativeTime } from "@/ui";
+import {
+  Badge,
+  Button,
+  Card,
+  enumLabel,
+  Facts,
+  LinkButton,
+  Loaded,
+  Notice,
+  Page,
+  PropertyList,
+  RelativeTime,
+} from "@/ui";
 import { useDialog } from "@/ui/use-dialog";
 import { useCatalogTags } from "./catalog-tags";
 import { CatalogMenu, useCatalogTest } from "./CatalogMenu";
 import { ConnectionDialog } from "./ConnectionDialog";
-import { iconOfType, MANAGED_PROVIDER, providerTitle, useProviders, type Properties } from "./providers";
+import { iconOfType, MANAGED_PROVIDER, providerTitle, useProviders } from "./providers";
 import { CatalogStatus } from "./status";
 
 export function CatalogPage() {
@@ -100,11 +112,6 @@ function Details({ catalog }: { catalog: Catalog }) {
       </Card>
     </>
   );
-}
-
-function PropertyList({ properties }: { properties: Properties }) {
-  const entries = Object.entries(properties).sort(([a], [b]) => a.localeCompare(b));
-  return <Facts entries={entries.map(([key, value]) => [key, <code>{value}</code>])} />;
 }
 
 function SharedConnection({ name }: { name: string }) {

@@ -1,11 +1,10 @@
 import { useState } from "react";
-import { useNavigate } from "react-router";
 import { FlowService } from "@proto/flow_pb";
-import { call, fullNameOf, lastPart, parent, parentOf, useAction } from "@/api";
-import { paths } from "@/app/paths";
+import { call, fullNameOf, parent, useAction } from "@/api";
 import { ErrorNotice, FileField, FormDialog, Notice, plural, TextField } from "@/ui";
-import { managedName, nameFromFile } from "@/api/managed-names";
+import { nameFromFile } from "@/api/managed-names";
 import { LabelField, ManagedNameField } from "../items/name-fields";
+import { useCreateFlow } from "./use-create-flow";
 
 const STARTER = `nodes:
   # To start from a table, write \`read: TABLE\` in place of \`sql\`.
@@ -33,15 +32,6 @@ interface FlowDetails {
 
 const BLANK: FlowDetails = { name: "", description: "", label: "" };
 
-function useRegister(): (details: FlowDetails, yaml: string) => Promise<void> {
-  const navigate = useNavigate();
-  return async ({ name: typed, description, label }, yaml) => {
-    const name = managedName("flows", typed);
-    const request = { parent: parentOf(name), flowId: lastPart(name), flow: { yaml, description, label } };
-    await navigate(paths.flow((await call(FlowService.method.createFlow, request)).name));
-  };
-}
-
 function DetailsFields({ value, onChange }: { value: FlowDetails; onChange: (value: FlowDetails) => void }) {
   return (
     <>
@@ -57,7 +47,7 @@ function DetailsFields({ value, onChange }: { value: FlowDetails; onChange: (val
 }
 
 export function NewFlowDialog({ onClose }: { onClose: () => void }) {
-  const register = useRegister();
+  const createFlow = useCreateFlow();
   const [details, setDetails] = useState(BLANK);
   return (
     <FormDialog
@@ -65,7 +55,7 @@ export function NewFlowDialog({ onClose }: { onClose: () => void }) {
       description="It starts with two sample nodes, for you to replace."
       submitLabel="Create"
       disabled={!details.name.trim()}
-      onSubmit={() => register(details, STARTER)}
+      onSubmit={() => createFlow({ ...details, yaml: STARTER })}
       onClose={onClose}
     >
       <DetailsFields value={details} onChange={setDetails} />
@@ -79,7 +69,7 @@ async function checkFile(file: File) {
 }
 
 export function ImportFlowDialog({ onClose }: { onClose: () => void }) {
-  const register = useRegister();
+  const createFlow = useCreateFlow();
   const [details, setDetails] = useState(BLANK);
   const read = useAction(checkFile, {
     readOnly: true,
@@ -100,7 +90,7 @@ export function ImportFlowDialog({ onClose }: { onClose: () => void }) {
       description="Importing registers it. The server keeps the YAML, so the file is not needed afterwards."
       submitLabel="Import"
       disabled={!isSound || !details.name.trim()}
-      onSubmit={() => register(details, yaml ?? "")}
+      onSubmit={() => createFlow({ ...details, yaml: yaml ?? "" })}
       onClose={onClose}
     >
       <FileField

@@ -1,36 +1,15 @@
 import { useState } from "react";
-import { TagService, type AppliedTag } from "@proto/tag_pb";
-import { call, fullNameOf, lastPart, parent, useAll, type List } from "@/api";
+import type { AppliedTag } from "@proto/tag_pb";
+import { fullNameOf, lastPart, type List } from "@/api";
 import { FormDialog, plural, Segmented } from "@/ui";
 import { changesBetween, Picker, type Choice } from "./Picker";
+import { changeTags, useTags, type Target } from "./tags";
 
-const TARGETS_PER_CALL = 1000;
 const NO_TAGS = "There are no tags yet. Type a name to create the first.";
 
-interface Target {
-  object: string;
-  column?: string;
-}
-
-function useTags(): List<Choice> {
-  return useAll(TagService.method.listTags, { parent }, (page) =>
-    page.tags.map((tag) => ({ id: lastPart(tag.name), hint: tag.comment })),
-  );
-}
-
-async function changeTags(
-  targets: Target[],
-  known: Choice[],
-  { added, removed }: { added: string[]; removed: string[] },
-): Promise<void> {
-  for (const tagId of added.filter((tag) => !known.some(({ id }) => id === tag))) {
-    await call(TagService.method.createTag, { parent, tagId, tag: {} });
-  }
-  for (let start = 0; start < targets.length; start += TARGETS_PER_CALL) {
-    const some = { parent, targets: targets.slice(start, start + TARGETS_PER_CALL) };
-    if (added.length) await call(TagService.method.attachTags, { ...some, tags: added });
-    if (removed.length) await call(TagService.method.detachTags, { ...some, tags: removed });
-  }
+function useTagChoices(): List<Choice> {
+  const tags = useTags();
+  return { ...tags, items: tags.items.map(({ name, comment }) => ({ id: lastPart(name), hint: comment })) };
 }
 
 /** Edits the tags that are directly on an object or a column. */
@@ -43,7 +22,7 @@ export function TagsDialog({
   applied: AppliedTag[];
   onClose: () => void;
 }) {
-  const tags = useTags();
+  const tags = useTagChoices();
   const [before] = useState(
     () => new Set(applied.filter(({ inherited }) => !inherited).map(({ tag }) => tag)),
   );
@@ -59,7 +38,7 @@ export function TagsDialog({
     <FormDialog
       title={`Tags of ${target.column ?? fullNameOf(target.object)}`}
       submitLabel="Save"
-      onSubmit={() => changeTags([target], tags.items, changesBetween(before, chosen))}
+      onSubmit={() => changeTags([target], changesBetween(before, chosen))}
       onClose={onClose}
     >
       <Picker
@@ -86,7 +65,7 @@ export function BulkTagsDialog({
   onDone: () => void;
   onClose: () => void;
 }) {
-  const tags = useTags();
+  const tags = useTagChoices();
   const [change, setChange] = useState<"added" | "removed">("added");
   const [chosen, setChosen] = useState(new Set<string>());
   const isAdding = change === "added";
@@ -94,7 +73,6 @@ export function BulkTagsDialog({
   async function submit() {
     await changeTags(
       objects.map((object) => ({ object })),
-      tags.items,
       { added: [], removed: [], [change]: [...chosen] },
     );
     onDone();

@@ -1,11 +1,10 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import type { Change } from "@proto/change_pb";
 import type { Overview } from "@proto/overview_pb";
-import { lastPart, namespaceName, splitFullName } from "@/api";
-import { assetInPath, pathOf, paths, withQuery } from "@/app/paths";
+import { lastPart } from "@/api";
+import { pathOf, paths, withQuery } from "@/app/paths";
 import { Badge, Card, LinkButton, Loaded, plural, RelativeTime, ResourceLink, RunStatus } from "@/ui";
-import { describeDiff } from "../asset/differences";
+import { describeDiff, subjectOf } from "../asset/differences";
 import { summaryOf } from "../runs/summary";
 import type { Attention } from "./activity";
 import styles from "./home.module.css";
@@ -46,12 +45,6 @@ function ListCard<Data, Item>({
   );
 }
 
-function objectOf({ kind, fullName }: Change): string {
-  return kind === "schema" || kind === "catalog"
-    ? namespaceName(splitFullName(fullName))
-    : assetInPath(`${kind}s`, fullName);
-}
-
 export function BreakingChanges({ query }: { query: UseQueryResult<Attention> }) {
   return (
     <ListCard
@@ -61,7 +54,7 @@ export function BreakingChanges({ query }: { query: UseQueryResult<Attention> })
       empty="Recent ingestions found nothing that could break a reader."
     >
       {(diff) => {
-        const name = diff.change ? objectOf(diff.change) : "";
+        const name = diff.change ? subjectOf(diff.change) : "";
         return (
           <>
             <div className="grow">

@@ -3,7 +3,7 @@ import { FilterSchema } from "@proto/source_pb";
 import { Checkbox } from "@/ui";
 import { ChipsField } from "@/ui/ChipsField";
 import { Disclosure } from "@/ui/Disclosure";
-import { useTagNames } from "../catalogs/catalog-tags";
+import { useTagNames } from "../governance/tags";
 import { AmountField, LinesField } from "../items/typed-fields";
 import type { SourceProps } from "./SourceFields";
 

@@ -161,11 +161,7 @@ export function Wizard({ saved, firstSources }: { saved?: Ingestion; firstSource
       )}
       {step === SCHEDULE && (
         <Card title="When it runs">
-          <ScheduleEditor
-            tableTriggers
-            value={draft.schedule}
-            onChange={(schedule) => change({ schedule })}
-          />
+          <ScheduleEditor value={draft.schedule} onChange={(schedule) => change({ schedule })} />
         </Card>
       )}
       {step === REVIEW && (

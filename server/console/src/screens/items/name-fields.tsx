@@ -22,7 +22,13 @@ export function LabelField({
   label = "Label",
   required,
   ...field
-}: NameProps & { label?: string; hint?: ReactNode; required?: boolean; className?: string }) {
+}: NameProps & {
+  label?: string;
+  hint?: ReactNode;
+  required?: boolean;
+  placeholder?: string;
+  className?: string;
+}) {
   const { items } = useAll(LabelService.method.listLabels, { parent }, (page) => page.labels);
   return (
     <TextField

@@ -1,26 +1,18 @@
-import {
-  Ban,
-  CircleCheck,
-  CircleDashed,
-  CircleX,
-  LoaderCircle,
-  SkipForward,
-  type LucideIcon,
-} from "lucide-react";
+import { Ban, CircleCheck, CircleX, LoaderCircle, SkipForward } from "lucide-react";
 import { EnablingPhase, type EnablingStep } from "@proto/enabling_pb";
 import { resourceName } from "@/api";
 import {
-  Badge,
   DataTable,
   EmptyState,
   enumLabel,
   formatCount,
   ResourceLink,
+  StateBadge,
+  type StateLook,
   type TableColumn,
-  type Tone,
 } from "@/ui";
 
-const LOOKS: Partial<Record<EnablingPhase, [Tone, LucideIcon]>> = {
+const LOOKS: Partial<Record<EnablingPhase, StateLook>> = {
   [EnablingPhase.TESTING]: ["accent", LoaderCircle],
   [EnablingPhase.RUNNING]: ["accent", LoaderCircle],
   [EnablingPhase.LANDED]: ["success", CircleCheck],
@@ -35,14 +27,7 @@ const COLUMNS: TableColumn<EnablingStep>[] = [
   {
     header: "Progress",
     width: 125,
-    cell: ({ phase }) => {
-      const [tone, icon] = LOOKS[phase] ?? ["neutral", CircleDashed];
-      return (
-        <Badge tone={tone} icon={icon} spin={icon === LoaderCircle}>
-          {enumLabel(EnablingPhase, phase)}
-        </Badge>
-      );
-    },
+    cell: ({ phase }) => <StateBadge look={LOOKS[phase]}>{enumLabel(EnablingPhase, phase)}</StateBadge>,
   },
   {
     header: "Records",

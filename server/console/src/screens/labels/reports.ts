@@ -1,7 +1,7 @@
-import { useSyncExternalStore } from "react";
 import type { LabelItem, LabelItemFailure } from "@proto/label_pb";
 import { lastPart } from "@/api";
 import { kindOf, notify } from "@/ui";
+import { createStore } from "@/ui/store";
 
 export interface Finding {
   heading: string;
@@ -17,33 +17,20 @@ export interface Report {
 }
 
 // Kept outside React, so that a report outlasts a visit to the item that it names.
-const listeners = new Set<() => void>();
-let shown: Report[] = [];
+const store = createStore<Report[]>([]);
 let lastId = 0;
 
-function show(next: Report[]): void {
-  shown = next;
-  listeners.forEach((listener) => listener());
-}
-
-function subscribe(listener: () => void): () => void {
-  listeners.add(listener);
-  return () => listeners.delete(listener);
-}
-
-export function useReports(): Report[] {
-  return useSyncExternalStore(subscribe, () => shown);
-}
+export const useReports = store.useValue;
 
 export function dismissReport(id: number): void {
-  show(shown.filter((other) => other.id !== id));
+  store.update((shown) => shown.filter((other) => other.id !== id));
 }
 
 /** Says how a change went. If there is more to know than that it worked, that stays until it is dismissed. */
 export function report(title: string, all: Finding[]): void {
   const findings = all.filter(({ lines }) => lines.length > 0);
   if (findings.length === 0) notify.success(title);
-  else show([{ id: ++lastId, title, findings }, ...shown]);
+  else store.update((shown) => [{ id: ++lastId, title, findings }, ...shown]);
 }
 
 export function describeItem(item: LabelItem | undefined): string {

@@ -1,8 +1,8 @@
-import { Ban, CircleCheck, CircleDashed, CircleX, LoaderCircle, type LucideIcon } from "lucide-react";
+import { Ban, CircleCheck, CircleX, LoaderCircle } from "lucide-react";
 import { BuildStatus } from "@proto/onboarding_run_pb";
-import { Badge, enumLabel, type Tone } from "@/ui";
+import { enumLabel, StateBadge, type StateLook } from "@/ui";
 
-const LOOKS: Partial<Record<BuildStatus, [Tone, LucideIcon]>> = {
+const LOOKS: Partial<Record<BuildStatus, StateLook>> = {
   [BuildStatus.GENERATING]: ["accent", LoaderCircle],
   [BuildStatus.TESTING]: ["accent", LoaderCircle],
   [BuildStatus.REPAIRING]: ["warning", LoaderCircle],
@@ -12,10 +12,5 @@ const LOOKS: Partial<Record<BuildStatus, [Tone, LucideIcon]>> = {
 };
 
 export function BuildBadge({ status }: { status: BuildStatus }) {
-  const [tone, icon] = LOOKS[status] ?? ["neutral", CircleDashed];
-  return (
-    <Badge tone={tone} icon={icon} spin={icon === LoaderCircle}>
-      {enumLabel(BuildStatus, status) || "Not built"}
-    </Badge>
-  );
+  return <StateBadge look={LOOKS[status]}>{enumLabel(BuildStatus, status) || "Not built"}</StateBadge>;
 }

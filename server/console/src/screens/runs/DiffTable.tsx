@@ -1,10 +1,9 @@
 import type { ReactNode } from "react";
 import { ChangeType, type Change } from "@proto/change_pb";
 import type { AssetDiff } from "@proto/history_pb";
-import { namespaceName, splitFullName, type List } from "@/api";
-import { assetInPath } from "@/app/paths";
+import type { List } from "@/api";
 import { Badge, DataTable, enumLabel, ResourceLink, type TableColumn, type Tone } from "@/ui";
-import { describeDiff } from "../asset/differences";
+import { describeDiff, subjectOf } from "../asset/differences";
 
 const MOST_LINES = 6;
 
@@ -16,15 +15,11 @@ const TONES: Partial<Record<ChangeType, Tone>> = {
   [ChangeType.REPLACED]: "accent",
 };
 
-function Subject({ change: { kind, fullName, sequence } }: { change: Change }) {
+function Subject({ change }: { change: Change }) {
+  const { kind, fullName, sequence } = change;
   // A change that is only planned has no sequence, and what it is about may have no page yet.
   if (!sequence || ["tag", "connection", "ingestion"].includes(kind)) return fullName;
-  const isNamespace = kind === "catalog" || kind === "schema";
-  return (
-    <ResourceLink
-      name={isNamespace ? namespaceName(splitFullName(fullName)) : assetInPath(`${kind}s`, fullName)}
-    />
-  );
+  return <ResourceLink name={subjectOf(change)} />;
 }
 
 function Details({ diff }: { diff: AssetDiff }) {

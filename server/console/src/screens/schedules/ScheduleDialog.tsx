@@ -33,7 +33,7 @@ export function ScheduleDialog({ item, saved, onClose }: ScheduleDialogProps) {
       onSubmit={save}
       onClose={onClose}
     >
-      <ScheduleEditor tableTriggers value={draft} onChange={setDraft} />
+      <ScheduleEditor value={draft} onChange={setDraft} />
     </FormDialog>
   );
 }

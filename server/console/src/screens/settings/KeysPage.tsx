@@ -133,6 +133,7 @@ function KeyEditor({ onClose }: EditorProps<ApiKey>) {
           empty=""
         />
         <LabelField
+          placeholder="Any"
           hint="With a label, the key is good only for its items."
           value={label}
           onChange={setLabel}

@@ -1,12 +1,10 @@
 import { useState } from "react";
-import { useNavigate } from "react-router";
 import { stringify } from "yaml";
-import { FlowService } from "@proto/flow_pb";
 import { TableService } from "@proto/table_pb";
 import { call, fullNameOf, lastPart, parentOf } from "@/api";
-import { paths } from "@/app/paths";
 import { FormDialog, TextField } from "@/ui";
 import { managedName } from "@/api/managed-names";
+import { useCreateFlow } from "../flows/use-create-flow";
 import { ManagedNameField } from "../items/name-fields";
 
 interface SaveProps {
@@ -41,15 +39,13 @@ export function SaveAsTableDialog({ sql, onClose }: SaveProps) {
 }
 
 export function SaveAsFlowDialog({ sql, onClose }: SaveProps) {
-  const navigate = useNavigate();
+  const createFlow = useCreateFlow();
   const [typed, setTyped] = useState("");
   const [table, setTable] = useState("");
   async function save() {
-    const name = managedName("flows", typed);
     const writer = table.trim() ? [{ id: "save", inputs: ["query"], write: { table: table.trim() } }] : [];
     const yaml = stringify({ nodes: [{ id: "query", sql }, ...writer] }, { lineWidth: 0 });
-    const request = { parent: parentOf(name), flowId: lastPart(name), flow: { yaml } };
-    await navigate(paths.flow((await call(FlowService.method.createFlow, request)).name));
+    await createFlow({ name: typed, yaml });
   }
   return (
     <FormDialog
