@@ -12,9 +12,10 @@ pub const ERROR_DOMAIN: &str = "tarn";
 /// The largest request that a server accepts.
 pub const MAX_REQUEST_BYTES: usize = 16 << 20;
 
-/// Every service and message of the API.
+/// Every service and message of the API, without their comments.
 pub static DESCRIPTOR_POOL: LazyLock<DescriptorPool> = LazyLock::new(|| {
-    DescriptorPool::decode(tarn_proto::DESCRIPTORS).expect("the build wrote valid descriptors")
+    const BARE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bare_descriptors.bin"));
+    DescriptorPool::decode(BARE).expect("the build wrote valid descriptors")
 });
 
 /// A message in protobuf's JSON mapping, with the protos' own field names. Zeros and empty lists

@@ -1,6 +1,7 @@
 //! Each RPC is the core function of the same name.
 
 pub(crate) mod audit;
+mod reflection;
 
 use axum::Router;
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
@@ -392,17 +393,6 @@ services! {
     }
 }
 
-pub async fn router(core: Core) -> Result<Router> {
-    let reflection = || {
-        tonic_reflection::server::Builder::configure()
-            .register_encoded_file_descriptor_set(DESCRIPTORS)
-            .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
-            .register_encoded_file_descriptor_set(tonic_types::pb::FILE_DESCRIPTOR_SET)
-    };
-    let failed =
-        |error: tonic_reflection::server::Error| Error::new(Code::Internal, "INTERNAL", error.to_string());
-    let routes = routes(&core)
-        .add_service(reflection().build_v1().map_err(failed)?)
-        .add_service(reflection().build_v1alpha().map_err(failed)?);
-    Ok(routes.prepare().into_axum_router().layer(GrpcWebLayer::new()))
+pub fn router(core: &Core) -> Router {
+    reflection::add_to(routes(core).prepare().into_axum_router()).layer(GrpcWebLayer::new())
 }

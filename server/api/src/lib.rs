@@ -33,7 +33,7 @@ use probes::Readiness;
 pub use process::max_descriptors;
 use prometheus::Scraped;
 pub use prometheus::install_metrics;
-use tarn_core::{Core, Result};
+use tarn_core::Core;
 
 pub struct Options {
     pub metrics: PrometheusHandle,
@@ -50,8 +50,8 @@ pub struct Routers {
     pub metrics: Router,
 }
 
-pub async fn routers(core: Core, options: Options) -> Result<Routers> {
-    let grpc = grpc::router(core.clone()).await?;
+pub fn routers(core: Core, options: Options) -> Routers {
+    let grpc = grpc::router(&core);
     let readiness = Readiness::new(core.clone());
     let capacity = Arc::new(Capacity::new(core.clone(), options.max_calls));
     let metrics = prometheus::router(Scraped {
@@ -78,5 +78,5 @@ pub async fn routers(core: Core, options: Options) -> Result<Routers> {
             from_fn_with_state(capacity, capacity::shed_excess),
             from_fn_with_state(core, gate::admit),
         ));
-    Ok(Routers { main, metrics })
+    Routers { main, metrics }
 }

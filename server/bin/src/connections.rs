@@ -23,6 +23,8 @@ use tokio::{net::TcpStream, task::JoinHandle};
 
 const CONNECTIONS_A_CALL: usize = 4;
 const LEAST_CONNECTIONS: usize = 1024;
+/// Each connection has one, even while its body is thrown away. A request's line and headers must fit.
+const HTTP_1_BUFFER: usize = 64 << 10;
 const FIRST_REQUEST: Duration = Duration::from_secs(30);
 /// Longer than load balancers keep an idle connection, so that they are the ones to close it.
 const LONGEST_IDLE: Duration = Duration::from_secs(15 * 60);
@@ -98,7 +100,7 @@ impl Connections {
         let service = router.layer(from_fn_with_state(self.clone(), close_if_crowded)).into_make_service();
         let mut server =
             axum_server::from_tcp(listener)?.handle(self.handle.clone()).first_request_timeout(FIRST_REQUEST);
-        server.http_builder().http1().header_read_timeout(LONGEST_IDLE);
+        server.http_builder().http1().header_read_timeout(LONGEST_IDLE).max_buf_size(HTTP_1_BUFFER);
         Ok(match tls {
             Some(tls) => {
                 tokio::spawn(server.acceptor(RustlsAcceptor::new(tls).acceptor(self.clone())).serve(service))

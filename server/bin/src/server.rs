@@ -229,7 +229,7 @@ impl Server {
         let max_calls = flags.max_calls as usize;
         let (connections, stop_signal) = (Connections::for_calls(max_calls), stop_signal()?);
         let options = tarn_api::Options { metrics, console_files: console_files(), max_calls, is_traced };
-        let routers = tarn_api::routers(core.clone(), options).await?;
+        let routers = tarn_api::routers(core.clone(), options);
         tokio::spawn(connections.clone().keep_measuring());
         let serving = connections.serve(listener, tls, routers.main)?;
         if let Some(listener) = metrics_listener {

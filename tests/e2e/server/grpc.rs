@@ -93,7 +93,7 @@ async fn grpcurl_lists_describes_and_calls_through_reflection() {
         assert!(listed.lines().any(|line| line == service.full_name()), "{listed}");
     }
     let described = grpcurl(&["-H", &token], &["describe", "tarn.v1.CatalogService"]).await.exits(0).stdout;
-    assert!(described.contains("rpc RenameCatalog"), "{described}");
+    assert!(described.contains("rpc RenameCatalog") && described.contains("// "), "{described}");
 
     let method = ["tarn.v1.MetalakeService/GetMetalake"];
     let found = grpcurl(&["-H", &token, "-d", r#"{"name": "metalakes/default"}"#], &method).await;
