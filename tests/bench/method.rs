@@ -4,7 +4,7 @@ use std::{num::NonZeroUsize, time::Duration};
 
 use crate::measure::seconds;
 
-const DEFAULT_TURNS: usize = 3;
+const DEFAULT_TURNS: usize = 5;
 const MOST_WARM_UPS: usize = 10;
 
 /// `TARN_BENCH_TURNS`.

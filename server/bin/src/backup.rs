@@ -115,7 +115,7 @@ fn facts(file: &Path, store: &str, contents: &Contents) -> Value {
         "create_time": contents.create_time,
         "rows": contents.rows,
         "files": contents.files,
-        "missing_folders": contents.missing_folders,
+        "missing_folder_count": contents.missing_folders,
     })
 }
 
@@ -143,9 +143,9 @@ fn report(format: Format, taken: &Taken, file: &Path, store: &str) -> anyhow::Re
     let listed =
         |paths: &[PathBuf]| -> Value { paths.iter().map(|path| path.display().to_string()).collect() };
     let mut all = facts(file, store, &taken.contents);
-    all["missing"] = listed(&taken.missing);
-    all["skipped"] = listed(&taken.skipped);
-    all["elsewhere"] = taken.elsewhere.into();
+    all["missing_folders"] = listed(&taken.missing);
+    all["skipped_paths"] = listed(&taken.skipped);
+    all["elsewhere_count"] = taken.elsewhere.into();
     let sentence = format!("Wrote {} from {store} with {}.", file.display(), described(&taken.contents));
     print(format, &sentence, &all)?;
     warn_of(&taken.skipped, "these are neither files nor folders, and were left out");

@@ -51,7 +51,7 @@ impl Location {
         Self(Place::Sqlite(file.into()))
     }
 
-    /// Reads a `postgres://` URL. `sslmode` and `sslrootcert` mean what they do to libpq.
+    /// Reads a `postgres://` URL. `sslmode` and `sslrootcert` mean what they do to libpq, but a CA implies `verify-full`.
     pub fn postgres(text: &str) -> Result<Self> {
         let mut url = url::Url::parse(text).map_err(|error| Error::Url(error.to_string()))?;
         if !matches!(url.scheme(), "postgres" | "postgresql") {
@@ -61,15 +61,15 @@ impl Location {
         let read = |file| {
             std::fs::read_to_string(&file).map_err(|error| Error::Url(format!("sslrootcert {file}: {error}")))
         };
-        let roots = option("sslrootcert").filter(|file| file != "system").map(read).transpose()?;
-        let (mode, verify) = match option("sslmode").as_deref() {
-            Some("disable") => (SslMode::Disable, Verify::Nothing),
-            None | Some("allow" | "prefer") => (SslMode::Prefer, Verify::Nothing),
-            Some("require") if roots.is_none() => (SslMode::Require, Verify::Nothing),
-            Some("require" | "verify-ca") => (SslMode::Require, Verify::Issuer),
-            Some("verify-full") => (SslMode::Require, Verify::Full),
-            Some(other) => return Err(Error::Url(format!("{other:?} is not an sslmode"))),
-        };
+        let (asked, ca) = (option("sslmode"), option("sslrootcert"));
+        let modes = [SslMode::Disable, SslMode::Prefer, SslMode::Require];
+        let (mode, verify) = tarn_tls::postgres_mode(asked.as_deref(), ca.is_some(), modes)
+            .map_err(|problem| Error::Url(problem.into()))?;
+        // Anyone can get a certificate from a public CA, so it proves nothing without the name.
+        if ca.as_deref() == Some("system") && verify != Verify::Full {
+            return Err(Error::Url("sslrootcert=system goes only with sslmode=verify-full".into()));
+        }
+        let roots = ca.filter(|file| file != "system").map(read).transpose()?;
         let is_ours = |pair: &&str| pair.starts_with("sslmode=") || pair.starts_with("sslrootcert=");
         let others: Vec<&str> = url
             .query()

@@ -7,6 +7,10 @@ use crate::{Id, Result, Tx, prepared::Keyed, tables::edges};
 /// The target of an edge whose other end is not in the index.
 pub const UNRESOLVED: Id = 0;
 
+/// Out of scope or removed.
+pub(crate) const TARGET_HAS_LEFT: &str =
+    "EXISTS (SELECT 1 FROM objects WHERE objects.id = edges.target_id AND objects.state IN (2, 3))";
+
 #[derive(Clone, Debug, PartialEq, Eq, Queryable, Insertable)]
 #[diesel(table_name = edges, treat_none_as_default_value = false)]
 pub struct EdgeRow {
@@ -47,13 +51,9 @@ impl Tx {
         after: (Id, i32),
         limit: i64,
     ) -> Result<Vec<EdgeRow>> {
-        // Out of scope or removed.
-        let has_left = sql::<Bool>(
-            "EXISTS (SELECT 1 FROM objects WHERE objects.id = edges.target_id AND objects.state IN (2, 3))",
-        );
         let page = edges::table
             .filter(edges::edge_type.among(edge_types))
-            .filter(edges::target_id.eq(UNRESOLVED).or(has_left))
+            .filter(edges::target_id.eq(UNRESOLVED).or(sql::<Bool>(TARGET_HAS_LEFT)))
             .filter(edges::owner_id.ge(after.0))
             .filter(edges::owner_id.gt(after.0).or(edges::ordinal.gt(after.1)))
             .filter(edges::metalake_id.eq(metalake_id))

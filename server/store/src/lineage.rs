@@ -6,6 +6,9 @@ use crate::{
     Id, Object, ObjectState, ROWS_PER_INSERT, Result, Tx, UNRESOLVED, prepared::Keyed, tables::objects,
 };
 
+pub(crate) const NO_ACTIVE_TARGET: &str =
+    "NOT EXISTS (SELECT 1 FROM objects WHERE objects.id = stated_edges.target_id AND objects.state = 1)";
+
 diesel::table! {
     stated_edges (owner_id, edge_type, edge_key) {
         owner_id -> BigInt,
@@ -98,9 +101,7 @@ impl Tx {
             "stated_edges.owner_id IN (SELECT object_id FROM managed_assets \
              WHERE managed_assets.metalake_id = {metalake_id} AND managed_assets.kind = {owner_kind})"
         ));
-        let has_no_active_target = sql::<Bool>(
-            "NOT EXISTS (SELECT 1 FROM objects WHERE objects.id = stated_edges.target_id AND objects.state = 1)",
-        );
+        let has_no_active_target = sql::<Bool>(NO_ACTIVE_TARGET);
         let rows = stated_edges::table
             .filter(is_of_kind)
             .filter(stated_edges::edge_key.ne(stated_edges::target_id))

@@ -2,7 +2,7 @@
 
 use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
-use crate::{EdgeRow, Id, Result, Tx, UNRESOLVED, prepared::Keyed, tables::edges};
+use crate::{EdgeRow, Id, Result, Tx, UNRESOLVED, edges::TARGET_HAS_LEFT, prepared::Keyed, tables::edges};
 
 diesel::table! {
     managed_assets (object_id) {
@@ -60,13 +60,9 @@ impl Tx {
             .filter(managed_assets::metalake_id.eq(metalake_id))
             .filter(managed_assets::kind.eq(kind))
             .select(managed_assets::object_id);
-        // Out of scope or removed.
-        let has_left = sql::<Bool>(
-            "EXISTS (SELECT 1 FROM objects WHERE objects.id = edges.target_id AND objects.state IN (2, 3))",
-        );
         let loose = edges::table
             .filter(edges::owner_id.eq_any(owners))
-            .filter(edges::target_id.eq(UNRESOLVED).or(has_left));
+            .filter(edges::target_id.eq(UNRESOLVED).or(sql::<Bool>(TARGET_HAS_LEFT)));
         on_db!(self, |c| loose.clone().load(c))
     }
 }

@@ -1,5 +1,7 @@
 //! Creating and upgrading the tables.
 
+use diesel::{dsl::sql, prelude::*, sql_types::Bool};
+
 use crate::{Error, Result, Tx};
 
 struct Migration {
@@ -58,7 +60,7 @@ impl Tx {
     }
 
     pub(crate) fn migrate_to(&mut self, format: usize) -> Result<()> {
-        self.execute("CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)")?;
+        self.claim_meta()?;
         let needed = self.format_number("oldest_usable_by")?;
         if needed > FORMAT {
             return Err(Error::TooNew { needed, known: FORMAT });
@@ -76,6 +78,20 @@ impl Tx {
             tracing::debug!(format = index + 1, "migrated the store");
         }
         Ok(())
+    }
+
+    /// Tarn's own `meta` gets its format in the transaction that creates it.
+    fn claim_meta(&mut self) -> Result<()> {
+        let exists = sql::<Bool>(if self.is_sqlite() {
+            "EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'meta')"
+        } else {
+            "EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'meta')"
+        });
+        if !on_db!(self, |c| diesel::select(exists).get_result::<bool>(c))? {
+            return self.execute("CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)");
+        }
+        let foreign = || Error::Connect("it has a table `meta` that is not Tarn's".into());
+        self.meta("format")?.map(drop).ok_or_else(foreign)
     }
 
     fn format_number(&mut self, key: &str) -> Result<usize> {

@@ -4,7 +4,7 @@ use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
 use crate::{
     Id, Result, Tx,
-    lineage::{StatedEdge, stated_edges},
+    lineage::{NO_ACTIVE_TARGET, StatedEdge, stated_edges},
 };
 
 diesel::table! {
@@ -106,9 +106,7 @@ impl Tx {
             "stated_edges.owner_id IN (SELECT jobs.id FROM objects jobs WHERE jobs.parent_id = {metalake_id} \
              AND jobs.kind = {job_kind} AND jobs.name NOT LIKE '%/%')"
         ));
-        let has_no_active_target = sql::<Bool>(
-            "NOT EXISTS (SELECT 1 FROM objects WHERE objects.id = stated_edges.target_id AND objects.state = 1)",
-        );
+        let has_no_active_target = sql::<Bool>(NO_ACTIVE_TARGET);
         let rows = stated_edges::table.filter(is_of_item).filter(has_no_active_target);
         on_db!(self, |c| rows.clone().load(c))
     }

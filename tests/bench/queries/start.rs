@@ -47,18 +47,20 @@ fn resident_megabytes(pid: u32) -> f64 {
     line.trim().trim_end_matches(" kB").parse::<f64>().unwrap() * 1024.0 / 1e6
 }
 
-/// Of a server on each store, neither of which has had a call.
-async fn idle_megabytes(empty: &Setup, full: &Setup) -> [f64; 2] {
+/// Of a server on each store before any call, and of the one on the full store after a get.
+async fn idle_megabytes(empty: &Setup, full: &Setup) -> [f64; 3] {
     let mut servers = [empty.start(&[]).await, full.start(&[]).await];
     tokio::time::sleep(SETTLING).await;
-    let megabytes = servers.each_ref().map(|server| resident_megabytes(server.pid()));
+    let [on_empty, on_full] = servers.each_ref().map(|server| resident_megabytes(server.pid()));
     let client = servers[1].client();
     Reader { client: &client, whole: LARGE, growing: 0 }.get(Relation(ASSETS - 1), &mut Vec::new()).await;
     drop(client);
+    tokio::time::sleep(SETTLING).await;
+    let after_a_call = resident_megabytes(servers[1].pid());
     for server in &mut servers {
         assert_eq!(server.stop().await, Some(0));
     }
-    megabytes
+    [on_empty, on_full, after_a_call]
 }
 
 /// No server may be running on either store.
@@ -72,7 +74,7 @@ pub async fn compare(store: &str, empty: &Setup, full: &Setup) {
         on_full.push(time_to_ready(full, &http).await);
     }
     let (starts, on_empty, on_full) = (on_empty.len(), percentile(&on_empty, 50), percentile(&on_full, 50));
-    let [empty_memory, full_memory] = idle_megabytes(empty, full).await;
+    let [empty_memory, full_memory, used_memory] = idle_megabytes(empty, full).await;
 
     println!("\nStarting on {store}: medians of {starts} starts");
     show("to ready, making a new store (one start)", first, "ms");
@@ -81,4 +83,5 @@ pub async fn compare(store: &str, empty: &Setup, full: &Setup) {
     at_most(&format!("time to ready: at {ASSETS} / empty"), on_full / on_empty, "x", 2.0);
     at_most("idle RSS, on the empty store", empty_memory, "MB", 40.0);
     at_most(&format!("idle RSS, at {ASSETS} assets"), full_memory, "MB", 40.0);
+    at_most("the same, after a get", used_memory, "MB", 40.0);
 }

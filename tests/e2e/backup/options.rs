@@ -40,12 +40,16 @@ async fn results_are_printed_as_json_or_yaml() {
     let rows: u64 = tables.iter().map(|table| table["rows"].as_u64().unwrap()).sum();
     let expected = json!({
         "file": file, "store": old.data_dir().join("tarn.db"), "create_time": manifest["create_time"],
-        "rows": rows, "files": 11, "missing_folders": 0, "missing": [], "skipped": [], "elsewhere": 0,
+        "rows": rows, "files": 11, "missing_folder_count": 0, "missing_folders": [], "skipped_paths": [],
+        "elsewhere_count": 0,
     });
     assert_eq!(taken, expected);
 
     let mut command = restore_command(&new, &file);
     command.args(["-o", "yaml"]);
     let output = Output::of(command).await.exits(0);
-    assert!(output.stdout.ends_with(&format!("rows: {rows}\nfiles: 11\nmissing_folders: 0\n")), "{output:?}");
+    assert!(
+        output.stdout.ends_with(&format!("rows: {rows}\nfiles: 11\nmissing_folder_count: 0\n")),
+        "{output:?}"
+    );
 }

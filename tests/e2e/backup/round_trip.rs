@@ -10,8 +10,8 @@ use tarn_test_support::{
 };
 
 use super::{
-    FIXTURE_DATA_DIR, back_up, each, line_of, manifest_of, on_store, parts_of, populated, postgres, restore,
-    restored, serve, sqlite, text,
+    FIXTURE_DATA_DIR, back_up, each, fixture, line_of, manifest_of, on_store, parts_of, populated, postgres,
+    restore, restored, serve, sqlite, text,
 };
 use crate::{discovery::Lake, setup};
 
@@ -146,6 +146,31 @@ async fn all_of_tarns_columns_in_postgres_are_copied_and_no_other_table_is_touch
     assert_eq!(columns_in_manifest(&manifest_of(&file)), columns);
     restore(&new, &file).await.exits(0);
     assert_eq!(RealServer::query(&new_url, "SELECT * FROM invoices").await, json!([{"amount": 2}]));
+}
+
+#[tokio::test]
+#[ignore = "needs a real server"]
+async fn another_programs_table_of_a_name_that_tarn_uses_stops_the_restore_and_is_kept() {
+    let file = fixture("backup.zip");
+    for table in ["meta", "runs"] {
+        let new = postgres().await;
+        let url = new.database_url.clone().unwrap();
+        let columns = "(key TEXT PRIMARY KEY, value TEXT)";
+        run_sql(&url, &format!("CREATE TABLE {table} {columns}; INSERT INTO {table} VALUES ('a', 'b')"))
+            .await;
+        restore(&new, &file).await.exits(1).saying(table);
+        let rows = RealServer::query(&url, &format!("SELECT * FROM {table}")).await;
+        assert_eq!(rows, json!([{"key": "a", "value": "b"}]));
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs a real server"]
+async fn a_store_that_names_the_systems_roots_is_not_reached_without_a_trusted_certificate() {
+    let mut new = postgres().await;
+    let plain = new.database_url.take().unwrap();
+    new.database_url = Some(format!("{plain}?sslrootcert=system"));
+    restore(&new, &fixture("backup.zip")).await.exits(1).saying("TLS");
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 //! Far more calls, and far more bytes, than the server takes.
 
-use std::time::Duration;
+use std::{collections::BTreeSet, time::Duration};
 
 use futures::future::join_all;
 use tarn_client::{Client, Code};
@@ -45,13 +45,12 @@ async fn offer(tarn: &Tarn, request: &[u8]) -> Option<TcpStream> {
     Some(socket)
 }
 
-async fn assert_served_or_shed(mut socket: TcpStream) {
+/// The reply's status. A refused sender that takes too long is cut off, and may get none.
+async fn finish(mut socket: TcpStream) -> Option<String> {
     _ = socket.write_all(b" ").await;
     let mut start = [0_u8; 12];
-    if socket.read_exact(&mut start).await.is_ok() {
-        let start = String::from_utf8_lossy(&start);
-        assert!(start == "HTTP/1.1 200" || start == "HTTP/1.1 429", "{start}");
-    }
+    socket.read_exact(&mut start).await.ok()?;
+    Some(String::from_utf8_lossy(&start).trim_start_matches("HTTP/1.1 ").to_owned())
 }
 
 #[tokio::test]
@@ -76,7 +75,8 @@ async fn load_past_the_capacity_is_shed_in_bounded_memory() {
 
         let held = join_all((0..CALLERS).map(|_| offer(&tarn, &request))).await;
         assert!(is_ready(&tarn).await);
-        join_all(held.into_iter().flatten().map(assert_served_or_shed)).await;
+        let statuses = join_all(held.into_iter().flatten().map(finish)).await;
+        assert_eq!(BTreeSet::from_iter(statuses.iter().flatten().map(String::as_str)), ["200", "429"].into());
         eventually("the wave has passed", async || {
             metric(&tarn, r#"tarn_in_flight{limit="calls"}"#).await == 0
         })

@@ -1,5 +1,7 @@
 //! A relay between Tarn and each kind of source.
 
+use std::time::Instant;
+
 use futures::{StreamExt, TryStreamExt, stream::FuturesUnordered};
 use serde_json::{Value, json};
 use tarn_proto::{Properties, Run, RunState};
@@ -176,13 +178,27 @@ impl Proxied {
             .is_ok()
     }
 
-    /// Needs no clock: the other work ends while every stalled call and the stalled run still wait.
-    async fn assert_a_stall_holds_up_nothing_else(&self) {
+    /// The median, in seconds.
+    async fn time_near_catalog(&self) -> f64 {
+        let mut timings = Vec::new();
+        for _ in 0..sized(1, 31) {
+            let started = Instant::now();
+            assert!(self.ask(NEAR).await);
+            timings.push(started.elapsed().as_secs_f64());
+        }
+        timings.sort_by(f64::total_cmp);
+        timings[timings.len() / 2]
+    }
+
+    /// Passing needs no clock: the other work ends while every stalled call and the stalled run still wait.
+    /// Gives how many times as long another catalog took meanwhile.
+    async fn assert_a_stall_holds_up_nothing_else(&self) -> f64 {
         let (tarn, other) = (&self.tarn, Source::new("shop", 5).await);
         self.save("update", PATIENT).await;
         other.save(tarn).await;
         let ledger = Ledger::open(tarn, FEW_NAMES).await;
 
+        let usual = self.time_near_catalog().await;
         self.relay.harm_from(Moment::AfterBytes(0), Harm::Stall);
         let run = self.begin().await;
         let mut stalled: FuturesUnordered<_> = (0..STALLED_CALLS).map(|_| self.ask(FAR)).collect();
@@ -192,21 +208,23 @@ impl Proxied {
                     && metric(tarn, r#"tarn_in_flight{limit="calls"}"#).await >= STALLED_CALLS
             })
             .await;
-            assert!(self.ask(NEAR).await);
+            let meanwhile = self.time_near_catalog().await;
             other.assert_discovered(tarn).await;
             ledger.write_many(tarn, 5).await;
             let now = tarn.client().follow_run(&run.name).try_next().await.unwrap().unwrap();
             assert_eq!(now.state(), RunState::Running, "{now:#?}");
+            meanwhile
         };
-        tokio::select! {
+        let meanwhile = tokio::select! {
             _ = stalled.next() => panic!("a call ended although its source was stalled"),
-            () = other_work => {}
-        }
+            meanwhile = other_work => meanwhile,
+        };
 
         self.relay.heal();
         while stalled.next().await.is_some() {}
         runs::ended(tarn, &run).await;
         eventually("the source answers again", async || self.ask(FAR).await).await;
+        meanwhile / usual
     }
 
     async fn withstand_all(&self, least_stored: usize) {
@@ -219,13 +237,15 @@ impl Proxied {
         for harm in [Harm::Reset, Harm::Truncate, Harm::Stall, Harm::Throttle] {
             counts.push(format!("{harm:?} {}", self.suffer(harm, &truth).await).to_lowercase());
         }
-        self.assert_a_stall_holds_up_nothing_else().await;
-        let result = "nothing removed or changed, no wrong success, other catalogs served";
+        let slowdown = self.assert_a_stall_holds_up_nothing_else().await;
+        let result = format!(
+            "nothing removed or changed, no wrong success, another catalog took {slowdown:.2}x as long"
+        );
         summarize(
             &self.tarn.setup,
             &format!("broken network to {}", self.provider),
             &counts.join(", "),
-            result,
+            &result,
         );
     }
 }

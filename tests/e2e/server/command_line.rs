@@ -62,6 +62,8 @@ async fn the_server_exits_with_2_for_a_wrong_flag_and_1_for_a_port_in_use() {
         ("--admin-token", "two words", "token"),
         ("--admin-token", "", "token"),
         ("--database-url", "shop.db", "database URL"),
+        ("--database-url", "postgres://127.0.0.1:1/tarn?sslmode=always", "`sslmode` must be"),
+        ("--database-url", "postgres://127.0.0.1:1/tarn?sslmode=require&sslrootcert=system", "verify-full"),
     ] {
         failed_start(setup.serve(&[flag, value])).await.exits(2).saying(complaint);
     }

@@ -112,7 +112,7 @@ impl Core {
             Source::Local(local) => Box::pin(local.job(begin)).await,
             Source::Pool(pool) => Box::pin(pool.job(begin)).await,
         };
-        let outcome = job.as_ref().map_or_else(|error| error.reason, |_| "STARTED");
+        let outcome = job.as_ref().map_or_else(|error| error.reason, |_| "STARTED").to_ascii_lowercase();
         metrics::counter!("tarn_worker_jobs_total", "outcome" => outcome).increment(1);
         job
     }
