@@ -44,7 +44,7 @@ async fn check_answers(tarn: &Tarn, expected: &[Vec<Value>]) {
     }
 }
 
-/// Every row of every table but the search index and the counters, which a restore makes anew.
+/// Every row of every table but the indexes and the counters, which a restore makes anew.
 fn rows_in(setup: &Setup) -> BTreeMap<String, Vec<String>> {
     let database = Connection::open(setup.data_dir().join("tarn.db")).unwrap();
     let query = |sql: &str| -> Vec<Vec<Cell>> {
@@ -57,7 +57,7 @@ fn rows_in(setup: &Setup) -> BTreeMap<String, Vec<String>> {
     let mut tables = BTreeMap::new();
     for row in query("SELECT name FROM sqlite_schema WHERE type = 'table'") {
         let Cell::Text(name) = &row[0] else { panic!("{row:?}") };
-        if !name.starts_with("search_") && name != "counters" {
+        if !name.starts_with("search_") && !["native_keys", "counters"].contains(&name.as_str()) {
             let mut rows: Vec<String> =
                 query(&format!("SELECT * FROM {name}")).iter().map(|row| format!("{row:?}")).collect();
             rows.sort();

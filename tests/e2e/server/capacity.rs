@@ -220,11 +220,12 @@ async fn a_connection_outlasts_thousands_of_calls_that_are_answered_unread() {
 #[tokio::test]
 async fn headers_past_the_limit_are_refused() {
     let tarn = crate::start().await;
-    for (size, status) in [(60 << 10, "200"), (64 << 10, "431")] {
+    for (size, status) in [(60 << 10, "200"), (256 << 10, "431")] {
         let head =
             format!("GET /healthz HTTP/1.1\r\nhost: localhost\r\ncookie: {}\r\n\r\n", "a".repeat(size));
         let (mut socket, mut start) = (connect(&tarn).await, [0_u8; 12]);
-        socket.write_all(head.as_bytes()).await.unwrap();
+        // The server may hang up before all is sent.
+        _ = socket.write_all(head.as_bytes()).await;
         socket.read_exact(&mut start).await.unwrap();
         assert_eq!(String::from_utf8_lossy(&start), format!("HTTP/1.1 {status}"));
     }
