@@ -74,7 +74,7 @@ async fn denied_configs_are_not_taken_for_none() {
     broker.state.lock().denies_configs = true;
     let source = kafka(&broker.address, &[]);
     let listed = list(&source, &PageRequest::first(10)).await.unwrap().items;
-    assert!(listed[0].partial && listed[0].warnings[0].contains("configs"));
+    assert!(listed[0].partial && listed[0].warnings[0].contains("configuration of topic pay"));
     assert_eq!(detail(&listed[0]).partition_count, 2);
     assert_eq!(source.get_asset(&at("pay")).await.unwrap_err().kind, ErrorKind::Denied);
 }
