@@ -38,7 +38,7 @@ const LIST_TOOLS: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}"
 const CODE: &str = r#"{"code": "", "codeVerifier": "", "redirectUri": ""}"#;
 
 /// Each of these has such a test among its own.
-const FACES_TESTED_APART: [&str; 3] = ["gravitino", "iceberg", "unity"];
+const FACES_TESTED_APART: [&str; 4] = ["gravitino", "iceberg", "unity", "reflection.rs"];
 
 /// Each method and route as the router spells it, who gets an answer, and the body if it has one.
 const ROUTES: &[(Method, &str, Access, Option<&str>)] = &[

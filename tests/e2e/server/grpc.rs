@@ -77,6 +77,21 @@ async fn a_grpc_request_over_16_mib_is_refused() {
 }
 
 #[tokio::test]
+async fn both_versions_of_reflection_answer_only_with_a_token() {
+    // A frame whose message sets `list_services`, which is field 7.
+    const LIST_SERVICES: &[u8] = &[0, 0, 0, 0, 2, (7 << 3) | 2, 0];
+    let tarn = start().await;
+    for version in ["v1", "v1alpha"] {
+        let url = format!("{}/grpc.reflection.{version}.ServerReflection/ServerReflectionInfo", tarn.url);
+        let request =
+            || tarn.http.post(&url).header("content-type", "application/grpc-web+proto").body(LIST_SERVICES);
+        assert_eq!(header(&request().send().await.unwrap(), "grpc-status"), "16");
+        let listed = request().bearer_auth(TOKEN).send().await.unwrap().text().await.unwrap();
+        assert!(listed.contains("tarn.v1.CatalogService"), "{version}: {listed}");
+    }
+}
+
+#[tokio::test]
 #[ignore = "needs a real server"]
 async fn grpcurl_lists_describes_and_calls_through_reflection() {
     let (program, tarn) = (tool("grpcurl"), start().await);
