@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use futures::TryStreamExt;
 use tarn_proto::View;
-use tarn_test_support::Tarn;
+use tarn_test_support::{Tarn, unity::Flavor};
 
 use super::{
     index::indexed,
@@ -15,7 +15,7 @@ use super::{
     source::Source,
     summarize,
 };
-use crate::start;
+use crate::discovery::Lake;
 
 const SAMPLES: usize = 40;
 /// Pools open connections on demand. This is still less than one for each visit of the short form.
@@ -30,6 +30,22 @@ async fn visit(tarn: &Tarn, source: &Source) {
     assert_eq!(metric(tarn, "tarn_ready ").await, 1);
 }
 
+/// The cache of SQLite's writer grows with the store up to 12 MB, which the load would take most of the
+/// soak to reach. So more than that is written, and deleted again.
+async fn start_with_a_full_cache() -> Tarn {
+    let lake = Lake::with_tables(Flavor::OpenSource, &[]).await;
+    let names: Vec<String> = (0..100).map(|number| format!("column_{number:0>90}")).collect();
+    let columns: Vec<(&str, &str)> = names.iter().map(|name| (name.as_str(), "int")).collect();
+    for number in 0..sized(1, 1500) {
+        lake.unity.table(&format!("ballast.s.t{number}"), &columns);
+    }
+    lake.ingest(&[], 0).await;
+    for line in ["ingestion delete lake", "catalog delete ballast --force"] {
+        lake.tarn.run(line).await.exits(0);
+    }
+    lake.tarn
+}
+
 /// The medians of the second quarter and of the last. The first is for caches and pools to fill.
 fn early_and_late(samples: &[usize]) -> [usize; 2] {
     [1, 3].map(|quarter| {
@@ -42,7 +58,7 @@ fn early_and_late(samples: &[usize]) -> [usize; 2] {
 #[tokio::test]
 async fn memory_and_descriptors_stay_flat() {
     let length = Duration::from_secs(sized(6, 20 * 60));
-    let (tarn, mut source) = (start().await, Source::new("shop", 40).await);
+    let (tarn, mut source) = (start_with_a_full_cache().await, Source::new("shop", 40).await);
     let ledger = Ledger::open(&tarn, FEW_NAMES).await;
     source.save(&tarn).await;
     source.assert_discovered(&tarn).await;
