@@ -87,7 +87,9 @@ def main() -> None:
     os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
     command, *arguments = sys.argv[1:]
     commands = {"read": read, "compare": compare, "types": types, "write": write}
-    print(json.dumps(commands[command](*arguments), default=str))
+    print(json.dumps(commands[command](*arguments), default=str), flush=True)
+    # Arrow's threads may still hold deltalake's files, and abort an interpreter that is closing.
+    os._exit(0)
 
 
 if __name__ == "__main__":
