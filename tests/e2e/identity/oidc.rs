@@ -89,6 +89,7 @@ async fn the_claims_decide_the_user_and_their_groups() {
         (&me["user"], &me["groups"], &me["roles"]),
         (&json!("bob"), &json!(["data"]), &json!(["make"]))
     );
+    bob.run("key create laptop").await.exits(1).saying("bob is let in only by a group");
     bob.run("catalog create ml --type model").await.exits(0);
     // A key would be in neither group.
     person("bob", json!(["data", "guests"])).run("key create laptop").await.exits(1).saying("denials");

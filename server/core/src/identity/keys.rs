@@ -135,6 +135,24 @@ impl Db<'_> {
         Ok((metalake, user))
     }
 
+    /// Someone whom only a group lets in would otherwise hear that they may not see their own user.
+    fn require_user_for_own_key(&mut self, caller: &Caller, holder: &str) -> Result<()> {
+        let (metalake, user) = Collection::Users.parse(holder)?;
+        if user != caller.name() || !matches!(caller.credential, Credential::Token { .. }) {
+            return Ok(());
+        }
+        let metalake = self.metalake(caller, &metalake)?;
+        if self.rights(caller, metalake.id)?.principal_id.is_some() {
+            return Ok(());
+        }
+        let message = format!(
+            "a key belongs to a user, and {} is let in only by a group; \
+             ask someone with MANAGE_USERS to run `tarn user create`",
+            names::full_name([user.as_str()])
+        );
+        Err(Error::refused("NO_USER", message))
+    }
+
     fn key_named(&mut self, user: &Record<SavedUser>, key: &str) -> Result<Record<SavedKey>> {
         let missing =
             || Error::not_found("key", &format!("{} of {}", names::full_name([key]), described(user)));
@@ -219,6 +237,7 @@ impl Core {
 
     pub async fn create_api_key(&self, caller: Caller, request: CreateApiKeyRequest) -> Result<ApiKey> {
         self.write(move |db| {
+            db.require_user_for_own_key(&caller, &request.parent)?;
             let (metalake, user) = db.key_holder(&caller, &request.parent)?;
             let rights = db.rights(&caller, metalake.id)?;
             db.require_power_to_sign_in_as(&metalake, &rights, &user)?;
