@@ -1,6 +1,6 @@
 //! Facts about the store itself, and its counters.
 
-use diesel::prelude::*;
+use diesel::{dsl::sql, prelude::*, sql_types::Bool};
 
 use crate::{
     Id, Result, Tx,
@@ -9,6 +9,16 @@ use crate::{
 };
 
 impl Tx {
+    /// Only the schema that Tarn's tables are made in counts, and not the rest of the search path.
+    pub(crate) fn has_meta_table(&mut self) -> Result<bool> {
+        let exists = sql::<Bool>(if self.is_sqlite() {
+            "EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'meta')"
+        } else {
+            "EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'meta')"
+        });
+        on_db!(self, |c| diesel::select(exists).get_result(c))
+    }
+
     pub fn meta(&mut self, key: &str) -> Result<Option<String>> {
         on_db!(self, |c| meta::table.find(key).select(meta::value).first(c).optional())
     }

@@ -1,7 +1,5 @@
 //! Creating and upgrading the tables.
 
-use diesel::{dsl::sql, prelude::*, sql_types::Bool};
-
 use crate::{Error, Result, Tx};
 
 struct Migration {
@@ -82,12 +80,7 @@ impl Tx {
 
     /// Tarn's own `meta` gets its format in the transaction that creates it.
     fn claim_meta(&mut self) -> Result<()> {
-        let exists = sql::<Bool>(if self.is_sqlite() {
-            "EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'meta')"
-        } else {
-            "EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'meta')"
-        });
-        if !on_db!(self, |c| diesel::select(exists).get_result::<bool>(c))? {
+        if !self.has_meta_table()? {
             return self.execute("CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)");
         }
         let foreign = || Error::Connect("it has a table `meta` that is not Tarn's".into());

@@ -4,7 +4,7 @@ mod restore;
 mod rows;
 mod schema;
 
-use diesel::{prelude::*, sql_types::BigInt};
+use diesel::prelude::*;
 pub use rows::Value;
 pub use schema::{Column, Kind, Table, copied_tables};
 
@@ -27,12 +27,6 @@ pub struct ShelfKey {
     pub catalog_id: Id,
     pub folder: String,
     pub name: String,
-}
-
-#[derive(QueryableByName)]
-struct Counted {
-    #[diesel(sql_type = BigInt)]
-    found: i64,
 }
 
 impl Location {
@@ -58,12 +52,7 @@ impl Tx {
 
     /// Nothing if the store is empty: a server's first write names its key.
     pub fn identity(&mut self) -> Result<Option<Identity>> {
-        let sql = if self.is_sqlite() {
-            "SELECT count(*) AS found FROM sqlite_schema WHERE name = 'meta'"
-        } else {
-            "SELECT count(to_regclass('meta')) AS found"
-        };
-        if on_db!(self, |c| diesel::sql_query(sql).get_result::<Counted>(c))?.found == 0 {
+        if !self.has_meta_table()? {
             return Ok(None);
         }
         let Some(key_fingerprint) = self.key_fingerprint()? else { return Ok(None) };
