@@ -97,7 +97,9 @@ pub async fn run(verb: Verb, client: &Client, format: Format) -> Result {
             format.list(client.list_assets(&schema, kind.unwrap_or_default(), freshness.view())).await
         }
         Verb::Get { target, freshness, as_of } => {
-            let found = target.find(client, freshness.view(), as_of, 1).await?;
+            let name = target.parse(client)?;
+            let kinds = target.kinds_to_try(client, &name).await?;
+            let found = find(client, name, kinds, freshness.view(), as_of, 1).await?;
             found.iter().try_for_each(|asset| format.one(asset))
         }
         Verb::Declare(given) => declare::declare(given, client, format).await,
@@ -153,13 +155,14 @@ impl Target {
         if name.kind != AssetKind::Unspecified {
             return Ok(name);
         }
+        let kinds = self.kinds_to_try(client, &name).await?;
         // A get can fail where the change would not. Only a table has to be told from a view.
-        if let [kind] = self.kinds_to_try(client, &name.schema.catalog).await?[..]
+        if let [kind] = kinds[..]
             && kind != AssetKind::Table
         {
             return Ok(AssetName { kind, ..name });
         }
-        let found = self.find(client, View::Live, None, usize::MAX).await?;
+        let found = find(client, name.clone(), kinds, View::Live, None, usize::MAX).await?;
         if let [asset] = found.as_slice() {
             return Ok(AssetName { kind: asset.kind(), ..name });
         }
@@ -168,53 +171,52 @@ impl Target {
     }
 
     /// Someone who left out a catalog by mistake must not hear only about one that they never named.
-    async fn kinds_to_try(&self, client: &Client, catalog: &CatalogName) -> Result<Vec<AssetKind>> {
+    async fn kinds_to_try(&self, client: &Client, name: &AssetName) -> Result<Vec<AssetKind>> {
+        if name.kind != AssetKind::Unspecified {
+            return Ok(vec![name.kind]);
+        }
+        let catalog = &name.schema.catalog;
         let kinds = kinds_held(client, catalog).await;
         if kinds.is_err() && catalog.catalog == names::GENERAL {
             client.asset_name(AssetKind::Unspecified, &self.name)?;
         }
         kinds
     }
+}
 
-    /// At least one and at most `enough` assets of this name.
-    async fn find(
-        &self,
-        client: &Client,
-        view: View,
-        as_of_time: Option<Timestamp>,
-        enough: usize,
-    ) -> Result<Vec<Asset>> {
-        let mut name = self.parse(client)?;
-        let kinds = match name.kind {
-            AssetKind::Unspecified => self.kinds_to_try(client, &name.schema.catalog).await?,
-            kind => vec![kind],
-        };
-        // Its kinds take different privileges, and its table goes before a flow or artifact of that name.
-        let is_managed = kinds.contains(&AssetKind::Flow);
-        let is_miss = |code: Code| {
-            matches!(code, Code::NotFound | Code::Unimplemented)
-                || (is_managed && code == Code::PermissionDenied)
-        };
-        let (mut found, mut first_miss) = (Vec::new(), None);
-        for kind in kinds {
-            name.kind = kind;
-            match client
-                .assets()
-                .get_asset(GetAssetRequest { name: name.to_string(), view: view.into(), as_of_time })
-                .await
-            {
-                Ok(reply) => found.push(reply.into_inner()),
-                Err(status) if is_miss(status.code()) => first_miss = first_miss.or(Some(status)),
-                Err(status) => return Err(status.into()),
-            }
-            if found.len() == enough || (is_managed && kind == AssetKind::Table && !found.is_empty()) {
-                break;
-            }
+/// At least one and at most `enough` assets of this name.
+async fn find(
+    client: &Client,
+    mut name: AssetName,
+    kinds: Vec<AssetKind>,
+    view: View,
+    as_of_time: Option<Timestamp>,
+    enough: usize,
+) -> Result<Vec<Asset>> {
+    // Its kinds take different privileges, and its table goes before a flow or artifact of that name.
+    let is_managed = kinds.contains(&AssetKind::Flow);
+    let is_miss = |code: Code| {
+        matches!(code, Code::NotFound | Code::Unimplemented) || (is_managed && code == Code::PermissionDenied)
+    };
+    let (mut found, mut first_miss) = (Vec::new(), None);
+    for kind in kinds {
+        name.kind = kind;
+        match client
+            .assets()
+            .get_asset(GetAssetRequest { name: name.to_string(), view: view.into(), as_of_time })
+            .await
+        {
+            Ok(reply) => found.push(reply.into_inner()),
+            Err(status) if is_miss(status.code()) => first_miss = first_miss.or(Some(status)),
+            Err(status) => return Err(status.into()),
         }
-        match first_miss {
-            Some(status) if found.is_empty() => Err(status.into()),
-            _ => Ok(found),
+        if found.len() == enough || (is_managed && kind == AssetKind::Table && !found.is_empty()) {
+            break;
         }
+    }
+    match first_miss {
+        Some(status) if found.is_empty() => Err(status.into()),
+        _ => Ok(found),
     }
 }
 
