@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::bail;
-use clap::{ArgMatches, Args, parser::ValueSource};
+use clap::{Arg, ArgMatches, Args, Command, parser::ValueSource};
 use serde_json::{Value, json};
 use tarn_cli::{Failure, Format, counted};
 use tarn_core::{
@@ -83,6 +83,14 @@ fn check_is_no_stream(file: &Path) -> Result<(), Misconfigured> {
         return Err(Misconfigured("a backup cannot go through standard input or output; name a file".into()));
     }
     Ok(())
+}
+
+/// Keeps out of their help the options that both commands refuse.
+pub fn with_own_help(root: Command) -> Command {
+    let refused = root.get_arguments().filter(|flag| SERVER_OPTIONS.contains(&flag.get_id().as_str()));
+    let hidden: Vec<Arg> = refused.map(|flag| flag.clone().hide(true)).collect();
+    let hide = |command: Command| command.args(&hidden);
+    root.mut_subcommand("backup", hide).mut_subcommand("restore", hide)
 }
 
 /// Variables are let through, since a shell may have them set for other commands.

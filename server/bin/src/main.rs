@@ -50,6 +50,10 @@ enum Command {
 #[error("{0}")]
 struct Misconfigured(String);
 
+fn command() -> clap::Command {
+    backup::with_own_help(demo::with_own_help(Cli::command()))
+}
+
 fn exit(outcome: anyhow::Result<()>) -> ExitCode {
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     _ = writeln!(std::io::stderr(), "error: {error:#}");
@@ -59,7 +63,7 @@ fn exit(outcome: anyhow::Result<()>) -> ExitCode {
 #[tokio::main]
 async fn main() -> ExitCode {
     _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-    let matches = flags::with_variables(demo::with_own_help(Cli::command())).get_matches();
+    let matches = flags::with_variables(command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if matches!(cli.command, Command::Backup(_) | Command::Restore(_))
         && let Err(refusal) = backup::check_names_no_server(&matches)
@@ -78,7 +82,7 @@ async fn main() -> ExitCode {
         Command::Client(command) => tarn_cli::run(cli.options, command).await,
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut demo::with_own_help(Cli::command()), "tarn", &mut script);
+            clap_complete::generate(shell, &mut command(), "tarn", &mut script);
             _ = std::io::stdout().write_all(&script);
             ExitCode::SUCCESS
         }

@@ -29,6 +29,15 @@ async fn a_flag_that_chooses_a_server_is_refused_and_a_variable_is_not() {
 }
 
 #[tokio::test]
+async fn the_help_offers_no_flag_that_is_refused() {
+    let setup = sqlite().await;
+    for command in ["backup", "restore"] {
+        let help = Output::of(setup.bare(&[command, "--help"])).await.exits(0).stdout;
+        assert!(help.contains("--output") && !help.contains("--url") && !help.contains("--token"), "{help}");
+    }
+}
+
+#[tokio::test]
 async fn results_are_printed_as_json_or_yaml() {
     let (old, new) = (populated().await, sqlite().await);
     let file = old.home().join("tarn.zip");
