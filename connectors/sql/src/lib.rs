@@ -1,5 +1,6 @@
 //! What a SQL text reads.
 
+mod chains;
 mod columns;
 mod dialect;
 mod reads;
@@ -22,6 +23,7 @@ use versions::Versions;
 pub const MAX_SQL_BYTES: usize = 1 << 20;
 const MAX_NESTING: usize = 128;
 const MAX_JOINS: usize = 2000;
+const MAX_CHAIN: usize = 10_000;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -31,6 +33,8 @@ pub enum Error {
     TooDeep,
     #[error("it has more than {MAX_JOINS} joins, or alternatives in a row pattern")]
     TooManyJoins,
+    #[error("it chains more than {MAX_CHAIN} operations")]
+    TooLongChain,
     #[error("it has too many columns and references to trace")]
     TooComplex,
     #[error("columns cannot be traced through {0}")]
@@ -84,11 +88,12 @@ fn with_statements<T>(
         let parsed = match tokenize(sql, dialect, *grammar) {
             Ok((tokens, versions)) => {
                 let size = stack::needed(sql, &tokens, *grammar)?;
+                chains::check_tokens(&tokens)?;
                 stacker::maybe_grow(size, size, || {
                     let parser = Parser::new(*grammar).with_recursion_limit(MAX_NESTING);
                     let statements = parser.with_tokens_with_locations(tokens).parse_statements();
                     statements.map(|statements| {
-                        stack::check_casts(sql, &statements).and_then(|()| analyse(&statements, versions))
+                        chains::check_tree(sql, &statements).and_then(|()| analyse(&statements, versions))
                     })
                 })
             }
@@ -227,8 +232,25 @@ mod tests {
     }
 
     #[test]
-    fn a_very_long_expression_does_not_overflow_the_stack() {
-        assert_eq!(read(&format!("SELECT 1{} FROM a", "+1".repeat(100_000)), Dialect::Spark), ["a"]);
+    fn a_chain_is_read_up_to_its_limit_and_refused_past_it() {
+        for (start, link, end) in [
+            ("SELECT 1", "+1", " FROM a"),
+            ("SELECT 1 FROM a WHERE x", " OR x", ""),
+            ("SELECT x", " IS NULL", " FROM a"),
+            ("SELECT 1 FROM a", " UNION SELECT 1, 2", ""),
+            ("SELECT CAST(x AS INT", " []", ") FROM a"),
+            ("SELECT 1 FROM a", " UNPIVOT (x FOR k IN (x))", ""),
+        ] {
+            let chain = |links: usize| format!("{start}{}{end}", link.repeat(links));
+            assert_eq!(read(&chain(MAX_CHAIN - 5), Dialect::Generic), ["a"], "{link}");
+            assert_eq!(
+                tables_read(&chain(MAX_CHAIN + 5), Dialect::Generic),
+                Err(Error::TooLongChain),
+                "{link}"
+            );
+        }
+        let wide = format!("SELECT 1{} FROM a", ", 1+1".repeat(2 * MAX_CHAIN));
+        assert_eq!(read(&wide, Dialect::Generic), ["a"]);
     }
 
     #[test]

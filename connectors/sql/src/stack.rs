@@ -3,10 +3,7 @@
 //! The parser's own guard misses statements inside statements, joins that wait for their `ON`, and what is inside
 //! `MATCH_RECOGNIZE` and `JSON_TABLE`. So the stack is sized for the worst, which costs no memory until it is touched.
 
-use std::{iter, ops::ControlFlow};
-
 use sqlparser::{
-    ast::{Expr, Statement, visit_expressions},
     dialect::Dialect as Grammar,
     keywords::Keyword,
     tokenizer::{Token, TokenWithSpan},
@@ -46,29 +43,4 @@ pub fn needed(sql: &str, tokens: &[TokenWithSpan], grammar: &dyn Grammar) -> Res
     // The parser stops at so many levels, and so many brackets can come on top.
     let levels = openers.min(2 * MAX_NESTING) + joins;
     Ok(LEAST + levels * FRAMES_OF_A_TOKEN + sql.len() * FRAMES_OF_A_BYTE)
-}
-
-/// The parser reads `a::t::t…` in a loop, so its own guard does not see that each cast is inside the next.
-pub fn check_casts(sql: &str, statements: &[Statement]) -> Result<(), Error> {
-    let is_too_deep = |statement: &Statement| visit_expressions(statement, stop_at_deep_casts).is_break();
-    if sql.matches("::").count() > MAX_NESTING && statements.iter().any(is_too_deep) {
-        return Err(Error::TooDeep);
-    }
-    Ok(())
-}
-
-fn stop_at_deep_casts(expr: &Expr) -> ControlFlow<()> {
-    let operands = iter::successors(operand_of_cast(expr), |&operand| operand_of_cast(operand));
-    if operands.take(MAX_NESTING + 1).count() > MAX_NESTING {
-        ControlFlow::Break(())
-    } else {
-        ControlFlow::Continue(())
-    }
-}
-
-fn operand_of_cast(expr: &Expr) -> Option<&Expr> {
-    match expr {
-        Expr::Cast { expr: operand, .. } => Some(&**operand),
-        _ => None,
-    }
 }

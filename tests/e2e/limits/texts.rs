@@ -50,6 +50,23 @@ async fn a_view_that_nests_too_deeply_is_kept_with_a_warning() {
     }
 }
 
+#[tokio::test]
+async fn a_view_that_is_one_long_chain_is_kept_with_a_warning() {
+    let server = Capped::with_catalog(None).await;
+    for link in ["+a", " OR a", " UNION SELECT a"] {
+        let view =
+            json!({"sql": format!("SELECT a{}", link.repeat((MIB - 8) / link.len())), "dialect": "postgres"});
+        let asset = json!({"kind": "ASSET_KIND_VIEW", "short_name": "v", "table": {"view": view}});
+        let kept =
+            server.accepts("AnnotationService/DeclareAsset", json!({"parent": SCHEMA, "asset": asset})).await;
+        assert!(
+            kept["warnings"].to_string().contains("chains more than 10000"),
+            "{link}: {}",
+            kept["warnings"]
+        );
+    }
+}
+
 /// In both texts, each find comes after the start of something that is never closed. Searching on to the end
 /// each time would take more than the server has.
 #[tokio::test]
