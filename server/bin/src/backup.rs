@@ -59,12 +59,10 @@ impl StoreFlags {
         location.map_err(|error| Misconfigured(error.to_string()))
     }
 
-    /// Never the URL, which may hold a password.
-    fn name(&self) -> Result<String, Misconfigured> {
-        if self.database_url.is_some() {
-            return Ok("PostgreSQL".into());
-        }
-        Ok(DataDir::find(self.data_dir.as_deref())?.database().display().to_string())
+    /// Nothing for PostgreSQL, whose URL may hold a password.
+    fn sqlite_file(&self) -> Result<Option<PathBuf>, Misconfigured> {
+        let find = || DataDir::find(self.data_dir.as_deref()).map(|data_dir| data_dir.database());
+        self.database_url.is_none().then(find).transpose()
     }
 
     /// PostgreSQL may be reached from a machine whose own data folder has nothing to do with it.
@@ -115,14 +113,19 @@ fn print(format: Format, sentence: &str, facts: &Value) -> anyhow::Result<()> {
     }
 }
 
+fn store_name(sqlite_file: Option<&Path>) -> String {
+    sqlite_file.map_or("PostgreSQL".into(), |path| path.display().to_string())
+}
+
 /// What both commands tell scripts.
-fn facts(file: &Path, store: &str, contents: &Contents) -> Value {
+fn facts(file: &Path, sqlite_file: Option<&Path>, contents: &Contents) -> Value {
     json!({
         "file": file.display().to_string(),
-        "store": store,
+        "store": if sqlite_file.is_some() { "sqlite" } else { "postgres" },
+        "store_path": sqlite_file.map(|path| path.display().to_string()),
         "create_time": contents.create_time,
-        "rows": contents.rows,
-        "files": contents.files,
+        "row_count": contents.rows,
+        "file_count": contents.files,
         "missing_folder_count": contents.missing_folders,
     })
 }
@@ -147,13 +150,14 @@ fn warn_of(paths: &[PathBuf], problem: &str) {
     _ = writeln!(std::io::stderr(), "warning: {problem}:\n  {}", lines.join("\n  "));
 }
 
-fn report(format: Format, taken: &Taken, file: &Path, store: &str) -> anyhow::Result<()> {
+fn report(format: Format, taken: &Taken, file: &Path, sqlite_file: Option<&Path>) -> anyhow::Result<()> {
     let listed =
         |paths: &[PathBuf]| -> Value { paths.iter().map(|path| path.display().to_string()).collect() };
-    let mut all = facts(file, store, &taken.contents);
+    let mut all = facts(file, sqlite_file, &taken.contents);
     all["missing_folders"] = listed(&taken.missing);
     all["skipped_paths"] = listed(&taken.skipped);
     all["elsewhere_count"] = taken.elsewhere.into();
+    let store = store_name(sqlite_file);
     let sentence = format!("Wrote {} from {store} with {}.", file.display(), described(&taken.contents));
     print(format, &sentence, &all)?;
     warn_of(&taken.skipped, "these are neither files nor folders, and were left out");
@@ -188,7 +192,7 @@ pub async fn back_up(flags: BackupFlags, format: Format) -> anyhow::Result<ExitC
     };
     let data_dir = flags.store.data_dir()?.map(|data_dir| data_dir.path().to_owned());
     let taken = backup::take(store, data_dir, flags.file.clone()).await.map_err(failure)?;
-    report(format, &taken, &flags.file, &flags.store.name()?)?;
+    report(format, &taken, &flags.file, flags.store.sqlite_file()?.as_deref())?;
     Ok(status(&taken.contents))
 }
 
@@ -233,9 +237,9 @@ pub async fn restore(flags: RestoreFlags, format: Format) -> anyhow::Result<Exit
     if let (Err(_), Some(data_dir)) = (&restored, with_new_database) {
         discard_unless_filled(data_dir);
     }
-    let (contents, name) = (restored.map_err(failure)?, flags.store.name()?);
-    let sentence = format!("Restored {}, into {name}.", described(&contents));
-    print(format, &sentence, &facts(&flags.file, &name, &contents))?;
+    let (contents, sqlite_file) = (restored.map_err(failure)?, flags.store.sqlite_file()?);
+    let sentence = format!("Restored {}, into {}.", described(&contents), store_name(sqlite_file.as_deref()));
+    print(format, &sentence, &facts(&flags.file, sqlite_file.as_deref(), &contents))?;
     if contents.missing_folders > 0 {
         _ = writeln!(
             std::io::stderr(),

@@ -120,7 +120,8 @@ async fn open_core(
     let (location, master_key) = match (&flags.database_url, &flags.master_key) {
         (Some(url), Some(key)) => (Location::postgres(url).map_err(misconfigured)?, key.clone()),
         (Some(_), None) => bail!(misconfigured(
-            "with --database-url, set TARN_MASTER_KEY; `openssl rand -base64 32` makes one"
+            "with --database-url, set TARN_MASTER_KEY: to the key that a restored or used store already has, \
+             or for a new store to what `openssl rand -base64 32` prints"
         )),
         (None, key) => {
             let key = key.clone().map_or_else(|| data_dir()?.master_key(), Ok)?;

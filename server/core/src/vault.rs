@@ -30,6 +30,10 @@ impl MasterKey {
         Ok(BASE64_STANDARD.encode(random_bytes::<32>()?))
     }
 
+    pub(crate) fn has_fingerprint(&self, fingerprint: &str) -> bool {
+        self.fingerprint == fingerprint
+    }
+
     pub fn parse(text: &str) -> Result<Self> {
         let wrong = || {
             Error::invalid(
@@ -97,11 +101,5 @@ impl Db<'_> {
         self.set_key_fingerprint(&own.fingerprint)?;
         core.store.write_only_under(&own.fingerprint);
         Ok(stored.is_none())
-    }
-
-    /// Fails once another replica has changed the key.
-    pub fn check_master_key(&mut self) -> Result<()> {
-        let core = self.core;
-        Ok(self.check_key_fingerprint(&core.options.master_key.fingerprint)?)
     }
 }

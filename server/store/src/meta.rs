@@ -9,12 +9,13 @@ use crate::{
 };
 
 impl Tx {
-    /// Only the schema that Tarn's tables are made in counts, and not the rest of the search path.
+    /// With Tarn's two columns, and in the schema that its tables are made in.
     pub(crate) fn has_meta_table(&mut self) -> Result<bool> {
         let exists = sql::<Bool>(if self.is_sqlite() {
-            "EXISTS (SELECT 1 FROM sqlite_schema WHERE name = 'meta')"
+            "(SELECT count(*) = 2 FROM pragma_table_info('meta') WHERE name IN ('key', 'value'))"
         } else {
-            "EXISTS (SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'meta')"
+            "(SELECT count(*) = 2 FROM pg_attribute WHERE attname IN ('key', 'value')
+                AND attrelid = to_regclass(quote_ident(current_schema()) || '.meta'))"
         });
         on_db!(self, |c| diesel::select(exists).get_result(c))
     }

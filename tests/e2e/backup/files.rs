@@ -4,11 +4,12 @@ use std::{
     fs,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use tarn_test_support::{Output, Setup};
 
-use super::{back_up, each, on_store, populated, restore, restored, sqlite};
+use super::{back_up, each, fixture, on_store, populated, restore, restored, sqlite};
 use crate::{eventually, setup};
 
 /// The one entry of `folder` whose name starts so.
@@ -50,6 +51,37 @@ async fn links_and_missing_folders_are_named() {
     restore(&new, &file).await.exits(3).saying("the backup lacks 1 folder of");
     assert!(new.data_dir().join("managed/shortcut").symlink_metadata().is_err());
     assert!(table_folder(&new, "payments").is_dir());
+}
+
+#[tokio::test]
+async fn a_backup_with_files_is_not_replaced_by_one_that_found_no_managed_folder() {
+    let mut tarn = sqlite().await.start(&[]).await;
+    assert_eq!(tarn.stop().await, Some(0));
+    let managed = tarn.setup.data_dir().join("managed");
+    fs::create_dir_all(&managed).unwrap();
+    fs::write(managed.join("shop.db"), "rows").unwrap();
+    let file = back_up(&tarn.setup).await;
+    fs::remove_dir_all(&managed).unwrap();
+    Output::of(on_store(&tarn.setup, "backup", &file)).await.exits(2).saying("no managed folder was found");
+    fs::create_dir(&managed).unwrap();
+    Output::of(on_store(&tarn.setup, "backup", &file)).await.exits(0).saying("and 0 files");
+}
+
+#[tokio::test]
+async fn a_managed_folder_that_is_a_link_is_refused_with_a_way_round() {
+    let (file, new, scratch) = (fixture("backup.zip"), sqlite().await, sqlite().await);
+    let elsewhere = new.home().join("elsewhere");
+    for folder in [&elsewhere, &new.data_dir()] {
+        fs::create_dir_all(folder).unwrap();
+    }
+    symlink(&elsewhere, new.data_dir().join("managed")).unwrap();
+    restore(&new, &file).await.exits(2).saying("is a link or a mount point");
+
+    restore(&scratch, &file).await.exits(0);
+    let mut copy = Command::new("cp");
+    copy.arg("-a").arg(scratch.data_dir().join("managed/.")).arg(&elsewhere);
+    Output::of(copy).await.exits(0);
+    restore(&new, &file).await.exits(0);
 }
 
 #[tokio::test]

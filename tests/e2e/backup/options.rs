@@ -48,9 +48,9 @@ async fn results_are_printed_as_json_or_yaml() {
     let tables = manifest["tables"].as_array().unwrap();
     let rows: u64 = tables.iter().map(|table| table["rows"].as_u64().unwrap()).sum();
     let expected = json!({
-        "file": file, "store": old.data_dir().join("tarn.db"), "create_time": manifest["create_time"],
-        "rows": rows, "files": 11, "missing_folder_count": 0, "missing_folders": [], "skipped_paths": [],
-        "elsewhere_count": 0,
+        "file": file, "store": "sqlite", "store_path": old.data_dir().join("tarn.db"),
+        "create_time": manifest["create_time"], "row_count": rows, "file_count": 11,
+        "missing_folder_count": 0, "missing_folders": [], "skipped_paths": [], "elsewhere_count": 0,
     });
     assert_eq!(taken, expected);
 
@@ -58,7 +58,7 @@ async fn results_are_printed_as_json_or_yaml() {
     command.args(["-o", "yaml"]);
     let output = Output::of(command).await.exits(0);
     assert!(
-        output.stdout.ends_with(&format!("rows: {rows}\nfiles: 11\nmissing_folder_count: 0\n")),
+        output.stdout.ends_with(&format!("row_count: {rows}\nfile_count: 11\nmissing_folder_count: 0\n")),
         "{output:?}"
     );
 }

@@ -191,3 +191,14 @@ async fn a_restore_that_is_killed_leaves_all_or_nothing() {
         assert_eq!(each(&tarn.json("asset files files.raw.scans").await, "/path"), ["page.txt"]);
     }
 }
+
+#[tokio::test]
+async fn the_store_that_was_moved_from_does_not_replace_the_backup_of_its_successor() {
+    let (old, new) = (populated().await, setup().await);
+    let nightly = back_up(&old).await;
+    restore(&new, &nightly).await.exits(0);
+    Output::of(on_store(&new, "backup", &nightly)).await.exits(0);
+    let kept = fs::read(&nightly).unwrap();
+    Output::of(on_store(&old, "backup", &nightly)).await.exits(2).saying("this store is behind");
+    assert!(fs::read(&nightly).unwrap() == kept);
+}

@@ -152,16 +152,31 @@ async fn all_of_tarns_columns_in_postgres_are_copied_and_no_other_table_is_touch
 #[ignore = "needs a real server"]
 async fn another_programs_table_of_a_name_that_tarn_uses_stops_the_restore_and_is_kept() {
     let file = fixture("backup.zip");
-    for table in ["meta", "runs"] {
+    for (table, column, cause) in [
+        ("meta", "value", "`meta` that is not Tarn's"),
+        ("meta", "note", "Tarn needs that name"),
+        ("runs", "value", "Tarn needs that name"),
+    ] {
         let new = postgres().await;
         let url = new.database_url.clone().unwrap();
-        let columns = "(key TEXT PRIMARY KEY, value TEXT)";
+        let columns = format!("(key TEXT PRIMARY KEY, {column} TEXT)");
         run_sql(&url, &format!("CREATE TABLE {table} {columns}; INSERT INTO {table} VALUES ('a', 'b')"))
             .await;
-        restore(&new, &file).await.exits(1).saying(table);
+        restore(&new, &file).await.exits(1).saying(table).saying(cause);
         let rows = RealServer::query(&url, &format!("SELECT * FROM {table}")).await;
-        assert_eq!(rows, json!([{"key": "a", "value": "b"}]));
+        assert_eq!(rows, json!([{"key": "a", column: "b"}]));
     }
+}
+
+#[tokio::test]
+#[ignore = "needs a real server"]
+async fn a_wrong_key_leaves_no_table_in_the_database() {
+    let new = postgres().await;
+    let mut command = on_store(&new, "restore", &fixture("backup.zip"));
+    command.env("TARN_MASTER_KEY", format!("{}=", "A".repeat(43)));
+    Output::of(command).await.exits(2).saying("another master key");
+    let tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'";
+    assert_eq!(RealServer::query(new.database_url.as_ref().unwrap(), tables).await, json!([]));
 }
 
 #[tokio::test]

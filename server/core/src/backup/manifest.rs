@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use tarn_store::FORMAT;
+use tarn_store::{FORMAT, Id};
 
 use super::{Contents, damaged, parts::Archive};
 use crate::{Error, Result, archives::is_archive_manifest};
@@ -27,6 +27,9 @@ pub(super) struct Manifest {
     #[serde(flatten)]
     pub versions: Versions,
     pub create_time: String,
+    /// How far the store had come. It only grows, also through a restore.
+    #[serde(default)]
+    pub last_id: Id,
     pub master_key_fingerprint: String,
     /// The paths by which the store knows the managed folder.
     pub managed_dirs: Vec<String>,

@@ -2,6 +2,7 @@
 //! Both reach the store directly, so they have no caller.
 
 mod delta;
+mod earlier;
 mod files;
 mod folders;
 mod manifest;

@@ -2,6 +2,7 @@
 
 use std::{
     fs, io,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
     sync::Arc,
     time::Duration,
@@ -45,6 +46,21 @@ fn cannot_open(cause: tarn_store::Error) -> Error {
         error.message.push_str("; Tarn needs that name for itself, so restore into a database of its own");
     }
     error
+}
+
+/// The files arrive all at once, by a rename, which cannot replace a link or a mount point.
+fn check_can_be_renamed_over(managed: &Path) -> Result<()> {
+    let Some(own) = if_there(managed, managed.symlink_metadata())? else { return Ok(()) };
+    let around = managed.parent().and_then(|parent| parent.metadata().ok());
+    if own.is_dir() && around.is_none_or(|around| around.dev() == own.dev()) {
+        return Ok(());
+    }
+    let message = format!(
+        "{} is a link or a mount point, which a restore cannot fill; restore into a scratch data directory, \
+         copy what its managed folder holds here with `cp -a`, and run this again",
+        managed.display()
+    );
+    Err(Error::invalid("data_dir", message))
 }
 
 /// A core that only reads and writes the store: it starts no background work.
@@ -110,6 +126,7 @@ impl Backup {
         // Before it is opened, which would upgrade a store that is in use.
         let looked_at = store.clone();
         spawn_blocking(move || -> Result<()> { check_empty(&mut looked_at.snapshot()?) }).await??;
+        self.check_key(&key)?;
         let core = idle_core(Store::open(store).await.map_err(cannot_open)?, key);
         core.write(move |db| self.load(db, managed.as_deref())).await?;
         Ok(contents)
@@ -118,7 +135,6 @@ impl Backup {
     fn load(mut self, db: &mut Db<'_>, managed: Option<&Path>) -> Result<()> {
         db.lift_time_limits()?;
         check_empty(db)?;
-        self.check_key(db)?;
         let unpack_to = self.place_for_files(managed)?;
         self.load_rows(db)?;
         if let Some(managed) = managed {
@@ -133,16 +149,15 @@ impl Backup {
         unpack_to.map_or(Ok(()), |managed| self.put_files(managed))
     }
 
-    fn check_key(&self, db: &mut Db<'_>) -> Result<()> {
-        db.set_key_fingerprint(&self.manifest.master_key_fingerprint)?;
-        match db.check_master_key() {
-            Err(error) if error.reason == "WRONG_MASTER_KEY" => Err(Error::invalid(
-                "master_key",
-                "the backup was encrypted with another master key; set TARN_MASTER_KEY to the key that its \
-                 store had at the time",
-            )),
-            checked => checked,
+    fn check_key(&self, key: &MasterKey) -> Result<()> {
+        if key.has_fingerprint(&self.manifest.master_key_fingerprint) {
+            return Ok(());
         }
+        Err(Error::invalid(
+            "master_key",
+            "the backup was encrypted with another master key; set TARN_MASTER_KEY to the key that its \
+             store had at the time",
+        ))
     }
 
     /// Nothing if there are no files to put there. It has them already when only the store is moved, or
@@ -150,7 +165,7 @@ impl Backup {
     fn place_for_files<'a>(&self, managed: Option<&'a Path>) -> Result<Option<&'a Path>> {
         let Some(managed) = managed.filter(|_| !self.manifest.files.is_empty()) else { return Ok(None) };
         if files::names_in(managed)?.is_empty() {
-            return Ok(Some(managed));
+            return check_can_be_renamed_over(managed).map(|()| Some(managed));
         }
         if files::pack(Some(managed), Id::MAX, io::sink())?.saved.sha256 == self.manifest.files.sha256 {
             return Ok(None);

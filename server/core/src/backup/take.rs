@@ -9,11 +9,13 @@ use std::{
 };
 
 use tarn_proto::time;
-use tarn_store::{FORMAT, Location, backup::copied_tables};
+use tarn_store::{FORMAT, Id, Location, backup::copied_tables};
 use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
 
 use super::{
-    Contents, cannot, cannot_write, files,
+    Contents, cannot, cannot_write,
+    earlier::check_is_replaceable,
+    files,
     folders::{Expected, Folder},
     if_there, managed_dir,
     manifest::{FILES, LAYOUT, MANIFEST, Manifest, Versions, table_part},
@@ -34,6 +36,7 @@ pub struct Taken {
     pub skipped: Vec<PathBuf>,
     /// How many tables and artifacts have their files outside the managed folder.
     pub elsewhere: u64,
+    pub(super) last_id: Id,
 }
 
 /// Needs no key, and changes nothing in the store. `file` is replaced only by a whole backup.
@@ -49,7 +52,7 @@ fn take_blocking(store: &Location, data_dir: Option<&Path>, file: &Path) -> Resu
         let draft = tempfile::Builder::new().prefix(".tarn-backup-").tempfile_in(&folder);
         let draft = draft.map_err(|cause| cannot("write", file, cause))?;
         let Some(taken) = attempt(store, managed.as_deref(), draft.as_file())? else { continue };
-        check_spares_earlier(file, &taken)?;
+        check_is_replaceable(file, &taken, managed.as_deref())?;
         draft.as_file().sync_all().map_err(cannot_write)?;
         draft.persist(file).map_err(|failure| cannot("write", file, failure.error))?;
         return sync(&folder).map(|()| taken);
@@ -59,21 +62,6 @@ fn take_blocking(store: &Location, data_dir: Option<&Path>, file: &Path) -> Resu
          try again when fewer are deleted"
     );
     Err(Error::refused("FILES_DELETED", message))
-}
-
-/// The earlier backup may be the only copy of what this one lacks.
-fn check_spares_earlier(file: &Path, taken: &Taken) -> Result<()> {
-    if let Some(folder) = taken.missing.first()
-        && file.metadata().is_ok_and(|facts| facts.len() > 0)
-    {
-        let message = format!(
-            "{} was not replaced, since the new backup would lack {}; check --data-dir, or name a new file",
-            file.display(),
-            folder.display()
-        );
-        return Err(Error::invalid("file", message));
-    }
-    Ok(())
 }
 
 fn folder_to_write_in(file: &Path, managed: Option<&Path>) -> Result<PathBuf> {
@@ -114,9 +102,9 @@ fn attempt(store: &Location, managed: Option<&Path>, out: &File) -> Result<Optio
         options.compression_method(CompressionMethod::Deflated).compression_level(Some(COMPRESSION_LEVEL));
 
     // The files come first, to leave a deletion the least time. Most are compressed already.
-    let expected = Expected::read(&mut snapshot)?;
+    let (expected, last_id) = (Expected::read(&mut snapshot)?, snapshot.last_given_id()?);
     zip.start_file(FILES, options.compression_method(CompressionMethod::Stored)).map_err(cannot_write)?;
-    let packed = files::pack(managed, snapshot.last_given_id()?, &mut *zip)?;
+    let packed = files::pack(managed, last_id, &mut *zip)?;
     let (found, missing): (Vec<&Folder>, Vec<&Folder>) =
         expected.folders.iter().partition(|folder| folder.is_in(managed));
     if managed.is_some() && !expected.lasted_until(&Expected::read(&mut store.snapshot()?)?) {
@@ -135,6 +123,7 @@ fn attempt(store: &Location, managed: Option<&Path>, out: &File) -> Result<Optio
     let manifest = Manifest {
         versions: Versions { tarn_backup: LAYOUT, store_format: identity.format, tarn_version },
         create_time,
+        last_id,
         master_key_fingerprint: identity.key_fingerprint,
         managed_dirs: managed_dirs.into_iter().collect(),
         files: packed.saved,
@@ -149,5 +138,6 @@ fn attempt(store: &Location, managed: Option<&Path>, out: &File) -> Result<Optio
         missing: missing.iter().map(|folder| Path::new(&folder.managed_dir).join(&folder.path)).collect(),
         skipped: packed.skipped,
         elsewhere: expected.elsewhere,
+        last_id,
     }))
 }
