@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 const LARGEST: usize = 12 << 20;
 const MOST_YAML_NODES: usize = 1_000_000;
+/// Lower, since a few lines can ask for all of them.
+const MOST_COPIED_BY_ALIASES: usize = 200_000;
 const LONGEST_CHAIN: usize = 32;
 const MOST_STEPS: usize = 5_000_000;
 
@@ -52,6 +54,7 @@ fn from_yaml(source: &str) -> Result<Value> {
             max_total_scalar_bytes: 2 * LARGEST,
             enforce_alias_anchor_ratio: false,
         },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MOST_COPIED_BY_ALIASES },
     };
     serde_saphyr::from_str_with_options(source, options).map_err(|error| {
         let line = error.location().map_or(1, |location| location.line());
