@@ -9,7 +9,7 @@ use std::{
 
 use tarn_test_support::{Output, Setup};
 
-use super::{back_up, each, fixture, on_store, populated, restore, restored, sqlite};
+use super::{back_up, each, fixture, manifest_of, on_store, populated, restore, restored, sqlite};
 use crate::{eventually, setup};
 
 /// The one entry of `folder` whose name starts so.
@@ -64,7 +64,8 @@ async fn a_backup_with_files_is_not_replaced_by_one_that_found_no_managed_folder
     fs::remove_dir_all(&managed).unwrap();
     Output::of(on_store(&tarn.setup, "backup", &file)).await.exits(2).saying("no managed folder was found");
     fs::create_dir(&managed).unwrap();
-    Output::of(on_store(&tarn.setup, "backup", &file)).await.exits(0).saying("and 0 files");
+    Output::of(on_store(&tarn.setup, "backup", &file)).await.exits(0);
+    assert_eq!(manifest_of(&file)["files"]["files"], 0);
 }
 
 #[tokio::test]

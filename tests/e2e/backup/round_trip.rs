@@ -173,7 +173,7 @@ async fn another_programs_table_of_a_name_that_tarn_uses_stops_the_restore_and_i
 async fn a_wrong_key_leaves_no_table_in_the_database() {
     let new = postgres().await;
     let mut command = on_store(&new, "restore", &fixture("backup.zip"));
-    command.env("TARN_MASTER_KEY", format!("{}=", "A".repeat(43)));
+    command.env("TARN_MASTER_KEY", format!("{}=", "E".repeat(43)));
     Output::of(command).await.exits(2).saying("another master key");
     let tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'";
     assert_eq!(RealServer::query(new.database_url.as_ref().unwrap(), tables).await, json!([]));

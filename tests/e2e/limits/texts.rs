@@ -54,8 +54,7 @@ async fn a_view_that_nests_too_deeply_is_kept_with_a_warning() {
 async fn a_view_that_is_one_long_chain_is_kept_with_a_warning() {
     let server = Capped::with_catalog(None).await;
     for link in ["+a", " OR a", " UNION SELECT a"] {
-        let view =
-            json!({"sql": format!("SELECT a{}", link.repeat((MIB - 8) / link.len())), "dialect": "postgres"});
+        let view = json!({"sql": format!("SELECT a{}", link.repeat((MIB - 1000) / link.len())), "dialect": "postgres"});
         let asset = json!({"kind": "ASSET_KIND_VIEW", "short_name": "v", "table": {"view": view}});
         let kept =
             server.accepts("AnnotationService/DeclareAsset", json!({"parent": SCHEMA, "asset": asset})).await;
